@@ -1,0 +1,78 @@
+# Targets: all, deps, demo, check, conformance, lint, fuzz, bench, install, uninstall, dist, deb.
+VERSION = 1.0.0
+BUILD = build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSAMPLEPIPE_VERSION='"$(VERSION)"' \
+	-Icommon -I$(BUILD)/embedded $(LIBRARY_FLAGS)
+PACKAGES = libzstd libdw libelf libzip liblzma zlib
+# Asked once, on first use, so that `make deps all` sees what deps has just installed.
+LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))$(LIBRARY_FLAGS)
+
+PROGRAMS = $(patsubst filters/%.c,%,$(wildcard filters/*.c))
+TEST_TOOLS = $(patsubst tests/tools/%.c,$(BUILD)/test-bin/%,$(wildcard tests/tools/*.c))
+COMMON_SOURCES = $(wildcard common/*/*.c common/*/*/*.c)
+EMBEDDED = $(patsubst common/%,$(BUILD)/embedded/%.inc,$(wildcard common/*/*/*.js common/*/*/*.css))
+
+all: $(PROGRAMS:%=$(BUILD)/bin/%)
+
+# Each directory of common/ is one archive, and each program names the ones it uses.
+MODULES = $(patsubst common/%/,%,$(sort $(dir $(COMMON_SOURCES))))
+archives = $(patsubst %,$(BUILD)/lib/%.a,$(filter $(1),$(MODULES)))
+TEXT_MODULES = base stream match
+SYMBOL_MODULES = $(TEXT_MODULES) symbols symbols/%
+LIBRARIES = -lzstd -lm
+SYMBOL_LIBRARIES = -ldw -lelf -liberty -lzip -llzma
+
+$(PROGRAMS:%=$(BUILD)/bin/%): $(call archives,$(TEXT_MODULES))
+$(BUILD)/bin/sp-window $(BUILD)/bin/sp-prune $(BUILD)/bin/sp-classify $(BUILD)/bin/sp-select \
+	$(BUILD)/bin/sp-merge $(BUILD)/bin/sp-aggregate $(BUILD)/bin/sp-diff: $(call archives,edit report)
+$(BUILD)/bin/sp-plot: $(call archives,report report/plot)
+$(BUILD)/bin/sp-export: $(call archives,report report/export)
+$(BUILD)/bin/sp-export: LIBRARIES += -lz
+$(BUILD)/bin/sp-waves: $(call archives,recording/waves)
+$(BUILD)/bin/sp-symbolize: $(call archives,$(SYMBOL_MODULES))
+$(BUILD)/bin/sp-annotate: $(call archives,$(SYMBOL_MODULES) report report/listing)
+$(BUILD)/bin/sp-decode: $(filter-out %/waves.a,$(call archives,$(SYMBOL_MODULES) recording recording/%))
+$(addprefix $(BUILD)/bin/,sp-decode sp-symbolize sp-annotate): LIBRARIES += $(SYMBOL_LIBRARIES)
+$(TEST_TOOLS): $(call archives,%)
+$(TEST_TOOLS): LIBRARIES += $(SYMBOL_LIBRARIES) -lz
+
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) \
+	-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -Wl,--as-needed $(LIBRARIES) $(LDLIBS)
+SAY = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
+
+$(BUILD)/bin/%: $(BUILD)/obj/filters/%.o
+	@mkdir -p $(@D)
+	$(call SAY,LINK) $(LINK)
+
+$(BUILD)/test-bin/%: $(BUILD)/obj/tests/tools/%.o
+	@mkdir -p $(@D)
+	$(call SAY,LINK) $(LINK)
+
+$(foreach module,$(MODULES),$(eval $(BUILD)/lib/$(module).a: \
+	$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard common/$(module)/*.c))))
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	$(call SAY,AR) rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/obj/%.o: %.c | $(EMBEDDED)
+	@mkdir -p $(@D)
+	$(call SAY,CC) $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# A script or style sheet as the bytes of an array initialiser.
+$(BUILD)/embedded/%.inc: common/%
+	@mkdir -p $(@D)
+	$(call SAY,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+clean:
+	rm -rf $(BUILD)
+
+include make/test.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+.PHONY: all clean
+.SECONDARY:
+.DELETE_ON_ERROR:

@@ -1,0 +1,28 @@
+/*
+ * Messages on standard error. They are lower case, name the place and the remedy, and take no
+ * final newline. Control bytes in them are escaped, so they may quote input.
+ */
+#pragma once
+
+#include <stdarg.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+enum { EXIT_GATE_FAILED = 1, EXIT_ERROR = 2 };
+
+void diagnostics_set_program(const char *name);
+
+/* Exits with EXIT_ERROR. Unfinished output files vanish, and streams stay unclosed. */
+_Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);
+/* The same, after "PLACE: ". */
+_Noreturn void fail_at(const char *place, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
+void warning(const char *format, ...) PRINTF_LIKE(1);
+void note(const char *format, ...) PRINTF_LIKE(1);
+
+/*
+ * Redraws a status line, at most ten times a second and only on a terminal. Any message erases it,
+ * as does progress_end().
+ */
+void progress(const char *format, ...) PRINTF_LIKE(1);
+void progress_end(void);

@@ -1,0 +1,13 @@
+/* Every limit on input, in one place. samplepipe(7) lists them for users. */
+#pragma once
+
+enum {
+	LIMIT_LINE_BYTES = 16 << 20,
+	LIMIT_RECORD_BYTES = 64 << 20,
+	LIMIT_STACK_DEPTH = 65536,
+	LIMIT_FIELDS = 1024,	  /* added fields on one sample or frame */
+	LIMIT_FIELD_KEYS = 65536, /* distinct names of such fields */
+	LIMIT_PATTERN_NESTING = 100,
+	LIMIT_PATTERN_BYTES = 65536,
+	LIMIT_ZSTD_WINDOW_LOG = 27,
+};

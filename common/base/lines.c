@@ -1,0 +1,88 @@
+#include "base/lines.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+void input_fail(const struct input *input, const char *format, ...)
+{
+	struct buffer place = { 0 };
+	buffer_printf(&place, "%s:%" PRIu64, input->name, input->line);
+	va_list arguments;
+	va_start(arguments, format);
+	fail_at(buffer_string(&place), format, arguments);
+}
+
+void input_refuse_utf16(struct input *input)
+{
+	struct text start = input_peek(input, 4);
+	bool marked = text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff");
+	bool alternates = start.size >= 4 && !start.at[0] == !start.at[2] &&
+			  !start.at[1] == !start.at[3] && !start.at[0] != !start.at[1];
+	if (marked || alternates)
+		fail("%s is UTF-16, as PowerShell's > writes it; convert text with iconv -f UTF-16 "
+		     "-t UTF-8, and copy a binary recording again with adb pull",
+		     input->name);
+}
+
+bool input_read_line(struct input *input, struct text *line)
+{
+	if (!input->line)
+		input_refuse_utf16(input);
+	size_t size = 0;
+	const char *newline;
+	while (!(newline = memchr(input->at + size, '\n', input_buffered(input).size - size))) {
+		size = input_buffered(input).size;
+		if (size > LIMIT_LINE_BYTES || !input_read_more(input))
+			break;
+	}
+	if (newline)
+		size = (size_t)(newline - input->at);
+	else if (!size)
+		return false;
+	input->line++;
+	if (size > LIMIT_LINE_BYTES)
+		input_fail(input,
+			   "the line is longer than the limit of %d MiB; is this a text file?",
+			   LIMIT_LINE_BYTES >> 20);
+	*line = text_trim_end((struct text){ input->at, size });
+	text_take_prefix(line, BYTE_ORDER_MARK);
+	input_consume(input, size + (newline != NULL));
+	return true;
+}
+
+/* "simpleperf W cmd_record.cpp:123] ..." */
+static bool is_simpleperf_log_line(struct text line)
+{
+	return text_take_prefix(&line, "simpleperf ") && line.size > 2 && line.at[0] &&
+	       strchr("VDIWEF", line.at[0]) && line.at[1] == ' ';
+}
+
+/* "sp-decode: warning: ..." */
+static bool is_our_log_line(struct text line)
+{
+	if (!text_take_prefix(&line, "sp-"))
+		return false;
+	return text_starts_with(text_after(line, text_identifier_size(line)), ": ");
+}
+
+bool is_log_line(struct text line)
+{
+	static const char *const starts[] = {
+		"#",
+		"[ perf ",
+		"Warning:",
+		"WARNING:",
+		"Processed ",
+		"Check IO/CPU overload",
+		"Failed to open ",
+		"No kallsyms or vmlinux ",
+		"no symbols found in ",
+		"Kernel address maps ",
+		"nohup: ",
+	};
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (text_starts_with(line, starts[i]))
+			return true;
+	return is_simpleperf_log_line(line) || is_our_log_line(line);
+}

@@ -1,0 +1,45 @@
+/* Allocation that fails the program rather than return NULL, and growable arrays. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <sys/param.h> /* MIN, MAX */
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Zeroed; release with free(). */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+#define NEW(type) ((type *)allocate(1, sizeof(type)))
+
+/* A growable array, empty when zeroed. Growth moves the items. Release with free(array.items). */
+#define ARRAY(type)                     \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+	__attribute__((returns_nonnull));
+/* Returns the items with `*count` raised to at least `needed`; new ones are zero. */
+void *array_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t item_size)
+	__attribute__((returns_nonnull));
+
+/* These take the array itself, and evaluate it more than once. */
+#define ARRAY_ITEM_SIZE(array) sizeof(__typeof__(*(array).items))
+#define ARRAY_RESERVE(array, needed)                                                    \
+	((void)((needed) > (array).capacity &&                                          \
+		((array).items = array_grow((array).items, &(array).capacity, (needed), \
+					    ARRAY_ITEM_SIZE(array)))))
+#define ARRAY_PUSH(array, ...)                    \
+	(ARRAY_RESERVE(array, (array).count + 1), \
+	 (void)((array).items[(array).count++] = __VA_ARGS__))
+#define ARRAY_EXTEND(array, needed)                                                             \
+	((void)((needed) > (array).count &&                                                     \
+		((array).items = array_extend((array).items, &(array).count, &(array).capacity, \
+					      (needed), ARRAY_ITEM_SIZE(array)))))
+#define ARRAY_SORT(array, compare)                                                            \
+	((array).count ? qsort((array).items, (array).count, ARRAY_ITEM_SIZE(array), compare) \
+		       : (void)0)

@@ -1,0 +1,87 @@
+#include "base/number.h"
+
+#include "base/diagnostics.h"
+
+bool parse_decimal128(struct text text, uint128 *value)
+{
+	uint128 sum = 0;
+	for (size_t i = 0; i < text.size; i++) {
+		unsigned digit = (unsigned)(text.at[i] - '0');
+		if (digit > 9 || sum > ~(uint128)0 / 10 ||
+		    __builtin_add_overflow(sum * 10, digit, &sum))
+			return false;
+	}
+	*value = sum;
+	return text.size > 0;
+}
+
+bool parse_decimal(struct text text, uint64_t *value)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < text.size; i++) {
+		unsigned digit = (unsigned)(text.at[i] - '0');
+		if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, digit, &sum))
+			return false;
+	}
+	*value = sum;
+	return text.size > 0;
+}
+
+bool parse_signed(struct text text, int64_t *value)
+{
+	bool negative = text_take_prefix(&text, "-");
+	uint64_t magnitude;
+	if (!parse_decimal(text, &magnitude) || magnitude > INT64_MAX)
+		return false;
+	*value = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+	return true;
+}
+
+bool parse_hex(struct text text, uint64_t *value)
+{
+	if (!text_take_prefix(&text, "0x"))
+		text_take_prefix(&text, "0X");
+	uint64_t sum = 0;
+	for (size_t i = 0; i < text.size; i++) {
+		unsigned digit = (unsigned)(text.at[i] - '0');
+		unsigned letter = (unsigned)((text.at[i] | 0x20) - 'a');
+		if ((digit > 9 && letter > 5) || sum >> 60)
+			return false;
+		sum = sum << 4 | (digit > 9 ? letter + 10 : digit);
+	}
+	*value = sum;
+	return text.size > 0;
+}
+
+char *put_decimal(char *out, uint64_t value)
+{
+	char digits[20];
+	size_t start = sizeof(digits);
+	do
+		digits[--start] = (char)('0' + value % 10);
+	while (value /= 10);
+	return mempcpy(out, digits + start, sizeof(digits) - start);
+}
+
+char *put_decimal128(char *out, uint128 value)
+{
+	if (value <= UINT64_MAX)
+		return put_decimal(out, (uint64_t)value);
+	out = put_decimal128(out, value / 10);
+	*out++ = (char)('0' + (int)(value % 10));
+	return out;
+}
+
+char *put_signed(char *out, int64_t value)
+{
+	if (value < 0)
+		*out++ = '-';
+	return put_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void fail_overflow(void)
+{
+	fail("a sum of weights, counts or times overflows 64 bits; check the input for a corrupt "
+	     "number, or analyse it in parts");
+}

@@ -1,0 +1,61 @@
+/*
+ * Interns keys of one fixed size: equal ones get one id, counted from 0, so values can live in a
+ * parallel ARRAY. Keys are compared as bytes, and must have no padding. Empty when zeroed.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/hash.h"
+#include "base/hash_index.h"
+#include "base/memory.h"
+
+struct tuple_table {
+	void *keys; /* by id; moves when a key is added */
+	size_t count, capacity;
+	struct hash_index index;
+};
+
+/* Inline, so that a constant `size` unrolls the hash and the comparison. */
+static inline struct hash_slot *tuple_table_slot(struct tuple_table *table, const void *key,
+						 size_t size, uint32_t hash)
+{
+	struct hash_slot *slot = hash_index_first(&table->index, hash);
+	while (slot->id_plus_one &&
+	       !(slot->hash == hash &&
+		 memcmp((char *)table->keys + (slot->id_plus_one - 1) * size, key, size) == 0))
+		slot = hash_index_next(&table->index, slot);
+	return slot;
+}
+
+/* `key` must not point into the table. */
+static inline uint32_t tuple_table_intern(struct tuple_table *table, const void *key, size_t size)
+{
+	uint32_t hash = (uint32_t)hash_bytes(key, size);
+	struct hash_slot *slot = tuple_table_slot(table, key, size, hash);
+	if (slot->id_plus_one)
+		return slot->id_plus_one - 1;
+	if (table->count == table->capacity || !table->keys)
+		table->keys = array_grow(table->keys, &table->capacity, table->count + 1, size);
+	memcpy((char *)table->keys + table->count * size, key, size);
+	hash_index_fill(&table->index, slot, hash, (uint32_t)table->count);
+	return (uint32_t)table->count++;
+}
+
+static inline bool tuple_table_find(struct tuple_table *table, const void *key, size_t size,
+				    uint32_t *id)
+{
+	struct hash_slot *slot =
+		tuple_table_slot(table, key, size, (uint32_t)hash_bytes(key, size));
+	if (slot->id_plus_one)
+		*id = slot->id_plus_one - 1;
+	return slot->id_plus_one != 0;
+}
+
+/* Frees everything and leaves the table empty. */
+static inline void tuple_table_release(struct tuple_table *table)
+{
+	free(table->keys);
+	hash_index_release(&table->index);
+	*table = (struct tuple_table){ 0 };
+}

@@ -1,0 +1,89 @@
+#include "base/utf8.h"
+
+#include <locale.h>
+#include <wchar.h>
+
+struct character {
+	size_t size; /* 0 when not printable */
+	size_t width;
+};
+
+static struct character decode_wide(struct text text)
+{
+	static locale_t utf8;
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	locale_t before = uselocale(utf8);
+	wchar_t wide = 0;
+	size_t size = mbrtowc(&wide, text.at, text.size, &(mbstate_t){ 0 });
+	int width = size <= 4 ? wcwidth(wide) : -1;
+	uselocale(before);
+	return width < 0 ? (struct character){ 0, 1 } : (struct character){ size, (size_t)width };
+}
+
+static struct character decode(struct text text)
+{
+	unsigned char byte = (unsigned char)text.at[0];
+	if (byte >= 0x80)
+		return decode_wide(text);
+	return (struct character){ byte >= ' ' && byte != 0x7f, 1 };
+}
+
+size_t utf8_printable_size(struct text text)
+{
+	return text.size ? decode(text).size : 0;
+}
+
+size_t utf8_make_printable(struct text text, char *out)
+{
+	char *at = out;
+	while (text.size) {
+		size_t size = decode(text).size;
+		if (size) {
+			at = mempcpy(at, text.at, size);
+		} else {
+			unsigned char byte = (unsigned char)text.at[0];
+			*at++ = '\\';
+			*at++ = 'x';
+			*at++ = "0123456789abcdef"[byte >> 4];
+			*at++ = "0123456789abcdef"[byte & 15];
+		}
+		text = text_after(text, size ? size : 1);
+	}
+	return (size_t)(at - out);
+}
+
+/* Removes the first character and returns its width. */
+static size_t take_character(struct text *text)
+{
+	struct character character = decode(*text);
+	*text = text_after(*text, character.size ? character.size : 1);
+	return character.width;
+}
+
+size_t utf8_width(struct text text)
+{
+	size_t width = 0;
+	while (text.size)
+		width += take_character(&text);
+	return width;
+}
+
+struct text utf8_head(struct text text, size_t columns)
+{
+	struct text rest = text;
+	for (size_t width = 0; rest.size;) {
+		const char *start = rest.at;
+		width += take_character(&rest);
+		if (width > columns)
+			return text_between(text.at, start);
+	}
+	return text;
+}
+
+struct text utf8_tail(struct text text, size_t columns)
+{
+	for (size_t width = utf8_width(text); width > columns;)
+		width -= take_character(&text);
+	return text;
+}

@@ -1,0 +1,41 @@
+# Tests and linters.
+TESTS = tests
+CONFORMANCE_TESTS = tests/conformance
+CORPUS = ../shared
+RUN_TESTS = SAMPLEPIPE_BUILD=$(abspath $(BUILD)) scripts/run-tests
+
+C_SOURCES = $(COMMON_SOURCES) $(wildcard filters/*.c tests/*/*.c)
+C_FILES = $(C_SOURCES) $(wildcard common/*/*.h common/*/*/*.h tests/*/*.h tests/*/*/*.c)
+TIDY_SOURCES = $(C_SOURCES)
+SHELL_FILES = $(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash) \
+	$(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts examples tests)
+
+check: all $(TEST_TOOLS)
+	@$(RUN_TESTS) $(TESTS)
+
+conformance: all $(TEST_TOOLS)
+	@CORPUS=$(abspath $(CORPUS)) $(RUN_TESTS) $(CONFORMANCE_TESTS)
+
+lint: lint-format lint-types lint-tidy lint-shell lint-man
+
+lint-format:
+	@clang-format --dry-run -Werror $(C_FILES)
+
+format:
+	@clang-format -i $(C_FILES)
+
+lint-types: $(EMBEDDED)
+	@$(CC) $(SOURCE_FLAGS) $(WARNINGS) -Werror -fsyntax-only $(C_SOURCES)
+
+# One file a run: given several, clang-tidy 14 loses track of va_start.
+lint-tidy: $(EMBEDDED)
+	@printf '%s\n' $(TIDY_SOURCES) | xargs -P $$(nproc) -I FILE \
+		clang-tidy --quiet FILE -- $(SOURCE_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+
+lint-shell:
+	@shellcheck -x $(sort $(SHELL_FILES))
+
+lint-man:
+	@mandoc -T lint -W warning man/*
+
+.PHONY: check conformance format lint lint-format lint-types lint-tidy lint-shell lint-man
