@@ -1,0 +1,54 @@
+/* What patterns, picks and keys call a field: something to read from a frame or from its sample. */
+#pragma once
+
+#include "stream/fields.h"
+#include "stream/reader.h"
+
+enum attribute_kind {
+	ATTRIBUTE_SYMBOL,
+	ATTRIBUTE_FILE,
+	ATTRIBUTE_SOURCE,
+	ATTRIBUTE_ADDRESS,
+	ATTRIBUTE_MODE,
+	ATTRIBUTE_FRAME_LABEL,
+	ATTRIBUTE_THREAD, /* from here on, of the sample */
+	ATTRIBUTE_TID,
+	ATTRIBUTE_PID,
+	ATTRIBUTE_CPU,
+	ATTRIBUTE_EVENT,
+	ATTRIBUTE_STATE,
+	ATTRIBUTE_PREEMPTED,
+	ATTRIBUTE_INPUT,
+	ATTRIBUTE_LABEL,
+};
+
+struct attribute {
+	enum attribute_kind kind;
+	key_id key; /* of a label */
+};
+
+/* Any name that is no built-in field is taken for a label; see attribute_exists(). */
+struct attribute attribute_named(struct dictionary *dictionary, struct text name);
+
+static inline bool attribute_is_of_frame(struct attribute attribute)
+{
+	return attribute.kind < ATTRIBUTE_THREAD;
+}
+
+/* The value, or "-". It lasts until `scratch` changes or the dictionary is reset. */
+struct text attribute_of_frame(const struct dictionary *dictionary, struct attribute attribute,
+			       frame_id frame, struct buffer *scratch);
+struct text attribute_of_context(const struct dictionary *dictionary, struct attribute attribute,
+				 context_id context, struct buffer *scratch);
+
+/* A label's name, without "label." or "frame.". */
+struct text attribute_label(const struct dictionary *dictionary, struct attribute attribute);
+
+/* At the end of the input: whether it is built in, or a label that the stream had. */
+bool attribute_exists(const struct stream_reader *reader, struct attribute attribute);
+/* Fails when it does not exist, listing those that do, between `place` and `hint`. */
+void attribute_require(const struct stream_reader *reader, struct attribute attribute,
+		       const char *place, const char *hint);
+
+/* Why a new label may not have this name, or NULL. */
+const char *label_name_problem(struct text name);

@@ -1,0 +1,27 @@
+/* The pattern language of samplepipe-rules(5). A pattern tests one frame, in its sample. */
+#pragma once
+
+#include "stream/reader.h"
+
+/*
+ * Fails on a bad pattern; `place` ("--where", "layers.rules:7") starts every message. A pattern
+ * that tests `state` or `preempted` sets reader->needs_weights. The strings are copied.
+ */
+struct pattern *pattern_compile(struct stream_reader *reader, struct text source,
+				const char *place);
+void pattern_destroy(struct pattern *pattern);
+
+/* Whether any frame matches. */
+bool pattern_matches(struct pattern *pattern, const struct sample *sample);
+
+/* One flag per frame, leaf first; they last until the pattern is next used. */
+const bool *pattern_test_frames(struct pattern *pattern, const struct sample *sample);
+
+/* Whether the result depends on the frame alone; if so, pattern_matches_frame() gives it. */
+bool pattern_is_frame_only(const struct pattern *pattern);
+bool pattern_matches_frame(struct pattern *pattern, frame_id frame);
+
+/* At the end of the input: fails on a field that the stream never had. */
+void pattern_check_fields(const struct pattern *pattern);
+/* The same, and warns when it never matched. */
+void pattern_finish(const struct pattern *pattern);

@@ -1,0 +1,97 @@
+/*
+ * Interns everything that samples repeat, so that equal things have equal ids and each pattern,
+ * rule or lookup runs once per distinct frame (see memo.h).
+ *
+ * Ids last until the next reset. Whoever produces samples resets a full dictionary between two
+ * samples, so a consumer must keep no id past the current sample without watching `epoch`.
+ * Pointers from the getters last until the next thing of their kind is interned.
+ */
+#pragma once
+
+#include "base/string_table.h"
+#include "base/tuple_table.h"
+
+typedef uint32_t name_id;   /* 0 is an absent value, which reads "-" */
+typedef uint32_t key_id;    /* the name of an added field; these survive resets */
+typedef uint32_t fields_id; /* a list of added fields (fields.h); 0 is the empty one */
+typedef uint32_t frame_id;
+typedef uint32_t context_id;
+
+/* An absent thread, process or CPU number. */
+#define NO_ID INT64_MIN
+
+struct frame {
+	uint64_t address; /* 0 where the format has none */
+	name_id file, symbol;
+	fields_id fields; /* source, inlined, frame.LABEL, and any we do not know */
+	uint32_t zero;	  /* frames are compared as bytes */
+};
+
+/* Everything about a sample but its time, weight and stack. */
+struct context {
+	int64_t tid, pid, cpu;
+	name_id event, thread_name;
+	name_id input;		     /* from the segment's meta_info; set by the stream reader */
+	fields_id fields;	     /* label.LABEL, and any we do not know */
+	uint32_t off_cpu, preempted; /* 0 or 1 */
+};
+
+#define EMPTY_CONTEXT ((struct context){ .tid = NO_ID, .pid = NO_ID, .cpu = NO_ID })
+
+struct dictionary {
+	uint64_t epoch; /* starts at 1 and rises with each reset */
+	struct string_table names, keys;
+	ARRAY(bool) key_is_used; /* by key: some field has had it */
+	struct tuple_table fields, frames, contexts;
+};
+
+struct dictionary *dictionary_create(void);
+void dictionary_destroy(struct dictionary *dictionary);
+
+bool dictionary_is_full(const struct dictionary *dictionary);
+void dictionary_reset(struct dictionary *dictionary);
+
+/* For a value that is already fit for a stream: one line, without trailing blanks. */
+name_id intern_name(struct dictionary *dictionary, struct text value);
+/* For a value from anywhere else: writes control bytes as \xNN and drops trailing blanks. */
+name_id intern_foreign_name(struct dictionary *dictionary, struct text value);
+key_id intern_key(struct dictionary *dictionary, struct text key);
+
+static inline frame_id intern_frame(struct dictionary *dictionary, struct frame frame)
+{
+	return tuple_table_intern(&dictionary->frames, &frame, sizeof(frame));
+}
+
+static inline context_id intern_context(struct dictionary *dictionary, struct context context)
+{
+	return tuple_table_intern(&dictionary->contexts, &context, sizeof(context));
+}
+
+/* The one frame of an empty stack. */
+frame_id intern_empty_frame(struct dictionary *dictionary);
+
+/* Followed by a NUL, and valid until the next reset. */
+static inline struct text name_text(const struct dictionary *dictionary, name_id name)
+{
+	return name ? string_table_text(&dictionary->names, name) : TEXT("-");
+}
+
+static inline struct text key_text(const struct dictionary *dictionary, key_id key)
+{
+	return string_table_text(&dictionary->keys, key);
+}
+
+static inline const struct frame *frame_of(const struct dictionary *dictionary, frame_id frame)
+{
+	return (const struct frame *)dictionary->frames.keys + frame;
+}
+
+static inline const struct context *context_of(const struct dictionary *dictionary,
+					       context_id context)
+{
+	return (const struct context *)dictionary->contexts.keys + context;
+}
+
+/* Copies from another dictionary: to merge streams, or to carry samples across a reset. */
+frame_id import_frame(struct dictionary *to, const struct dictionary *from, frame_id frame);
+context_id import_context(struct dictionary *to, const struct dictionary *from, context_id context);

@@ -1,0 +1,49 @@
+/* The added fields of a sample or frame: an immutable, interned list that keeps their order. */
+#pragma once
+
+#include "stream/dictionary.h"
+
+/* Keys that every dictionary starts with. */
+enum {
+	KEY_SOURCE,  /* "source: driver.cc:24" */
+	KEY_INLINED, /* "inlined: true": inlined into the next frame towards the root */
+	KEY_MODE,    /* "mode: kernel", where neither file nor address tells */
+};
+
+#define LABEL_PREFIX "label."
+#define FRAME_LABEL_PREFIX "frame."
+
+struct field {
+	fields_id previous;
+	key_id key;
+	name_id value;
+	/* In text, 0 comes after the standard fields, and N before the Nth of them. */
+	uint32_t place;
+};
+
+/* The last field of a list that is not empty. */
+static inline const struct field *field_of(const struct dictionary *dictionary, fields_id fields)
+{
+	return (const struct field *)dictionary->fields.keys + fields;
+}
+
+fields_id intern_field(struct dictionary *dictionary, struct field field);
+
+/* The key "label.NAME", or "frame.NAME". */
+key_id intern_label_key(struct dictionary *dictionary, struct text name);
+key_id intern_frame_label_key(struct dictionary *dictionary, struct text name);
+
+/* The first value with this key, or 0. */
+name_id fields_find(const struct dictionary *dictionary, fields_id fields, key_id key);
+
+/* Stores the fields in order and returns their number; `out` holds LIMIT_FIELDS. */
+size_t fields_list(const struct dictionary *dictionary, fields_id fields, struct field *out);
+
+fields_id fields_append(struct dictionary *dictionary, fields_id fields, key_id key, name_id value);
+fields_id fields_without(struct dictionary *dictionary, fields_id fields, key_id key);
+/* Replaces the value in place, or appends it. */
+fields_id fields_set(struct dictionary *dictionary, fields_id fields, key_id key, name_id value);
+
+bool frame_is_inlined(const struct dictionary *dictionary, const struct frame *frame);
+/* By its file ([kernel.kallsyms], vmlinux, a module), its `mode` field, or its address. */
+bool frame_is_kernel(const struct dictionary *dictionary, const struct frame *frame);

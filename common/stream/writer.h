@@ -1,0 +1,23 @@
+/* Writes a stream in either encoding. */
+#pragma once
+
+#include "stream/reader.h"
+
+/* Both pointers are borrowed. Nothing is written before the first record. */
+struct stream_writer *stream_writer_create(struct output *output, struct dictionary *dictionary,
+					   enum stream_encoding encoding);
+
+/*
+ * Any record but a sample. A segment starts with `meta_info:` and ends with `lost_situation:`.
+ * That one is held back until the next segment or stream_writer_finish(), so that a failure after
+ * the last sample still leaves the stream unclosed.
+ */
+void stream_write_record(struct stream_writer *writer, struct text record);
+void stream_write_sample(struct stream_writer *writer, const struct sample *sample);
+void stream_write_item(struct stream_writer *writer, const struct stream_item *item);
+
+/* Call it only on success. Frees the writer; the output stays open. */
+void stream_writer_finish(struct stream_writer *writer);
+
+/* A `lost_situation:` record whose last number cannot be cut short unnoticed. */
+void build_closing_record(struct buffer *record, uint64_t samples, uint64_t lost);
