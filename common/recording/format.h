@@ -1,0 +1,41 @@
+/* The interface of every input format. To add one, define its row and list it in formats.c. */
+#pragma once
+
+#include "base/input.h"
+#include "recording/sink.h"
+
+struct decode_options {
+	struct binary_finder *finder; /* searches --symfs and --symdir; shared by all inputs */
+	const char *kallsyms;	      /* a path, or NULL */
+	const char *proguard_mapping; /* a path, or NULL */
+	bool show_art_frames;
+	bool show_execution_type; /* as the frame field "execution_type" */
+	bool report_sample;	  /* name and cut stacks exactly as simpleperf does */
+	bool info;
+	bool allow_truncated;
+};
+
+/* How much of an input a format is shown, unless it is shorter or arrives slowly. */
+enum { FORMAT_PEEK_SIZE = 64 << 10 };
+
+struct format {
+	const char *name; /* for --info and messages */
+	/* A binary format is shown at least 16 bytes, unless the input is shorter. */
+	bool is_binary;
+	bool (*recognise)(struct text start);
+	/*
+	 * Reads the whole input, of which nothing has been consumed, as one or more segments from
+	 * sink_begin() to sink_end(). Fails the program on bad input. The output is flushed
+	 * whenever `input` is about to wait.
+	 */
+	void (*read)(struct input *input, const struct decode_options *options, struct sink *sink);
+};
+
+extern const struct format perf_data_format;   /* perf/ */
+extern const struct format trace_format;       /* trace/ */
+extern const struct format stream_format;      /* text/: simpleperf's text, and our streams */
+extern const struct format perf_script_format; /* text/ */
+extern const struct format folded_format;      /* text/ */
+
+/* Consumes nothing. Fails, saying what the input seems to be, when no format knows it. */
+const struct format *format_of(struct input *input);
