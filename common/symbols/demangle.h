@@ -1,0 +1,17 @@
+/* Symbol names as people read them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/*
+ * Appends a C++ or Rust name demangled, with its arguments, and any other as it is. The prefix
+ * "__dl_" of Android's linker becomes "[linker]".
+ */
+void add_demangled(struct buffer *out, const char *name);
+
+/* Appends "*BASENAME[+hex]", the name of an address that no symbol covers. */
+void add_placeholder_name(struct buffer *out, struct text path, uint64_t address);
+/* Whether a frame's symbol says only that it has none: a placeholder, "[unknown]" or "-". */
+bool is_placeholder_name(struct text symbol);

@@ -1,0 +1,65 @@
+/*
+ * Finds the files of a recording on this host.
+ *
+ * A file with a recorded build id is used only if it has that id. It is looked for under --symfs
+ * and --symdir, then at its own path, in /usr/lib/debug and in perf's cache (~/.debug). A file
+ * without one is looked for only by path under --symfs and by base name under --symdir; so
+ * `--symfs /` vouches for this host, its vdso and its running kernel included.
+ */
+#pragma once
+
+#include "base/options.h"
+#include "symbols/binary.h"
+
+struct finder_settings {
+	struct arguments symfs, symdirs;
+	const char *kallsyms;
+	bool strict;	 /* an offered file with the wrong build id fails the program */
+	bool debuginfod; /* ask the servers in DEBUGINFOD_URLS */
+};
+
+/* Rows for a program's own option table, given a static struct finder_settings. */
+#define FINDER_OPTIONS(settings)                                                                  \
+	{ 0, "symfs", "DIR", "find binaries by their path under DIR, such as a binary_cache",     \
+	  .list = &(settings).symfs },                                                            \
+	{                                                                                         \
+		0, "symdir", "DIR", "find binaries anywhere under DIR, by build id or base name", \
+			.list = &(settings).symdirs                                               \
+	}
+#define KALLSYMS_OPTION(settings)                                                          \
+	{                                                                                  \
+		0, "kallsyms", "FILE", "name kernel frames from a copy of /proc/kallsyms", \
+			.text = &(settings).kallsyms                                       \
+	}
+
+struct finder;
+
+/* `settings` is borrowed. Fails when one of its directories or files is not there. */
+struct finder *finder_create(const struct finder_settings *settings);
+void finder_destroy(struct finder *finder);
+
+/*
+ * Never NULL, and the same for the same arguments. `path` may be "base.apk!/lib/x.so", "[vdso]",
+ * or "[kernel.kallsyms]" for a vmlinux. Warns once when only a wrong build was offered.
+ */
+struct binary *finder_find(struct finder *finder, struct text path, struct build_id id);
+/* The ELF file or APK member at a path of this host, whatever its id. Fails if it is not one. */
+struct binary *finder_open(struct finder *finder, const char *path);
+
+/* Where a symbol of the kernel lay during the recording: what follows "[kernel.kallsyms]" in the
+ * name of perf's kernel map, and that map's pgoff. */
+struct kernel_anchor {
+	char symbol[16];  /* "_text", "_stext"; empty when unknown */
+	uint64_t address; /* 0 when unknown */
+};
+
+/*
+ * Kernel and module symbols at the recording's run-time addresses: from --kallsyms, or else from
+ * the running kernel, perf's cache or a vmlinux, whichever has this build id. Loaded once, at the
+ * first call, which can take 100 ms. Never NULL.
+ */
+struct symbol_table *finder_kernel_symbols(struct finder *finder, struct build_id id,
+					   struct kernel_anchor anchor);
+
+/* Frees the lists that option parsing made. */
+void finder_settings_release(struct finder_settings *settings);
