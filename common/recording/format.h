@@ -3,9 +3,10 @@
 
 #include "base/input.h"
 #include "recording/sink.h"
+#include "symbols/finder.h"
 
 struct decode_options {
-	struct binary_finder *finder; /* searches --symfs and --symdir; shared by all inputs */
+	struct finder *finder;	      /* --symfs, --symdir and --kallsyms; shared by all inputs */
 	const char *kallsyms;	      /* a path, or NULL */
 	const char *proguard_mapping; /* a path, or NULL */
 	bool show_art_frames;
@@ -15,13 +16,11 @@ struct decode_options {
 	bool allow_truncated;
 };
 
-/* How much of an input a format is shown, unless it is shorter or arrives slowly. */
-enum { FORMAT_PEEK_SIZE = 64 << 10 };
-
 struct format {
 	const char *name; /* for --info and messages */
-	/* A binary format is shown at least 16 bytes, unless the input is shorter. */
+	/* A binary format is shown at least 16 bytes of an input, and a text format some lines. */
 	bool is_binary;
+	bool is_symbolized; /* its frames come with names, so the finder is not asked */
 	bool (*recognise)(struct text start);
 	/*
 	 * Reads the whole input, of which nothing has been consumed, as one or more segments from
@@ -36,6 +35,12 @@ extern const struct format trace_format;       /* trace/ */
 extern const struct format stream_format;      /* text/: simpleperf's text, and our streams */
 extern const struct format perf_script_format; /* text/ */
 extern const struct format folded_format;      /* text/ */
+
+/*
+ * Removes the next line that is neither blank nor a log line from `text`, for a text format's
+ * recognise(). It is shown whole lines only.
+ */
+bool take_content_line(struct text *text, struct text *line);
 
 /* Consumes nothing. Fails, saying what the input seems to be, when no format knows it. */
 const struct format *format_of(struct input *input);

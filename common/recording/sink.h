@@ -13,10 +13,28 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "stream/sample.h"
+#include "stream/reader.h"
+#include "symbols/binary.h"
 
-struct sink;
+enum sink_product { PRODUCT_STREAM, PRODUCT_REPORT_SAMPLE, PRODUCT_INFO };
+
+enum { DEFAULT_SORT_BYTES = 48 << 20 };
+
+struct sink_settings {
+	enum sink_product product;
+	enum stream_encoding encoding;
+	bool keeps_encoding; /* when the input is a stream, write that one's instead */
+	bool allow_truncated;
+	size_t sort_bytes; /* of samples held in memory */
+};
+
+/* The output is borrowed, and stays open. */
+struct sink *sink_create(struct output *output, struct sink_settings settings);
+/* Call it only on success. Closes the stream and frees the sink. */
+void sink_finish(struct sink *sink);
+
+/* Names the segments that follow. Both strings are borrowed until the last of them ends. */
+void sink_set_input(struct sink *sink, const char *name, const char *format);
 
 /* The order in which a reader hands over samples and switches. */
 enum input_order {
@@ -58,8 +76,14 @@ struct context_switch {
 /* Where the ids of samples come from. It is the same for the sink's whole life. */
 struct dictionary *sink_dictionary(const struct sink *sink);
 
-/* Starts a segment. Only sink_fact() and sink_truncated() may come before it. */
+/*
+ * Starts a segment. A reader that learns its events as it goes may call it last, with ORDER_NONE:
+ * everything but sink_record() may come before it.
+ */
 void sink_begin(struct sink *sink, const struct recording_meta *meta);
+
+/* The same for a stream's own `meta_info:`. A segment that is already decoded is only copied. */
+void sink_begin_stream(struct sink *sink, struct text meta_info, enum stream_encoding encoding);
 
 /*
  * Call it between samples, where you hold no id but in caches. It resets the dictionary when that
@@ -78,8 +102,18 @@ void sink_sample(struct sink *sink, const struct sample *sample);
 
 void sink_switch(struct sink *sink, struct context_switch change);
 
-/* Any other record, such as `binary:`. It is written at once, so before any later sample. */
+/*
+ * Any other record, such as `binary:`. It is written at once, so before any later sample. A `span:`
+ * or `lost_situation:` takes the place of the sink's own.
+ */
 void sink_record(struct sink *sink, struct text record);
+
+/*
+ * Says what the finder gave for a frame's file (or NULL), for the advice about missing symbols.
+ * From the first call on the sink counts unnamed frames, and sink_end() warns about the worst
+ * files.
+ */
+void sink_note_binary(struct sink *sink, struct text path, struct binary *binary);
 
 /* Adds to lost_count. */
 void sink_lost(struct sink *sink, uint64_t count);

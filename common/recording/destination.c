@@ -1,0 +1,84 @@
+#include "recording/destination.h"
+
+static struct gap_counter *started_gaps(struct destination *destination)
+{
+	if (!destination->gaps)
+		destination->gaps = gap_counter_create(destination->dictionary);
+	return destination->gaps;
+}
+
+void destination_begin(struct destination *destination, struct text meta_info,
+		       enum stream_encoding encoding)
+{
+	if (destination->product == PRODUCT_INFO) {
+		started_gaps(destination);
+		summary_add_record(&destination->summary, meta_info);
+		return;
+	}
+	if (!destination->writer)
+		destination->writer = stream_writer_create(destination->output,
+							   destination->dictionary, encoding);
+	if (destination->product == PRODUCT_REPORT_SAMPLE)
+		meta_info = plain_meta_info(&destination->plain, meta_info);
+	stream_write_record(destination->writer, meta_info);
+}
+
+void destination_record(struct destination *destination, struct text record)
+{
+	if (destination->product == PRODUCT_STREAM)
+		stream_write_record(destination->writer, record);
+	else if (destination->product == PRODUCT_INFO)
+		summary_add_record(&destination->summary, record);
+}
+
+void destination_note_binary(struct destination *destination, struct text path,
+			     struct binary *binary)
+{
+	if (destination->product != PRODUCT_REPORT_SAMPLE)
+		gap_counter_note_binary(started_gaps(destination), path, binary);
+}
+
+void destination_sample(struct destination *destination, const struct sample *sample)
+{
+	if (destination->gaps)
+		gap_counter_add(destination->gaps, sample);
+	if (destination->product == PRODUCT_STREAM) {
+		stream_write_sample(destination->writer, sample);
+	} else if (destination->product == PRODUCT_INFO) {
+		summary_add_sample(&destination->summary, destination->dictionary, sample);
+	} else {
+		struct sample plain =
+			plain_sample(&destination->plain, destination->dictionary, sample);
+		stream_write_sample(destination->writer, &plain);
+	}
+}
+
+void destination_switch(struct destination *destination, const struct context_switch *change)
+{
+	if (destination->product == PRODUCT_REPORT_SAMPLE && change->kind != SWITCH_EXIT)
+		stream_write_record(destination->writer, plain_switch(&destination->plain, change));
+}
+
+void destination_end(struct destination *destination, struct text closing)
+{
+	if (closing.size && destination->product == PRODUCT_INFO)
+		summary_add_record(&destination->summary, closing);
+	else if (closing.size)
+		stream_write_record(destination->writer, closing);
+	if (destination->product == PRODUCT_INFO)
+		summary_print(&destination->summary, destination->gaps, destination->output);
+	else if (destination->gaps)
+		gap_counter_warn(destination->gaps);
+	summary_clear(&destination->summary);
+	if (destination->gaps)
+		gap_counter_destroy(destination->gaps);
+	destination->gaps = NULL;
+}
+
+void destination_finish(struct destination *destination)
+{
+	if (destination->writer)
+		stream_writer_finish(destination->writer);
+	plain_release(&destination->plain);
+	summary_clear(&destination->summary);
+}

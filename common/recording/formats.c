@@ -1,0 +1,110 @@
+#include "recording/format.h"
+
+#include "base/limits.h"
+#include "base/lines.h"
+
+enum { MAGIC_SIZE = 16, TEXT_PEEK_SIZE = 64 << 10 };
+
+/* In the order in which they are tried. */
+static const struct format *const formats[] = {
+	&trace_format,
+	&stream_format,
+	&perf_script_format,
+	&folded_format,
+};
+
+static const struct {
+	const char *magic, *advice;
+} foreign_formats[] = {
+	{ "\x1f\x8b", "is compressed with gzip; pipe it through gzip -dc (a pprof profile cannot "
+		      "be read)" },
+	{ "\xfd\x37zXZ", "is compressed with xz; pipe it through xz -dc" },
+	{ "BZh", "is compressed with bzip2; pipe it through bzip2 -dc" },
+	{ "PK\3\4", "is a zip archive; unpack it and name the recording inside" },
+	{ "\177ELF", "is an ELF binary, not a recording; name its directory with --symdir" },
+	{ "PERFFILE", "is a perf.data from before Linux 3.4; convert it with perf script" },
+	{ "SLOW", "is an ART method trace, which holds no samples; record a callstack sample" },
+	{ "*version\n",
+	  "is an ART method trace, which holds no samples; record a callstack sample" },
+};
+
+bool take_content_line(struct text *text, struct text *line)
+{
+	while (text->size) {
+		*line = text_trim_end(text_take_until(text, '\n'));
+		text_take_prefix(line, BYTE_ORDER_MARK);
+		if (line->size && !is_log_line(*line))
+			return true;
+	}
+	return false;
+}
+
+static const struct format *find_format(struct text start, bool is_binary)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (formats[i]->is_binary == is_binary && formats[i]->recognise(start))
+			return formats[i];
+	return NULL;
+}
+
+static void refuse_by_magic(struct input *input)
+{
+	struct text start = input_buffered(input);
+	if (!start.size)
+		fail("%s is empty; the command that should have written it may have failed",
+		     input->name);
+	for (size_t i = 0; i < COUNT_OF(foreign_formats); i++)
+		if (text_starts_with(start, foreign_formats[i].magic))
+			fail("%s %s", input->name, foreign_formats[i].advice);
+	static const char *const magics[] = { "PERFILE2", "SIMPLEPERF", "meta_info:" };
+	for (size_t i = 0; i < COUNT_OF(magics); i++)
+		if (start.size < strlen(magics[i]) && !memcmp(start.at, magics[i], start.size))
+			fail("%s is cut short after %zu bytes; copy it again", input->name,
+			     start.size);
+	input_refuse_utf16(input);
+}
+
+/* Whole lines, among them one of content unless the input or the limit comes first. */
+static struct text peek_lines(struct input *input)
+{
+	for (size_t size = TEXT_PEEK_SIZE;; size *= 4) {
+		struct text start = input_peek(input, size), line;
+		if (start.size < size || size >= LIMIT_LINE_BYTES)
+			return start;
+		const char *last = memrchr(start.at, '\n', start.size);
+		struct text lines = text_between(start.at, last ? last : start.at), rest = lines;
+		if (take_content_line(&rest, &line))
+			return lines;
+	}
+}
+
+static _Noreturn void refuse_text(const struct input *input, struct text start)
+{
+	struct text rest = start, line;
+	if (take_content_line(&rest, &line))
+		fail("%s is not a perf.data, simpleperf's report-sample text or trace, perf script "
+		     "text or folded stacks; it starts with \"%.*s\"",
+		     input->name, TEXT_BRIEF(line));
+	for (line.size = 0; start.size;) {
+		struct text next = text_trim(text_take_until(&start, '\n'));
+		line = next.size > 1 ? next : line;
+	}
+	fail("%s holds no samples, only blank lines, comments or messages%s%.*s", input->name,
+	     line.size ? ", the last being: " : "", (int)MIN(line.size, 200), line.at);
+}
+
+const struct format *format_of(struct input *input)
+{
+	const struct format *format = find_format(input_peek(input, MAGIC_SIZE), true);
+	if (format)
+		return format;
+	refuse_by_magic(input);
+	/* A live stream must not wait for more. */
+	if (stream_format.recognise(input_buffered(input)))
+		return &stream_format;
+	struct text start = peek_lines(input);
+	format = find_format(start, false);
+	if (!format)
+		refuse_text(input, start);
+	return format;
+}

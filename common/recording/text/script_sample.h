@@ -1,0 +1,33 @@
+/* Builds samples from the parsed lines of `perf script` text, and notes what events they have. */
+#pragma once
+
+#include "base/input.h"
+#include "recording/sink.h"
+#include "recording/text/script_line.h"
+
+/* Set the first two, and zero the rest. Ids are held from a sample's start until it is written. */
+struct script_samples {
+	struct input *input;
+	struct sink *sink;
+	struct string_table events;
+	bool has_wait_starts, has_switches;
+
+	bool is_open, steps_back;
+	struct sample sample;
+	struct context context;
+	ARRAY(struct pending_frame) frames;
+	frame_list stack;
+	struct buffer name;
+};
+
+/* Writes the sample before it. A PERF_RECORD_ line is handed over at once, and opens none. */
+void script_samples_start(struct script_samples *samples, const struct script_header *header);
+void script_samples_add_frame(struct script_samples *samples, const struct script_frame *frame);
+/* For the last frame, if there is one. */
+void script_samples_add_source(struct script_samples *samples, struct text source, bool is_inlined);
+
+/* Writes the open sample, if there is one. */
+void script_samples_end(struct script_samples *samples);
+
+/* The same, then writes the segment. Frees everything. */
+void script_samples_finish(struct script_samples *samples);
