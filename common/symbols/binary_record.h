@@ -24,6 +24,7 @@ struct binary_record {
 	uint64_t variant;
 	struct kernel_anchor anchor; /* for the kernel, so that a vmlinux can be relocated */
 	bool corrected;		     /* sp-symbolize has converted or biased the addresses */
+	uint64_t bias;		     /* what it added */
 };
 
 void binary_record_build(struct buffer *out, const struct binary_record *binary);
@@ -31,4 +32,4 @@ void binary_record_build(struct buffer *out, const struct binary_record *binary)
 const char *binary_record_parse(struct text record, struct binary_record *binary);
 
 /* A copy of `record` that says its addresses are now ELF addresses. Unknown fields are kept. */
-void binary_record_mark_corrected(struct buffer *out, struct text record);
+void binary_record_mark_corrected(struct buffer *out, struct text record, uint64_t bias);

@@ -8,14 +8,17 @@
  */
 #pragma once
 
+#include "base/input.h"
 #include "base/options.h"
 #include "symbols/binary.h"
 
 struct finder_settings {
 	struct arguments symfs, symdirs;
 	const char *kallsyms;
-	bool strict;	 /* an offered file with the wrong build id fails the program */
-	bool debuginfod; /* ask the servers in DEBUGINFOD_URLS */
+	bool strict;	      /* an offered file with the wrong build id fails the program */
+	bool debuginfod;      /* ask the servers in DEBUGINFOD_URLS */
+	bool like_simpleperf; /* leave out /usr/lib/debug, perf's cache and debug links, as it does
+			       */
 };
 
 /* Rows for a program's own option table, given a static struct finder_settings. */
@@ -32,6 +35,8 @@ struct finder_settings {
 			.text = &(settings).kallsyms                                       \
 	}
 
+#define KERNEL_PATH "[kernel.kallsyms]"
+
 struct finder;
 
 /* `settings` is borrowed. Fails when one of its directories or files is not there. */
@@ -46,12 +51,23 @@ struct binary *finder_find(struct finder *finder, struct text path, struct build
 /* The ELF file or APK member at a path of this host, whatever its id. Fails if it is not one. */
 struct binary *finder_open(struct finder *finder, const char *path);
 
+/* The build id that a path, "[vdso]" or the kernel has on this host now, or an unknown one. */
+struct build_id finder_host_id(struct finder *finder, struct text path);
+/*
+ * Any kind of file, such as /tmp/perf-PID.map, by its path under a --symfs or its base name under
+ * a --symdir; NULL when none is offered. Close it before the finder is destroyed.
+ */
+struct input *finder_open_offered(struct finder *finder, struct text path);
+
 /* Where a symbol of the kernel lay during the recording: what follows "[kernel.kallsyms]" in the
  * name of perf's kernel map, and that map's pgoff. */
 struct kernel_anchor {
 	char symbol[16];  /* "_text", "_stext"; empty when unknown */
 	uint64_t address; /* 0 when unknown */
 };
+
+/* What to add to the addresses of a vmlinux to get run-time ones; false when unknown. */
+bool kernel_shift(struct binary *vmlinux, struct kernel_anchor anchor, uint64_t *shift);
 
 /*
  * Kernel and module symbols at the recording's run-time addresses: from --kallsyms, or else from

@@ -11,6 +11,7 @@ struct symbol {
 	const char *name;      /* as it was added */
 	const char *demangled; /* NULL until symbol_name() */
 	uint32_t order;	       /* of adding; at one address the last one wins */
+	uint8_t binding_rank;  /* for ELF, to choose among aliases */
 	bool thumb;
 };
 

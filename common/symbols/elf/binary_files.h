@@ -1,0 +1,23 @@
+/* The inside of a binary. Private to common/symbols. */
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+
+struct binary {
+	struct text recorded_path;
+	struct build_id recorded_id;
+
+	/* The finder owns these. They are often one file, and any may be NULL. */
+	struct elf_file *code, *symtab, *dwarf;
+	struct elf_file *any; /* the first that was found */
+	struct elf_file *rejected;
+
+	bool has_read_symbols;
+	struct symbol_table symbols;
+	struct elf_file *debugdata;
+	struct dwarf_index *dwarf_index;
+};
+
+/* Takes from the file whatever the binary still lacks. */
+void binary_use_file(struct binary *binary, struct elf_file *file);
+void binary_destroy(struct binary *binary);

@@ -1,0 +1,220 @@
+#include "symbols/elf/elf_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/output.h"
+
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+	size_t names;
+	const char *name = NULL;
+	if (elf_getshdrstrndx(file->elf, &names) == 0)
+		name = elf_strptr(file->elf, names, header->sh_name);
+	return name ? name : "";
+}
+
+static Elf_Scn *find_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, header) &&
+		    strcmp(elf_file_section_name(file, header), name) == 0)
+			return section;
+	return NULL;
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	GElf_Shdr unwanted;
+	header = header ? header : &unwanted;
+	Elf_Scn *section = find_section(file, name, header);
+	return section && header->sh_type != SHT_NOBITS && header->sh_size ? section : NULL;
+}
+
+bool elf_file_section_holds(const struct elf_file *file, const char *name, uint64_t address)
+{
+	GElf_Shdr header;
+	return find_section(file, name, &header) && address - header.sh_addr < header.sh_size;
+}
+
+static struct text bytes_of(const Elf_Data *data)
+{
+	return data && data->d_buf ? (struct text){ data->d_buf, data->d_size } : TEXT("");
+}
+
+struct text elf_file_section_bytes(const struct elf_file *file, const char *name)
+{
+	return bytes_of(elf_getdata(elf_file_section(file, name, NULL), NULL));
+}
+
+struct text elf_file_bytes(const struct elf_file *file)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+	return bytes ? (struct text){ bytes, size } : TEXT("");
+}
+
+bool elf_file_is_code(const struct elf_file *file, uint64_t address)
+{
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const struct load_segment *segment = &file->segments.items[i];
+		if (segment->executable && address - segment->address < segment->size)
+			return true;
+	}
+	return false;
+}
+
+static void note_build_id(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	struct text bytes = elf_file_bytes(file);
+	if (!build_id_is_known(file->id) && offset <= bytes.size && size <= bytes.size - offset)
+		file->id = build_id_from_notes((struct text){ bytes.at + offset, size });
+}
+
+static void read_sections(struct elf_file *file)
+{
+	file->has_code = true;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			continue;
+		if (header.sh_type == SHT_NOTE)
+			note_build_id(file, header.sh_offset, header.sh_size);
+		file->has_symtab |= header.sh_type == SHT_SYMTAB;
+	}
+	if (find_section(file, ".text", &header)) {
+		file->has_code = header.sh_type != SHT_NOBITS;
+		/* A kernel module or object file is its .text, counted from 0. */
+		if (file->header.e_type == ET_REL)
+			ARRAY_PUSH(file->segments, (struct load_segment){ .size = header.sh_size,
+									  .alignment = 1,
+									  .executable = true });
+	}
+	/* The DWARF of an object file means nothing until it is relocated. */
+	file->has_dwarf =
+		file->header.e_type != ET_REL && (elf_file_section(file, ".debug_info", NULL) ||
+						  elf_file_section(file, ".zdebug_info", NULL));
+}
+
+/*
+ * objcopy rewrites the offsets of a debug-only file. Linkers put each segment at the first offset
+ * after the previous one that is congruent to its address, so the originals can be worked out.
+ */
+static uint64_t original_offset(const struct elf_file *file, const GElf_Phdr *header)
+{
+	bool is_untouched = file->has_code || (header->p_filesz == header->p_memsz);
+	if (is_untouched)
+		return header->p_offset;
+	uint64_t end = 0;
+	if (file->segments.count) {
+		const struct load_segment *last = &file->segments.items[file->segments.count - 1];
+		end = last->offset + last->size;
+	}
+	return end + (header->p_vaddr - end) % MAX(header->p_align, 1);
+}
+
+static void read_segments(struct elf_file *file)
+{
+	GElf_Phdr header;
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &header); i++) {
+		if (header.p_type == PT_NOTE)
+			note_build_id(file, header.p_offset, header.p_filesz);
+		if (header.p_type != PT_LOAD)
+			continue;
+		struct load_segment segment = {
+			.address = header.p_vaddr,
+			.size = file->has_code ? header.p_filesz : header.p_memsz,
+			.offset = original_offset(file, &header),
+			.alignment = MAX(header.p_align, 1),
+			.executable = header.p_flags & PF_X,
+		};
+		ARRAY_PUSH(file->segments, segment);
+	}
+}
+
+static struct elf_file *begin_file(const char *name, int fd, struct buffer image)
+{
+	elf_version(EV_CURRENT);
+	struct elf_file *file = NEW(struct elf_file);
+	file->name = text_copy(text_of(name));
+	file->fd = fd;
+	file->image = image.bytes;
+	file->elf =
+		fd < 0 ? elf_memory(image.bytes, image.size) : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header) ||
+	    file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
+		elf_file_close(file);
+		return NULL;
+	}
+	read_sections(file);
+	read_segments(file);
+	return file;
+}
+
+struct elf_file *elf_file_from_fd(int fd, const char *name)
+{
+	return begin_file(name, fd, (struct buffer){ 0 });
+}
+
+struct elf_file *elf_file_from_image(struct buffer *image, const char *name)
+{
+	struct buffer taken = *image;
+	*image = (struct buffer){ 0 };
+	return begin_file(name, -1, taken);
+}
+
+int open_regular_file(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return -1;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0 && errno == EMFILE)
+		fail("cannot open %s: too many open files; raise ulimit -n", path);
+	return fd;
+}
+
+struct elf_file *elf_file_open(const char *path)
+{
+	int fd = open_regular_file(path);
+	struct elf_file *file = fd < 0 ? NULL : elf_file_from_fd(fd, path);
+	if (!file)
+		return NULL;
+	file->is_on_disk = true;
+	/* libdw finds .dwo and dwz files through the descriptor; nothing else needs it. */
+	if (!file->has_dwarf && elf_cntl(file->elf, ELF_C_FDREAD) == 0) {
+		close(fd);
+		file->fd = -1;
+	}
+	return file;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->segments.items);
+	free(file->image);
+	free(file->name);
+	free(file);
+}
+
+const char *elf_file_path(struct elf_file *file)
+{
+	if (file->is_on_disk)
+		return file->name;
+	if (file->fd < 0) {
+		file->fd = temporary_open();
+		struct output *copy = output_to_temporary(file->fd);
+		output_add(copy, elf_file_bytes(file));
+		output_close(copy);
+	}
+	snprintf(file->fd_path, sizeof(file->fd_path), "/proc/%d/fd/%d", getpid(), file->fd);
+	return file->fd_path;
+}

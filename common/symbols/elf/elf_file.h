@@ -1,0 +1,44 @@
+/* One ELF file, on disk or unpacked from something else. Private to common/symbols. */
+#pragma once
+
+#include <gelf.h>
+
+#include "symbols/binary.h"
+
+struct elf_file {
+	char *name; /* for messages; also its path, when `is_on_disk` */
+	bool is_on_disk;
+	int fd;		  /* -1 when it is no longer needed */
+	char *image;	  /* owned bytes, for a file that is only in memory */
+	char fd_path[48]; /* see elf_file_path() */
+
+	Elf *elf;
+	GElf_Ehdr header;
+	struct build_id id;
+	ARRAY(struct load_segment) segments;
+	bool has_code, has_symtab, has_dwarf;
+};
+
+/* Each returns NULL when there is no such ELF file. */
+struct elf_file *elf_file_open(const char *path);
+struct elf_file *elf_file_from_fd(int fd, const char *name);		      /* takes `fd` */
+struct elf_file *elf_file_from_image(struct buffer *image, const char *name); /* takes the bytes */
+void elf_file_close(struct elf_file *file);
+
+/* -1 for anything but a readable regular file, so that no device or pipe is ever opened. */
+int open_regular_file(const char *path);
+
+/* The first section of that name, unless it has no content; or NULL. `header` may be NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* Whether the section of that name holds the address, even in a debug-only file. */
+bool elf_file_section_holds(const struct elf_file *file, const char *name, uint64_t address);
+/* Empty when there is no such section. */
+struct text elf_file_section_bytes(const struct elf_file *file, const char *name);
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
+struct text elf_file_bytes(const struct elf_file *file);
+
+/* Whether an executable segment holds the address. */
+bool elf_file_is_code(const struct elf_file *file, uint64_t address);
+
+/* A path that a child process can open for as long as the file is open. */
+const char *elf_file_path(struct elf_file *file);

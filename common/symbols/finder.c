@@ -1,0 +1,185 @@
+#include "symbols/finder.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbols/elf/embedded.h"
+#include "symbols/search/kernel.h"
+
+struct finder {
+	struct search_places places;
+	struct string_table keys;	 /* how it was asked for: a letter, a build id, a path */
+	ARRAY(struct binary *) binaries; /* by key */
+	struct arena input_names;
+	bool has_read_kernel;
+	struct symbol_table kernel;
+};
+
+static void require_directory(const char *option, const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0)
+		fail("%s: cannot open %s: %s", option, path, strerror(errno));
+	if (!S_ISDIR(status.st_mode))
+		fail("%s: %s is not a directory; name the directory that holds it", option, path);
+}
+
+struct finder *finder_create(const struct finder_settings *settings)
+{
+	struct finder *finder = NEW(struct finder);
+	finder->places.settings = settings;
+	for (size_t i = 0; i < settings->symfs.count; i++) {
+		require_directory("--symfs", settings->symfs.items[i]);
+		catalog_add_id_list(&finder->places.catalog, settings->symfs.items[i]);
+	}
+	for (size_t i = 0; i < settings->symdirs.count; i++) {
+		require_directory("--symdir", settings->symdirs.items[i]);
+		catalog_add_directory(&finder->places.catalog, settings->symdirs.items[i]);
+	}
+	if (settings->kallsyms && access(settings->kallsyms, R_OK) != 0)
+		fail("--kallsyms: cannot open %s: %s", settings->kallsyms, strerror(errno));
+	if (settings->debuginfod)
+		finder->places.debuginfod = debuginfod_create();
+	return finder;
+}
+
+void finder_destroy(struct finder *finder)
+{
+	if (!finder)
+		return;
+	for (size_t i = 0; i < finder->binaries.count; i++)
+		binary_destroy(finder->binaries.items[i]);
+	free(finder->binaries.items);
+	string_table_release(&finder->keys);
+	symbol_table_release(&finder->kernel);
+	arena_release(&finder->input_names);
+	catalog_release(&finder->places.catalog);
+	debuginfod_destroy(finder->places.debuginfod);
+	free(finder);
+}
+
+void finder_settings_release(struct finder_settings *settings)
+{
+	free(settings->symfs.items);
+	free(settings->symdirs.items);
+	settings->symfs = settings->symdirs = (struct arguments){ 0 };
+}
+
+/* Returns whether the binary is new. */
+static bool intern_binary(struct finder *finder, char kind, struct text path, struct build_id id,
+			  struct binary **binary)
+{
+	struct buffer key = { 0 };
+	buffer_add_byte(&key, kind);
+	buffer_add(&key, (struct text){ (const char *)id.bytes, BUILD_ID_SIZE });
+	buffer_add(&key, path);
+	uint32_t index = string_table_intern(&finder->keys, buffer_text(&key));
+	buffer_release(&key);
+	if (index < finder->binaries.count) {
+		*binary = finder->binaries.items[index];
+		return false;
+	}
+	*binary = NEW(struct binary);
+	(*binary)->recorded_path =
+		text_after(string_table_text(&finder->keys, index), 1 + BUILD_ID_SIZE);
+	(*binary)->recorded_id = id;
+	ARRAY_PUSH(finder->binaries, *binary);
+	return true;
+}
+
+static void report_wrong_build(const struct finder *finder, const struct binary *binary)
+{
+	struct build_id offered = binary->rejected->id;
+	struct buffer message = { 0 };
+	buffer_printf(&message, "%s has %s%s, but %s was recorded with build id %s",
+		      binary->rejected->name,
+		      build_id_is_known(offered) ? "build id " : "no build id",
+		      build_id_is_known(offered) ? build_id_hex(offered).digits : "",
+		      binary->recorded_path.at, build_id_hex(binary->recorded_id).digits);
+	if (finder->places.settings->strict)
+		fail("%s; pass the build that was recorded", buffer_string(&message));
+	warning("%s; leaving it unused (sp-symbolize --object uses a file whatever its id)",
+		buffer_string(&message));
+	buffer_release(&message);
+}
+
+struct binary *finder_find(struct finder *finder, struct text path, struct build_id id)
+{
+	struct binary *binary;
+	if (!intern_binary(finder, 'r', path, id, &binary))
+		return binary;
+	search_binary(&finder->places, binary);
+	/* A stripped copy with the right id does not make up for the file that the user meant. */
+	if (binary->rejected && !binary->symtab)
+		report_wrong_build(finder, binary);
+	return binary;
+}
+
+struct binary *finder_open(struct finder *finder, const char *path)
+{
+	struct elf_file *file = catalog_open(&finder->places.catalog, path);
+	if (!file && strstr(path, APK_SEPARATOR))
+		fail("cannot open %s: no such ELF file in that archive; unzip -l lists its members",
+		     path);
+	if (!file && access(path, R_OK) != 0)
+		fail("cannot open %s: %s", path, strerror(errno));
+	if (!file)
+		fail("%s is not a little-endian ELF file", path);
+	struct binary *binary;
+	if (intern_binary(finder, 'o', text_of(path), file->id, &binary)) {
+		binary_use_file(binary, file);
+		search_binary(&finder->places, binary);
+	}
+	return binary;
+}
+
+struct build_id finder_host_id(struct finder *finder, struct text path)
+{
+	if (text_starts_with(path, KERNEL_PATH))
+		return running_kernel_id();
+	char *name = text_copy(path);
+	const struct elf_file *file = catalog_open(&finder->places.catalog, name);
+	free(name);
+	return file ? file->id : (struct build_id){ 0 };
+}
+
+static struct input *open_if_regular(struct finder *finder, struct text path)
+{
+	const char *name = arena_copy(&finder->input_names, path).at;
+	struct stat status;
+	return stat(name, &status) == 0 && S_ISREG(status.st_mode) ? input_open(name) : NULL;
+}
+
+struct input *finder_open_offered(struct finder *finder, struct text path)
+{
+	const struct arguments *symfs = &finder->places.settings->symfs;
+	const struct catalog *catalog = &finder->places.catalog;
+	struct input *input = NULL;
+	for (size_t i = 0; !input && i < symfs->count; i++) {
+		struct buffer joined = { 0 };
+		buffer_printf(&joined, "%s/%.*s", symfs->items[i], TEXT_ARG(path));
+		input = open_if_regular(finder, buffer_text(&joined));
+		buffer_release(&joined);
+	}
+	for (size_t i = 0; !input && i < catalog->listed.count; i++) {
+		struct text listed = catalog_path(catalog, catalog->listed.items[i]);
+		if (text_equal(text_base_name(listed), text_base_name(path)))
+			input = open_if_regular(finder, listed);
+	}
+	return input;
+}
+
+struct symbol_table *finder_kernel_symbols(struct finder *finder, struct build_id id,
+					   struct kernel_anchor anchor)
+{
+	if (finder->has_read_kernel)
+		return &finder->kernel;
+	finder->has_read_kernel = true;
+	if (search_kallsyms(&finder->places, id, &finder->kernel))
+		relocate_kallsyms(&finder->kernel, anchor);
+	else
+		relocate_vmlinux(&finder->kernel, finder_find(finder, TEXT(KERNEL_PATH), id),
+				 anchor);
+	return &finder->kernel;
+}
