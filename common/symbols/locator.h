@@ -24,12 +24,10 @@ extern struct locator_settings locator_settings;
 struct located_file {
 	struct binary_record record; /* as read; only `path` is set when there was none */
 	struct binary *binary;	     /* never NULL; see binary_is_found() */
-	bool has_record;
-	bool changes_addresses; /* its ELF addresses differ from those in the stream */
-	bool is_marked;		/* for a caller that writes `binary:` records */
-
-	uint64_t bias;
-	struct object_choice *object; /* or NULL */
+	bool changes_addresses;	     /* its ELF addresses differ from those in the stream */
+	bool replaces_another;	     /* its record came after frames or a record with its path */
+	bool is_marked; /* false at each new segment; for a caller that writes records */
+	uint64_t bias;	/* in all, with what an earlier run added */
 };
 
 struct location {
@@ -51,7 +49,7 @@ void locator_destroy(struct locator *locator);
 struct located_file *locator_note_item(struct locator *locator, const struct stream_reader *reader,
 				       const struct stream_item *item);
 
-/* Call it once per distinct frame. Each file is searched for at its first frame. */
+/* Call it once per distinct frame. */
 struct location locator_locate(struct locator *locator, frame_id frame);
 
 /* At the end: warns of an --object that matched nothing, and of addresses that fit a bias. */

@@ -265,6 +265,8 @@ static void download(struct search *search, enum debuginfod_part part)
 
 void search_binary(struct search_places *places, struct binary *binary)
 {
+	if (!binary->recorded_path.size)
+		return;
 	bool is_kernel = text_starts_with(binary->recorded_path, KERNEL_PATH);
 	struct search search = {
 		.places = places,

@@ -51,4 +51,4 @@ void unwinder_destroy(struct unwinder *unwinder);
 struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_request *request);
 
 /* The cause and its remedy, to follow "N% of stacks ended early: ". */
-const char *unwind_stop_advice(enum unwind_stop stop);
+const char *unwind_stop_advice(enum unwind_stop reason);

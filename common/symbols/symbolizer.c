@@ -1,0 +1,357 @@
+#include "symbols/symbolizer.h"
+
+#include "base/limits.h"
+#include "stream/fields.h"
+#include "stream/memo.h"
+#include "symbols/demangle.h"
+#include "symbols/gaps.h"
+#include "symbols/jit_maps.h"
+
+/* One of the functions at an address. Either name is 0 when it is unknown. */
+struct function {
+	name_id symbol, source;
+};
+
+/* The functions at an address, innermost first: at least the real one. */
+struct chain {
+	uint32_t first, count;
+};
+
+/* What one input frame becomes. */
+struct translation {
+	uint32_t first, count; /* in `frames`: its inlined functions if asked for, then itself */
+	frame_id renamed;      /* with its new address, and the real function's name */
+	struct chain chain;
+	bool is_inlined, may_be_jit;
+};
+
+struct symbolizer {
+	const struct symbolizer_settings *settings;
+	struct locator *locator;
+	struct filter *filter;
+	struct dictionary *dictionary;
+	struct gap_counter *gaps;
+	struct jit_maps jit_maps;
+	frame_list stack;
+	struct buffer scratch;
+
+	/* These hold ids, and are forgotten when the dictionary is reset. */
+	uint64_t epoch;
+	struct tuple_table places;  /* a binary and an address */
+	ARRAY(struct chain) chains; /* by place */
+	ARRAY(struct function) functions;
+	/* These are also forgotten when a record changes what a path means. */
+	struct memo translation_of;
+	ARRAY(struct translation) translations;
+	frame_list frames;
+};
+
+struct symbolizer *symbolizer_create(const struct symbolizer_settings *settings,
+				     struct locator *locator, struct filter *filter)
+{
+	struct symbolizer *symbolizer = NEW(struct symbolizer);
+	symbolizer->settings = settings;
+	symbolizer->locator = locator;
+	symbolizer->filter = filter;
+	symbolizer->dictionary = filter->dictionary;
+	symbolizer->gaps = gap_counter_create(filter->dictionary);
+	for (size_t i = 0; i < settings->perf_maps.count; i++)
+		jit_maps_add(&symbolizer->jit_maps, settings->perf_maps.items[i]);
+	return symbolizer;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	gap_counter_destroy(symbolizer->gaps);
+	jit_maps_release(&symbolizer->jit_maps);
+	buffer_release(&symbolizer->scratch);
+	tuple_table_release(&symbolizer->places);
+	memo_release(&symbolizer->translation_of);
+	free(symbolizer->stack.items);
+	free(symbolizer->chains.items);
+	free(symbolizer->functions.items);
+	free(symbolizer->translations.items);
+	free(symbolizer->frames.items);
+	free(symbolizer);
+}
+
+static void forget_translations(struct symbolizer *symbolizer)
+{
+	memo_forget(&symbolizer->translation_of);
+	symbolizer->translations.count = symbolizer->frames.count = 0;
+}
+
+static void follow_dictionary(struct symbolizer *symbolizer)
+{
+	if (symbolizer->epoch == symbolizer->dictionary->epoch)
+		return;
+	symbolizer->epoch = symbolizer->dictionary->epoch;
+	tuple_table_release(&symbolizer->places);
+	symbolizer->chains.count = symbolizer->functions.count = 0;
+	forget_translations(symbolizer);
+}
+
+static name_id intern_scratch(struct symbolizer *symbolizer)
+{
+	return intern_foreign_name(symbolizer->dictionary, buffer_text(&symbolizer->scratch));
+}
+
+static name_id intern_function(struct symbolizer *symbolizer, const char *name)
+{
+	if (!name || !*name)
+		return 0;
+	symbolizer->scratch.size = 0;
+	add_demangled(&symbolizer->scratch, name);
+	return intern_scratch(symbolizer);
+}
+
+static name_id intern_source(struct symbolizer *symbolizer, const struct source_frame *frame)
+{
+	char digits[NUMBER_MAX_SIZE];
+	if (!symbolizer->settings->lines || !frame->path)
+		return 0;
+	symbolizer->scratch.size = 0;
+	buffer_add(&symbolizer->scratch, text_of(frame->path));
+	buffer_add_byte(&symbolizer->scratch, ':');
+	buffer_add(&symbolizer->scratch, text_between(digits, put_decimal(digits, frame->line)));
+	return intern_scratch(symbolizer);
+}
+
+/* The symbol table names the real function best: DWARF lacks the arguments of static ones. */
+static struct chain look_up(struct symbolizer *symbolizer, struct location location)
+{
+	struct binary *binary = location.file->binary;
+	const struct source_frame *frames = NULL;
+	size_t count = 0;
+	if (symbolizer->settings->inlines || symbolizer->settings->lines || !location.symbol)
+		count = binary_source_frames(binary, location.address, &frames);
+
+	struct chain chain = { (uint32_t)symbolizer->functions.count, (uint32_t)MAX(count, 1) };
+	for (size_t i = 0; i < chain.count; i++) {
+		struct function function = { .source = count ? intern_source(symbolizer, &frames[i])
+							     : 0 };
+		if (i + 1 == chain.count && location.symbol)
+			function.symbol = intern_foreign_name(
+				symbolizer->dictionary,
+				symbol_name(binary_symbols(binary), location.symbol));
+		else if (count)
+			function.symbol = intern_function(symbolizer, frames[i].function);
+		ARRAY_PUSH(symbolizer->functions, function);
+	}
+	return chain;
+}
+
+static struct chain chain_at(struct symbolizer *symbolizer, struct location location)
+{
+	uint64_t place[] = { (uintptr_t)location.file->binary, location.address };
+	uint32_t id = tuple_table_intern(&symbolizer->places, place, sizeof(place));
+	if (id == symbolizer->chains.count)
+		ARRAY_PUSH(symbolizer->chains, look_up(symbolizer, location));
+	return symbolizer->chains.items[id];
+}
+
+static struct function function_at(const struct symbolizer *symbolizer, struct chain chain,
+				   uint32_t index)
+{
+	return symbolizer->functions.items[chain.first + index];
+}
+
+static frame_id with_source(struct symbolizer *symbolizer, struct frame frame, name_id source)
+{
+	if (source)
+		frame.fields = fields_set(symbolizer->dictionary, frame.fields, KEY_SOURCE, source);
+	return intern_frame(symbolizer->dictionary, frame);
+}
+
+/* A name that the stream has gives way only to a full symbol table, or to a bias. */
+static struct frame rename_frame(struct symbolizer *symbolizer, struct frame frame,
+				 struct location location, name_id found)
+{
+	const struct located_file *file = location.file;
+	bool is_unnamed = is_placeholder_name(name_text(symbolizer->dictionary, frame.symbol));
+	bool is_stale = file->bias != file->record.bias;
+	if (file->changes_addresses)
+		frame.address = location.address;
+	if (frame_is_inlined(symbolizer->dictionary, &frame))
+		return frame;
+	if (found && (is_unnamed || is_stale || binary_has_full_symbols(file->binary))) {
+		frame.symbol = found;
+	} else if (file->changes_addresses && (is_unnamed || is_stale)) {
+		symbolizer->scratch.size = 0;
+		add_placeholder_name(&symbolizer->scratch, file->record.path, frame.address);
+		frame.symbol = intern_scratch(symbolizer);
+	}
+	return frame;
+}
+
+/* They keep the real frame's fields, such as its labels, but not its source. */
+static void add_inlined_frames(struct symbolizer *symbolizer, struct frame frame,
+			       struct chain chain)
+{
+	struct dictionary *dictionary = symbolizer->dictionary;
+	fields_id inherited = fields_without(dictionary, frame.fields, KEY_SOURCE);
+	name_id yes = intern_name(dictionary, TEXT("true"));
+	for (uint32_t i = 0; i + 1 < chain.count; i++) {
+		struct function function = function_at(symbolizer, chain, i);
+		frame.symbol = function.symbol ? function.symbol
+					       : intern_name(dictionary, TEXT("[unknown]"));
+		frame.fields = function.source ? fields_append(dictionary, inherited, KEY_SOURCE,
+							       function.source)
+					       : inherited;
+		frame.fields = fields_set(dictionary, frame.fields, KEY_INLINED, yes);
+		ARRAY_PUSH(symbolizer->frames, intern_frame(dictionary, frame));
+	}
+}
+
+/* For a stream that has no `binary:` record to carry the mark. */
+static void mark_file(struct symbolizer *symbolizer, struct located_file *file)
+{
+	file->is_marked = true;
+	gap_counter_note_binary(symbolizer->gaps, file->record.path, file->binary);
+	if (!file->changes_addresses)
+		return;
+	struct binary_record record = file->record;
+	record.addresses = ADDRESSES_ELF;
+	record.corrected = true;
+	record.bias = file->bias;
+	binary_record_build(&symbolizer->scratch, &record);
+	filter_write_record(symbolizer->filter, buffer_text(&symbolizer->scratch));
+}
+
+static struct translation translate(struct symbolizer *symbolizer, frame_id id)
+{
+	struct location location = locator_locate(symbolizer->locator, id);
+	struct frame frame = *frame_of(symbolizer->dictionary, id);
+	if (!location.file->is_marked)
+		mark_file(symbolizer, location.file);
+	struct translation result = {
+		.first = (uint32_t)symbolizer->frames.count,
+		.count = 1,
+		.renamed = id,
+		.is_inlined = frame_is_inlined(symbolizer->dictionary, &frame),
+	};
+	if (!binary_is_found(location.file->binary)) {
+		enum address_kind kind = location.file->record.addresses;
+		result.may_be_jit =
+			symbolizer->jit_maps.maps.count &&
+			(kind == ADDRESSES_UNSTATED || kind == ADDRESSES_RUN_TIME) &&
+			is_placeholder_name(name_text(symbolizer->dictionary, frame.symbol));
+		ARRAY_PUSH(symbolizer->frames, id);
+		return result;
+	}
+
+	result.chain = chain_at(symbolizer, location);
+	struct function real = function_at(symbolizer, result.chain, result.chain.count - 1);
+	frame = rename_frame(symbolizer, frame, location, real.symbol);
+	if (symbolizer->settings->inlines && result.chain.count > 1) {
+		add_inlined_frames(symbolizer, frame, result.chain);
+		result.count = result.chain.count;
+	}
+	result.renamed = with_source(
+		symbolizer, frame,
+		result.is_inlined ? 0
+				  : function_at(symbolizer, result.chain, result.count - 1).source);
+	ARRAY_PUSH(symbolizer->frames, result.renamed);
+	return result;
+}
+
+static const struct translation *translation_of(struct symbolizer *symbolizer, frame_id id)
+{
+	uint32_t *known = memo_at(&symbolizer->translation_of, symbolizer->dictionary, id);
+	if (!*known) {
+		ARRAY_PUSH(symbolizer->translations, translate(symbolizer, id));
+		*known = (uint32_t)symbolizer->translations.count;
+	}
+	return &symbolizer->translations.items[*known - 1];
+}
+
+/* For a frame of a run that already has its inlined frames, `position` from the run's start. */
+static frame_id keep_expanded(struct symbolizer *symbolizer, const struct translation *translation,
+			      uint32_t position)
+{
+	struct frame frame = *frame_of(symbolizer->dictionary, translation->renamed);
+	struct chain chain = translation->chain;
+	if (!symbolizer->settings->lines || !chain.count)
+		return translation->renamed;
+	if (!translation->is_inlined)
+		return with_source(symbolizer, frame,
+				   function_at(symbolizer, chain, chain.count - 1).source);
+	/* Frames may have been pruned, so it lies at or after its position. */
+	for (uint32_t i = position; i + 1 < chain.count; i++)
+		if (function_at(symbolizer, chain, i).symbol == frame.symbol)
+			return with_source(symbolizer, frame,
+					   function_at(symbolizer, chain, i).source);
+	return translation->renamed;
+}
+
+static frame_id name_jit_frame(struct symbolizer *symbolizer, context_id context, frame_id id)
+{
+	struct dictionary *dictionary = symbolizer->dictionary;
+	struct frame frame = *frame_of(dictionary, id);
+	struct text name;
+	if (!jit_maps_name(&symbolizer->jit_maps, context_of(dictionary, context), frame.address,
+			   &name))
+		return id;
+	frame.symbol = intern_foreign_name(dictionary, name);
+	return intern_frame(dictionary, frame);
+}
+
+static void write_sample(struct symbolizer *symbolizer, struct sample sample)
+{
+	follow_dictionary(symbolizer);
+	symbolizer->stack.count = 0;
+	uint32_t inlined_before = 0;
+	for (uint32_t i = 0; i < sample.depth; i++) {
+		const struct translation *translation =
+			translation_of(symbolizer, sample.frames[i]);
+		if (translation->may_be_jit)
+			ARRAY_PUSH(symbolizer->stack, name_jit_frame(symbolizer, sample.context,
+								     translation->renamed));
+		else if (translation->is_inlined || inlined_before)
+			ARRAY_PUSH(symbolizer->stack,
+				   keep_expanded(symbolizer, translation, inlined_before));
+		else
+			for (uint32_t k = 0; k < translation->count; k++)
+				ARRAY_PUSH(symbolizer->stack,
+					   symbolizer->frames.items[translation->first + k]);
+		inlined_before = translation->is_inlined ? inlined_before + 1 : 0;
+		if (symbolizer->stack.count > LIMIT_STACK_DEPTH)
+			stream_fail(symbolizer->filter->reader,
+				    "--inline makes this stack deeper than %d frames; shorten it "
+				    "with sp-prune first",
+				    LIMIT_STACK_DEPTH);
+	}
+	sample.frames = symbolizer->stack.items;
+	sample.depth = (uint32_t)symbolizer->stack.count;
+	gap_counter_add(symbolizer->gaps, &sample);
+	filter_write_sample(symbolizer->filter, &sample);
+}
+
+void symbolizer_write_item(struct symbolizer *symbolizer, const struct stream_item *item)
+{
+	if (item->kind == ITEM_SAMPLE) {
+		write_sample(symbolizer, item->sample);
+		return;
+	}
+	struct located_file *file =
+		locator_note_item(symbolizer->locator, symbolizer->filter->reader, item);
+	if (item->kind == ITEM_BEGIN || (file && file->replaces_another))
+		forget_translations(symbolizer);
+	if (file) {
+		file->is_marked = true;
+		gap_counter_note_binary(symbolizer->gaps, file->record.path, file->binary);
+	}
+	if (file && file->changes_addresses) {
+		binary_record_mark_corrected(&symbolizer->scratch, item->record, file->bias);
+		filter_write_record(symbolizer->filter, buffer_text(&symbolizer->scratch));
+	} else {
+		filter_write_item(symbolizer->filter, item);
+	}
+}
+
+void symbolizer_warn(struct symbolizer *symbolizer)
+{
+	locator_warn(symbolizer->locator);
+	jit_maps_warn(&symbolizer->jit_maps);
+	gap_counter_warn(symbolizer->gaps);
+}

@@ -1,0 +1,21 @@
+/* Names the frames of a stream again, and adds their inlined functions and source lines. */
+#pragma once
+
+#include "stream/filter.h"
+#include "symbols/locator.h"
+
+struct symbolizer_settings {
+	bool inlines, lines;
+	struct arguments perf_maps;
+};
+
+struct symbolizer;
+
+/* All are borrowed. Items are written to `filter`. */
+struct symbolizer *symbolizer_create(const struct symbolizer_settings *settings,
+				     struct locator *locator, struct filter *filter);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+void symbolizer_write_item(struct symbolizer *symbolizer, const struct stream_item *item);
+/* At the end: says what is still unnamed or doubtful. */
+void symbolizer_warn(struct symbolizer *symbolizer);
