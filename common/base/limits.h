@@ -5,9 +5,14 @@ enum {
 	LIMIT_LINE_BYTES = 16 << 20,
 	LIMIT_RECORD_BYTES = 64 << 20,
 	LIMIT_STACK_DEPTH = 65536,
-	LIMIT_FIELDS = 1024,	  /* added fields on one sample or frame */
-	LIMIT_FIELD_KEYS = 65536, /* distinct names of such fields */
+	LIMIT_FIELDS = 1024,		 /* added fields on one sample or frame */
+	LIMIT_FIELD_KEYS = 65536,	 /* distinct names of such fields */
+	LIMIT_DEFINITIONS = 1 << 21,	 /* of one kind, between resets of a compact stream */
+	LIMIT_DEFINED_BYTES = 256 << 20, /* of the names among them */
+	LIMIT_SLICES = 1 << 20,
 	LIMIT_PATTERN_NESTING = 100,
 	LIMIT_PATTERN_BYTES = 65536,
+	LIMIT_EXPRESSION_SIZE = 4096, /* unless it is only words and | */
+	LIMIT_RULES = 10000,
 	LIMIT_ZSTD_WINDOW_LOG = 27,
 };

@@ -25,29 +25,44 @@ void input_refuse_utf16(struct input *input)
 		     input->name);
 }
 
+struct text input_buffer_line(struct input *input, size_t offset)
+{
+	size_t end = offset;
+	const char *newline;
+	while (!(newline = memchr(input->at + end, '\n', input_buffered(input).size - end))) {
+		end = input_buffered(input).size;
+		if (end - offset > LIMIT_LINE_BYTES || !input_read_more(input))
+			break;
+	}
+	if (newline)
+		end = (size_t)(newline - input->at);
+	if (end - offset > LIMIT_LINE_BYTES) {
+		input->line++;
+		input_fail(input,
+			   "the line is longer than the limit of %d MiB; is this a text file?",
+			   LIMIT_LINE_BYTES >> 20);
+	}
+	return (struct text){ input->at + offset, end - offset + (newline != NULL) };
+}
+
+struct text clean_line(struct text line)
+{
+	if (text_ends_with(line, "\n"))
+		line.size--;
+	text_take_prefix(&line, BYTE_ORDER_MARK);
+	return text_trim_end(line);
+}
+
 bool input_read_line(struct input *input, struct text *line)
 {
 	if (!input->line)
 		input_refuse_utf16(input);
-	size_t size = 0;
-	const char *newline;
-	while (!(newline = memchr(input->at + size, '\n', input_buffered(input).size - size))) {
-		size = input_buffered(input).size;
-		if (size > LIMIT_LINE_BYTES || !input_read_more(input))
-			break;
-	}
-	if (newline)
-		size = (size_t)(newline - input->at);
-	else if (!size)
+	struct text raw = input_peek_line(input, 0);
+	if (!raw.size)
 		return false;
 	input->line++;
-	if (size > LIMIT_LINE_BYTES)
-		input_fail(input,
-			   "the line is longer than the limit of %d MiB; is this a text file?",
-			   LIMIT_LINE_BYTES >> 20);
-	*line = text_trim_end((struct text){ input->at, size });
-	text_take_prefix(line, BYTE_ORDER_MARK);
-	input_consume(input, size + (newline != NULL));
+	input_consume(input, raw.size);
+	*line = clean_line(raw);
 	return true;
 }
 

@@ -11,6 +11,22 @@
  */
 bool input_read_line(struct input *input, struct text *line);
 
+struct text input_buffer_line(struct input *input, size_t offset);
+
+/*
+ * The raw line that starts `offset` buffered bytes ahead, with its LF if it has one; empty at the
+ * end. Consumes nothing. Fails on a line past the limit.
+ */
+static inline struct text input_peek_line(struct input *input, size_t offset)
+{
+	struct text rest = text_after(input_buffered(input), offset);
+	const char *end = memchr(rest.at, '\n', rest.size < 4096 ? rest.size : 4096);
+	return end ? text_between(rest.at, end + 1) : input_buffer_line(input, offset);
+}
+
+/* A raw line without its byte order mark, trailing blanks and LF. */
+struct text clean_line(struct text line);
+
 /* Whether the line last read ended in LF. One that did not may have been cut short. */
 static inline bool input_line_was_ended(const struct input *input)
 {

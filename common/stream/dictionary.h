@@ -11,7 +11,7 @@
 #include "base/string_table.h"
 #include "base/tuple_table.h"
 
-typedef uint32_t name_id;   /* 0 is an absent value, which reads "-" */
+typedef uint32_t name_id;   /* 0 is "-", which also stands for an absent value */
 typedef uint32_t key_id;    /* the name of an added field; these survive resets */
 typedef uint32_t fields_id; /* a list of added fields (fields.h); 0 is the empty one */
 typedef uint32_t frame_id;
@@ -43,6 +43,7 @@ struct dictionary {
 	struct string_table names, keys;
 	ARRAY(bool) key_is_used; /* by key: some field has had it */
 	struct tuple_table fields, frames, contexts;
+	ARRAY(uint16_t) field_counts; /* by list */
 };
 
 struct dictionary *dictionary_create(void);
@@ -73,7 +74,7 @@ frame_id intern_empty_frame(struct dictionary *dictionary);
 /* Followed by a NUL, and valid until the next reset. */
 static inline struct text name_text(const struct dictionary *dictionary, name_id name)
 {
-	return name ? string_table_text(&dictionary->names, name) : TEXT("-");
+	return string_table_text(&dictionary->names, name);
 }
 
 static inline struct text key_text(const struct dictionary *dictionary, key_id key)

@@ -12,6 +12,7 @@ enum {
 
 #define LABEL_PREFIX "label."
 #define FRAME_LABEL_PREFIX "frame."
+#define SLICE_LABEL "slice"
 
 struct field {
 	fields_id previous;
@@ -36,6 +37,9 @@ key_id intern_frame_label_key(struct dictionary *dictionary, struct text name);
 /* The first value with this key, or 0. */
 name_id fields_find(const struct dictionary *dictionary, fields_id fields, key_id key);
 
+bool fields_contain(const struct dictionary *dictionary, fields_id fields, key_id key,
+		    name_id value);
+
 /* Stores the fields in order and returns their number; `out` holds LIMIT_FIELDS. */
 size_t fields_list(const struct dictionary *dictionary, fields_id fields, struct field *out);
 
@@ -47,3 +51,6 @@ fields_id fields_set(struct dictionary *dictionary, fields_id fields, key_id key
 bool frame_is_inlined(const struct dictionary *dictionary, const struct frame *frame);
 /* By its file ([kernel.kallsyms], vmlinux, a module), its `mode` field, or its address. */
 bool frame_is_kernel(const struct dictionary *dictionary, const struct frame *frame);
+/* The frame at address 0, with a `mode` field if it would otherwise change mode. */
+struct frame frame_without_address(struct dictionary *dictionary, struct frame frame,
+				   bool is_kernel);

@@ -28,3 +28,5 @@ void record_add_hex(struct buffer *record, const char *key, uint64_t value);
 
 /* Appends `value` as a stream holds it: control bytes as \xNN, and no trailing blanks. */
 void add_stream_value(struct buffer *out, struct text value);
+/* Whether that would leave it as it is. */
+bool is_stream_value(struct text value);

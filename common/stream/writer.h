@@ -1,6 +1,7 @@
 /* Writes a stream in either encoding. */
 #pragma once
 
+#include "stream/closing.h"
 #include "stream/reader.h"
 
 /* Both pointers are borrowed. Nothing is written before the first record. */
@@ -18,6 +19,3 @@ void stream_write_item(struct stream_writer *writer, const struct stream_item *i
 
 /* Call it only on success. Frees the writer; the output stays open. */
 void stream_writer_finish(struct stream_writer *writer);
-
-/* A `lost_situation:` record whose last number cannot be cut short unnoticed. */
-void build_closing_record(struct buffer *record, uint64_t samples, uint64_t lost);

@@ -1,0 +1,177 @@
+#include "base/limits.h"
+#include "stream/compact_format.h"
+#include "stream/fields.h"
+
+/* Past these the writer starts afresh, which bounds every reader's memory. */
+enum { MOST_DEFINITIONS = 1 << 19, MOST_NAME_BYTES = 32 << 20 };
+
+/* Room for a line's numbers. */
+enum { LINE_ROOM = 192 };
+
+struct writing {
+	struct compact_writer *writer;
+	const struct dictionary *dictionary;
+	struct buffer *out;
+};
+
+static inline char *put_number(char *out, uint64_t number, char separator)
+{
+	out = put_hex(out, number);
+	*out = separator;
+	return out + 1;
+}
+
+static char *put_id(char *out, int64_t id)
+{
+	if (id == NO_ID)
+		return mempcpy(out, "- ", 2);
+	return put_number(out, (uint64_t)id, ' ');
+}
+
+static inline char *start_line(struct buffer *out, enum compact_sigil sigil, size_t extra)
+{
+	char *at = buffer_reserve(out, LINE_ROOM + extra);
+	*at = (char)sigil;
+	return at + 1;
+}
+
+static inline void end_line(struct buffer *out, char *at, struct text last)
+{
+	at = mempcpy(at, last.at, last.size);
+	*at = '\n';
+	out->size = (size_t)(at + 1 - out->bytes);
+}
+
+/* Names and field lists count from 1, since 0 is "-" and the empty list. */
+static uint32_t define_name(const struct writing *writing, name_id name)
+{
+	struct numbering *names = &writing->writer->names;
+	uint32_t *number = memo_at(&names->memo, writing->dictionary, name);
+	if (name && !*number) {
+		struct text text = name_text(writing->dictionary, name);
+		end_line(writing->out, start_line(writing->out, SIGIL_NAME, text.size), text);
+		writing->writer->name_bytes += text.size;
+		*number = ++names->count;
+	}
+	return *number;
+}
+
+static uint32_t define_fields(const struct writing *writing, fields_id id)
+{
+	struct numbering *fields = &writing->writer->fields;
+	uint32_t number = *memo_at(&fields->memo, writing->dictionary, id);
+	if (!id || number)
+		return number;
+	const struct field *field = field_of(writing->dictionary, id);
+	uint32_t previous = define_fields(writing, field->previous);
+	uint32_t value = define_name(writing, field->value);
+	struct text key = key_text(writing->dictionary, field->key);
+	char *at = put_number(start_line(writing->out, SIGIL_FIELD, key.size), previous, ' ');
+	at = put_number(put_number(at, field->place, ' '), value, ' ');
+	end_line(writing->out, mempcpy(at, key.at, key.size), TEXT(":"));
+	return *memo_at(&fields->memo, writing->dictionary, id) = ++fields->count;
+}
+
+/* Returns the frame's code, which is never 0. */
+static uint32_t define_frame(const struct writing *writing, frame_id id)
+{
+	const struct frame *frame = frame_of(writing->dictionary, id);
+	uint32_t file = define_name(writing, frame->file);
+	uint32_t symbol = define_name(writing, frame->symbol);
+	uint32_t fields = define_fields(writing, frame->fields);
+	char *at = put_number(start_line(writing->out, SIGIL_FRAME, 0), frame->address, ' ');
+	at = put_number(put_number(at, file, ' '), symbol, ' ');
+	end_line(writing->out, put_hex(at, fields), TEXT(""));
+	return frame_code_of(writing->writer->frames.count++);
+}
+
+static uint32_t define_context(const struct writing *writing, context_id id)
+{
+	struct numbering *contexts = &writing->writer->contexts;
+	uint32_t *number = memo_at(&contexts->memo, writing->dictionary, id);
+	if (*number)
+		return *number - 1;
+	const struct context *context = context_of(writing->dictionary, id);
+	uint32_t event = define_name(writing, context->event);
+	uint32_t thread = define_name(writing, context->thread_name);
+	uint32_t fields = define_fields(writing, context->fields);
+	unsigned flags = (context->off_cpu ? COMPACT_OFF_CPU : 0U) |
+			 (context->preempted ? COMPACT_PREEMPTED : 0U);
+	char *at = put_number(start_line(writing->out, SIGIL_CONTEXT, 0), event, ' ');
+	at = put_id(put_id(put_id(put_number(at, thread, ' '), context->tid), context->pid),
+		    context->cpu);
+	end_line(writing->out, put_hex(put_number(at, flags, ' '), fields), TEXT(""));
+	*number = ++contexts->count;
+	return *number - 1;
+}
+
+void compact_writer_restart(struct compact_writer *writer, const struct dictionary *dictionary)
+{
+	struct numbering *all[] = { &writer->names, &writer->fields, &writer->frames,
+				    &writer->contexts };
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		memo_forget(&all[i]->memo);
+		all[i]->count = 0;
+	}
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		writer->lanes[i].size = 0;
+	writer->name_bytes = 0;
+	writer->epoch = dictionary->epoch;
+}
+
+static bool needs_reset(const struct compact_writer *writer, const struct dictionary *dictionary)
+{
+	uint32_t counts = writer->names.count | writer->fields.count | writer->frames.count |
+			  writer->contexts.count;
+	return writer->epoch != dictionary->epoch || counts >= MOST_DEFINITIONS ||
+	       writer->name_bytes >= MOST_NAME_BYTES;
+}
+
+static char *put_weights(char *at, const struct sample *sample)
+{
+	if (sample->count == 1 && !sample->weight_squares)
+		return put_number(at, sample->weight, ' ');
+	at = put_number(at, sample->weight, ',');
+	if (!sample->weight_squares)
+		return put_number(at, sample->count, ' ');
+	at = put_number(at, sample->count, ',');
+	at = put_number(at, (uint64_t)(sample->weight_squares >> 64), ',');
+	return put_number(at, (uint64_t)sample->weight_squares, ' ');
+}
+
+void compact_write_sample(struct compact_writer *writer, const struct dictionary *dictionary,
+			  const struct sample *sample, struct buffer *out)
+{
+	if (needs_reset(writer, dictionary)) {
+		buffer_add(out, TEXT(COMPACT_RESET_LINE "\n"));
+		compact_writer_restart(writer, dictionary);
+	}
+	struct writing writing = { writer, dictionary, out };
+	uint32_t context = define_context(&writing, sample->context);
+	struct tail *lane = &writer->lanes[lane_index(context_of(dictionary, sample->context))];
+	const frame_id *frames = sample->frames;
+	size_t kept = tail_take_stack(lane, frames, sample->depth);
+	size_t added = sample->depth - kept;
+
+	uint32_t *codes = memo_values(&writer->frames.memo, dictionary, dictionary->frames.count);
+	for (size_t i = 0; i < added; i++)
+		if (!codes[frames[i]])
+			codes[frames[i]] = define_frame(&writing, frames[i]);
+
+	char *at = put_number(start_line(out, SIGIL_SAMPLE, added * FRAME_CODE_SIZE), context, ' ');
+	at = sample->time == NO_TIME ? mempcpy(at, "- ", 2) : put_number(at, sample->time, ' ');
+	at = put_number(put_weights(at, sample), kept, ':');
+	for (size_t i = 0; i < added; i++)
+		at = mempcpy(at, &codes[frames[i]], FRAME_CODE_SIZE);
+	end_line(out, at, TEXT(""));
+}
+
+void compact_writer_release(struct compact_writer *writer)
+{
+	memo_release(&writer->names.memo);
+	memo_release(&writer->fields.memo);
+	memo_release(&writer->frames.memo);
+	memo_release(&writer->contexts.memo);
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		free(writer->lanes[i].storage);
+}

@@ -1,0 +1,132 @@
+#include "stream/dictionary.h"
+
+#include "base/limits.h"
+#include "stream/fields.h"
+#include "stream/record.h"
+
+/* Large enough for a big program's hot code, small enough for a few tens of MB. */
+enum {
+	FULL_FRAMES = 1 << 19,
+	FULL_FIELDS = 1 << 18,
+	FULL_CONTEXTS = 1 << 16,
+	FULL_NAMES = 1 << 19,
+	FULL_NAME_BYTES = 32 << 20,
+};
+
+static void start_epoch(struct dictionary *dictionary)
+{
+	struct field none = { .previous = UINT32_MAX };
+	dictionary->epoch++;
+	string_table_intern(&dictionary->names, TEXT("-"));
+	tuple_table_intern(&dictionary->fields, &none, sizeof(none));
+	dictionary->field_counts.count = 0;
+	ARRAY_PUSH(dictionary->field_counts, 0);
+}
+
+static void end_epoch(struct dictionary *dictionary)
+{
+	string_table_release(&dictionary->names);
+	tuple_table_release(&dictionary->fields);
+	tuple_table_release(&dictionary->frames);
+	tuple_table_release(&dictionary->contexts);
+}
+
+struct dictionary *dictionary_create(void)
+{
+	struct dictionary *dictionary = NEW(struct dictionary);
+	intern_key(dictionary, TEXT("source"));
+	intern_key(dictionary, TEXT("inlined"));
+	intern_key(dictionary, TEXT("mode"));
+	start_epoch(dictionary);
+	return dictionary;
+}
+
+void dictionary_destroy(struct dictionary *dictionary)
+{
+	end_epoch(dictionary);
+	string_table_release(&dictionary->keys);
+	free(dictionary->key_is_used.items);
+	free(dictionary->field_counts.items);
+	free(dictionary);
+}
+
+bool dictionary_is_full(const struct dictionary *dictionary)
+{
+	return dictionary->frames.count >= FULL_FRAMES || dictionary->fields.count >= FULL_FIELDS ||
+	       dictionary->contexts.count >= FULL_CONTEXTS ||
+	       dictionary->names.strings.count >= FULL_NAMES ||
+	       dictionary->names.bytes >= FULL_NAME_BYTES;
+}
+
+void dictionary_reset(struct dictionary *dictionary)
+{
+	end_epoch(dictionary);
+	start_epoch(dictionary);
+}
+
+name_id intern_name(struct dictionary *dictionary, struct text value)
+{
+	return string_table_intern(&dictionary->names, value);
+}
+
+name_id intern_foreign_name(struct dictionary *dictionary, struct text value)
+{
+	if (is_stream_value(value))
+		return intern_name(dictionary, value);
+	struct buffer clean = { 0 };
+	add_stream_value(&clean, value);
+	name_id name = intern_name(dictionary, buffer_text(&clean));
+	buffer_release(&clean);
+	return name;
+}
+
+key_id intern_key(struct dictionary *dictionary, struct text key)
+{
+	key_id id = string_table_intern(&dictionary->keys, key);
+	if (id >= LIMIT_FIELD_KEYS || dictionary->keys.bytes > LIMIT_RECORD_BYTES)
+		fail("the input is past the limit of %d differently named fields, of %d MiB in all",
+		     LIMIT_FIELD_KEYS, LIMIT_RECORD_BYTES >> 20);
+	ARRAY_EXTEND(dictionary->key_is_used, (size_t)id + 1);
+	return id;
+}
+
+frame_id intern_empty_frame(struct dictionary *dictionary)
+{
+	return intern_frame(dictionary, (struct frame){ 0 });
+}
+
+static name_id import_name(struct dictionary *to, const struct dictionary *from, name_id name)
+{
+	return intern_name(to, name_text(from, name));
+}
+
+static fields_id import_fields(struct dictionary *to, const struct dictionary *from,
+			       fields_id fields)
+{
+	if (!fields)
+		return 0;
+	struct field field = *field_of(from, fields);
+	field.previous = import_fields(to, from, field.previous);
+	field.key = intern_key(to, key_text(from, field.key));
+	field.value = import_name(to, from, field.value);
+	return intern_field(to, field);
+}
+
+frame_id import_frame(struct dictionary *to, const struct dictionary *from, frame_id frame)
+{
+	struct frame copy = *frame_of(from, frame);
+	copy.file = import_name(to, from, copy.file);
+	copy.symbol = import_name(to, from, copy.symbol);
+	copy.fields = import_fields(to, from, copy.fields);
+	return intern_frame(to, copy);
+}
+
+context_id import_context(struct dictionary *to, const struct dictionary *from, context_id context)
+{
+	struct context copy = *context_of(from, context);
+	copy.event = import_name(to, from, copy.event);
+	copy.thread_name = import_name(to, from, copy.thread_name);
+	copy.input = import_name(to, from, copy.input);
+	copy.fields = import_fields(to, from, copy.fields);
+	return intern_context(to, copy);
+}

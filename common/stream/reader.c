@@ -1,0 +1,334 @@
+#include "stream/reader.h"
+
+#include "base/lines.h"
+#include "stream/closing.h"
+#include "stream/compact_format.h"
+#include "stream/record.h"
+#include "stream/record_scanner.h"
+#include "stream/text_format.h"
+
+struct reader_state {
+	struct arguments files; /* those not yet opened */
+	struct input *input;
+	bool owns_input;
+	bool input_has_segment, in_segment, saw_version_line;
+	uint64_t item_line;
+	struct buffer record;
+	struct buffer input_name; /* from meta_info */
+	struct text_reader text;
+	struct compact_reader compact;
+};
+
+struct stream_reader *stream_reader_open(struct arguments files, struct dictionary *dictionary)
+{
+	static const char *const standard_input[] = { "-" };
+	struct stream_reader *reader = NEW(struct stream_reader);
+	reader->dictionary = dictionary;
+	reader->state = NEW(struct reader_state);
+	reader->state->files =
+		files.count ? files : (struct arguments){ (const char **)standard_input, 1, 0 };
+	return reader;
+}
+
+struct stream_reader *stream_reader_over(struct input *input, struct dictionary *dictionary)
+{
+	struct stream_reader *reader = stream_reader_open((struct arguments){ 0 }, dictionary);
+	reader->state->files.count = 0;
+	reader->state->input = input;
+	return reader;
+}
+
+void stream_reader_close(struct stream_reader *reader)
+{
+	struct reader_state *state = reader->state;
+	if (state->owns_input)
+		input_close(state->input);
+	buffer_release(&state->record);
+	buffer_release(&state->input_name);
+	text_reader_release(&state->text);
+	compact_reader_release(&state->compact);
+	totals_release(&reader->totals);
+	free(state);
+	free(reader);
+}
+
+void stream_fail(const struct stream_reader *reader, const char *format, ...)
+{
+	struct buffer place = { 0 };
+	buffer_printf(&place, "%s:%" PRIu64, reader->state->input->name, reader->state->item_line);
+	va_list arguments;
+	va_start(arguments, format);
+	fail_at(buffer_string(&place), format, arguments);
+}
+
+static bool starts_segment(struct text line)
+{
+	return text_is(line, "meta_info:") || text_starts_with(line, COMPACT_PREFIX);
+}
+
+bool looks_like_stream(struct text start)
+{
+	while (start.size) {
+		struct text line = clean_line(text_take_until(&start, '\n'));
+		if (line.size && !is_log_line(line))
+			return starts_segment(line);
+	}
+	return false;
+}
+
+static bool open_next_file(struct stream_reader *reader)
+{
+	struct reader_state *state = reader->state;
+	if (!state->files.count)
+		return false;
+	if (state->owns_input)
+		input_close(state->input);
+	state->input = input_open(operands_take(&state->files, "file"));
+	state->owns_input = true;
+	state->input_has_segment = false;
+	state->input->allow_truncated = reader->allow_truncated;
+	state->input->waiter = reader->waiter;
+
+	const char *name = state->input->name;
+	input_refuse_utf16(state->input);
+	struct text start = input_peek(state->input, strlen("SIMPLEPERF"));
+	if (text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP") ||
+	    text_starts_with(start, "SIMPLEPERF"))
+		fail("%s is a recording, not a stream; pipe it through sp-decode first", name);
+	if (text_starts_with(start, "\x1f\x8b"))
+		fail("%s is compressed with gzip; pipe it through zcat first", name);
+	return true;
+}
+
+static inline void note_sample(struct stream_reader *reader, const struct sample *sample)
+{
+	struct segment *segment = &reader->segment;
+	segment->samples = checked_add(segment->samples, sample->count);
+	if (sample->time == NO_TIME) {
+		if (reader->needs_time)
+			stream_fail(reader,
+				    "%s needs times, and this sample has none (folded stacks and "
+				    "merged streams have none)",
+				    reader->needs_time);
+		return;
+	}
+	uint64_t end = sample_end(reader->dictionary, sample);
+	if (!segment->has_span) {
+		if (!segment->has_times)
+			segment->span = (struct span){ sample->time, end };
+		segment->span.begin = MIN(segment->span.begin, sample->time);
+		segment->span.end = MAX(segment->span.end, end);
+	}
+	segment->has_times = true;
+}
+
+static void begin_segment(struct stream_reader *reader, struct text meta)
+{
+	struct reader_state *state = reader->state;
+	if (reader->needs_weights && reader->segment.trace_offcpu && !reader->segment.decoded)
+		stream_fail(reader,
+			    "this is simpleperf's own off-CPU text, whose waits have no length "
+			    "yet; pipe it through sp-decode first");
+	struct text name = TEXT("-");
+	record_find(meta, "input", &name);
+	state->input_name.size = 0;
+	buffer_add(&state->input_name, name);
+	reader->encoding = state->saw_version_line ? ENCODING_COMPACT : ENCODING_TEXT;
+	state->saw_version_line = false;
+	state->in_segment = state->input_has_segment = true;
+	compact_reader_restart(&state->compact);
+	if (dictionary_is_full(reader->dictionary))
+		dictionary_reset(reader->dictionary);
+}
+
+/* Makes an item of the record in state->record. */
+static void deliver_record(struct stream_reader *reader, struct stream_item *item)
+{
+	struct text record = item->record = buffer_text(&reader->state->record);
+	const char *problem = segment_note_record(&reader->segment, &reader->totals, record);
+	if (problem)
+		stream_fail(reader, "%s", problem);
+	item->kind = ITEM_RECORD;
+	if (record_is(record, "meta_info")) {
+		item->kind = ITEM_BEGIN;
+		begin_segment(reader, record);
+	} else if (record_is(record, "lost_situation")) {
+		item->kind = ITEM_END;
+		reader->state->in_segment = false;
+		totals_add_segment(&reader->totals, &reader->segment);
+	}
+}
+
+static void report_cut(const struct stream_reader *reader, const char *loss)
+{
+	const struct input *input = reader->state->input;
+	if (!reader->allow_truncated)
+		input_fail(
+			input,
+			"the stream ends before its lost_situation: record, so it was cut short "
+			"or an earlier stage failed; pass --allow-truncated to use what is there");
+	warning("%s:%" PRIu64 ": the stream is cut short; %s", input->name, input->line, loss);
+}
+
+static void close_cut_segment(struct stream_reader *reader, struct stream_item *item, bool dropped)
+{
+	struct buffer *record = &reader->state->record;
+	report_cut(reader, dropped ? "its last record may be incomplete and is left out"
+				   : "using what is there");
+	record_start(record, "lost_situation");
+	record_add_number(record, "sample_count", reader->segment.samples);
+	record_add(record, "truncated", TEXT("true"));
+	record_add_number(record, "lost_count", 0);
+	deliver_record(reader, item);
+}
+
+static void consume_record(struct input *input, const struct scanned_record *record)
+{
+	input_consume(input, record->text.size);
+	input->line += record->lines;
+}
+
+static void clean_record(struct reader_state *state, const struct scanned_record *record)
+{
+	state->record.size = 0;
+	add_clean_record(&state->record, record->text);
+}
+
+/* Reads what may stand between segments. True when that was a meta_info: record. */
+static bool read_segment_start(struct stream_reader *reader, struct text first_line)
+{
+	struct reader_state *state = reader->state;
+	bool is_meta = text_is(first_line, "meta_info:");
+	if (text_is(first_line, "sample:"))
+		stream_fail(reader,
+			    "a sample outside any segment; a stream starts with meta_info:");
+	if (!starts_segment(first_line))
+		stream_fail(reader,
+			    "expected meta_info: but found '%.*s'; perf script text, folded "
+			    "stacks and other profiles go through sp-decode first",
+			    TEXT_BRIEF(first_line));
+	if (!is_meta && !text_is(first_line, COMPACT_VERSION_LINE))
+		stream_fail(reader, "this release cannot read '%.*s'; upgrade samplepipe",
+			    TEXT_BRIEF(first_line));
+	state->saw_version_line |= !is_meta;
+	struct scanned_record record = peek_record(state->input);
+	clean_record(state, &record);
+	consume_record(state->input, &record);
+	if (!record.next_line.size && !is_meta) {
+		report_cut(reader, "its last segment is empty");
+		state->saw_version_line = false;
+	}
+	return is_meta;
+}
+
+static void read_text_sample(struct stream_reader *reader, const struct scanned_record *record,
+			     struct stream_item *item)
+{
+	struct reader_state *state = reader->state;
+	if (dictionary_is_full(reader->dictionary))
+		dictionary_reset(reader->dictionary);
+	struct raw_record raw = { record->text, state->input, state->item_line };
+	name_id input_name = intern_name(reader->dictionary, buffer_text(&state->input_name));
+	text_parse_sample(&state->text, reader->dictionary, &raw, input_name, &item->sample);
+	item->kind = ITEM_SAMPLE;
+	note_sample(reader, &item->sample);
+}
+
+static bool is_record_name(struct text line)
+{
+	size_t size = text_identifier_size(line);
+	return size && text_starts_with(text_after(line, size), ":");
+}
+
+static void read_record_in_segment(struct stream_reader *reader, struct stream_item *item)
+{
+	struct reader_state *state = reader->state;
+	struct scanned_record record = peek_record(state->input);
+	struct text rest = record.text;
+	struct text name = clean_line(text_take_until(&rest, '\n'));
+	bool is_sample = text_is(name, "sample:");
+	bool is_whole = record.next_line.size && !starts_segment(record.next_line);
+	if (!is_sample)
+		clean_record(state, &record);
+	if (text_is(name, "lost_situation:"))
+		is_whole = closing_record_is_whole(buffer_text(&state->record));
+	if (!is_whole) {
+		consume_record(state->input, &record);
+		close_cut_segment(reader, item, true);
+		return;
+	}
+	if (!is_record_name(name) || (!is_sample && record_is(name, "sample")))
+		stream_fail(reader,
+			    "expected a record such as sample: but found '%.*s'; remove the line, "
+			    "and keep other programs' messages out of the stream",
+			    TEXT_BRIEF(name));
+	if (is_sample && reader->encoding == ENCODING_COMPACT)
+		stream_fail(reader,
+			    "a text sample inside a compact segment; the stream is damaged");
+	if (is_sample)
+		read_text_sample(reader, &record, item);
+	else if (record_is(name, "meta_info"))
+		stream_fail(reader, "text after meta_info:; the stream is damaged");
+	else
+		deliver_record(reader, item);
+	consume_record(state->input, &record);
+}
+
+static inline bool read_compact_sample(struct stream_reader *reader, struct stream_item *item)
+{
+	struct reader_state *state = reader->state;
+	struct text name = { state->input_name.bytes, state->input_name.size };
+	if (!compact_read_sample(&state->compact, reader->dictionary, state->input, name,
+				 &item->sample))
+		return false;
+	state->item_line = state->input->line;
+	item->kind = ITEM_SAMPLE;
+	note_sample(reader, &item->sample);
+	return true;
+}
+
+static void read_in_segment(struct stream_reader *reader, struct stream_item *item)
+{
+	struct reader_state *state = reader->state;
+	bool is_compact = reader->encoding == ENCODING_COMPACT;
+	struct text first_line;
+	bool more;
+	uint64_t line;
+	do {
+		if (is_compact && read_compact_sample(reader, item))
+			return;
+		line = state->input->line;
+		more = peek_record_start(state->input, &first_line);
+	} while (more && state->input->line != line);
+	state->item_line = line + 1;
+	if (more && !starts_segment(first_line))
+		read_record_in_segment(reader, item);
+	else
+		close_cut_segment(reader, item, false);
+}
+
+bool stream_read(struct stream_reader *reader, struct stream_item *item)
+{
+	struct reader_state *state = reader->state;
+	if (state->in_segment) {
+		read_in_segment(reader, item);
+		return true;
+	}
+	if (!state->input && !open_next_file(reader))
+		return false;
+	for (;;) {
+		struct text first_line;
+		if (peek_record_start(state->input, &first_line)) {
+			state->item_line = state->input->line + 1;
+			if (read_segment_start(reader, first_line)) {
+				deliver_record(reader, item);
+				return true;
+			}
+		} else if (!state->input_has_segment) {
+			fail("%s is empty%s", state->input->name,
+			     state->input->owns_fd ? "" : "; an earlier stage may have failed");
+		} else if (!open_next_file(reader)) {
+			return false;
+		}
+	}
+}

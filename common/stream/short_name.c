@@ -1,0 +1,108 @@
+#include "stream/short_name.h"
+
+#include "base/memory.h"
+
+static bool is_word_byte(char byte)
+{
+	return text_identifier_size((struct text){ &byte, 1 }) || (byte >= '0' && byte <= '9');
+}
+
+/* The size of the bracketed group that starts the text, or 0 when it is never closed. */
+static size_t group_size(struct text text, char open, char close)
+{
+	size_t depth = 0;
+	for (size_t i = 0; i < text.size; i++) {
+		depth += text.at[i] == open;
+		if (text.at[i] == close && !--depth)
+			return i + 1;
+	}
+	return 0;
+}
+
+/* The size of a leading "operator()", "operator<<" or the like, whose brackets open nothing. */
+static size_t operator_size(struct text text)
+{
+	static const char *const signs[] = { "()", "<=>", "<<=", ">>=", "->*", "<<",
+					     ">>", "<=",  ">=",	 "->",	"<",   ">" };
+	if (!text_take_prefix(&text, "operator"))
+		return 0;
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (text_starts_with(text, signs[i]))
+			return strlen("operator") + strlen(signs[i]);
+	return 0;
+}
+
+/* How much of the text to copy as one piece. `previous` is the byte before it, or NUL. */
+static size_t atom_size(struct text text, char previous)
+{
+	if (text_starts_with(text, "(anonymous namespace)"))
+		return strlen("(anonymous namespace)");
+	return is_word_byte(previous) ? 0 : operator_size(text);
+}
+
+static struct text skip_qualifiers(struct text text)
+{
+	static const char *const qualifiers[] = { " const",    " volatile", " restrict",
+						  " noexcept", " &&",	    " &" };
+	for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
+		struct text rest = text;
+		if (text_take_prefix(&rest, qualifiers[i]) &&
+		    !(rest.size && is_word_byte(rest.at[0])))
+			text = rest;
+	}
+	return text;
+}
+
+/* GCC's and LLVM's suffixes on a name that was not demangled: "inflate.part.0.cold". */
+static struct text without_plain_clone_suffix(struct text name)
+{
+	static const char *const kinds[] = { "cold",	 "part",       "isra",	"constprop",
+					     "lto_priv", "localalias", "llvm",	"__uniq",
+					     "cfi",	 "cfi_jt",     "clone", "specialized" };
+	struct text rest = name;
+	struct text stem = text_take_until(&rest, '.');
+	if (!stem.size || text_identifier_size(stem) != stem.size)
+		return name;
+	for (bool after_kind = false; rest.size;) {
+		struct text word = text_take_until(&rest, '.');
+		bool is_kind = false;
+		for (size_t i = 0; i < COUNT_OF(kinds); i++)
+			is_kind |= text_is(word, kinds[i]);
+		if (!is_kind &&
+		    !(after_kind && word.size && word.at[0] >= '0' && word.at[0] <= '9'))
+			return name;
+		after_kind = is_kind;
+	}
+	return stem;
+}
+
+void add_short_name(struct buffer *out, struct text name)
+{
+	size_t angles = 0;
+	char previous = '\0';
+	bool closes = true; /* once false, no parenthesis is searched for its partner again */
+	for (name = without_plain_clone_suffix(name); name.size;) {
+		if (!angles &&
+		    (text_starts_with(name, " [clone ") || text_starts_with(name, " (.")))
+			return;
+		size_t size = atom_size(name, previous);
+		if (!size && name.at[0] == '(' && closes) {
+			size = group_size(name, '(', ')');
+			closes = size != 0;
+			/* Not in "pkg.(*Type).Method", "decltype (x) f" or "(garbage collector)".
+			 */
+			if (size && !angles && previous && previous != '.' && previous != ' ') {
+				name = skip_qualifiers(text_after(name, size));
+				continue;
+			}
+		}
+		if (!size) {
+			size = 1;
+			angles += name.at[0] == '<';
+			angles -= name.at[0] == '>' && angles && previous != '-';
+		}
+		buffer_add(out, (struct text){ name.at, size });
+		previous = name.at[size - 1];
+		name = text_after(name, size);
+	}
+}

@@ -1,0 +1,301 @@
+#include "base/limits.h"
+#include "base/lines.h"
+#include "stream/fields.h"
+#include "stream/record.h"
+#include "stream/text_format.h"
+
+/* Walks the fields of part of a record. */
+struct parser {
+	struct dictionary *dictionary;
+	const struct raw_record *record;
+	struct text rest;
+	const char *line; /* where the current field's line starts; NULL after the last */
+	struct text key, value;
+	/* Added fields, of which the first `placed` know the standard field that follows them. */
+	size_t added_count, placed;
+	struct field added[LIMIT_FIELDS];
+};
+
+PRINTF_LIKE(2)
+static _Noreturn void parser_fail(const struct parser *parser, const char *format, ...)
+{
+	const struct raw_record *record = parser->record;
+	uint64_t line = record->first_line;
+	for (const char *at = record->text.at; parser->line && at < parser->line; at++)
+		line += *at == '\n';
+	struct buffer place = { 0 };
+	buffer_printf(&place, "%s:%" PRIu64, record->input->name, line);
+	va_list arguments;
+	va_start(arguments, format);
+	fail_at(buffer_string(&place), format, arguments);
+}
+
+static void next_field(struct parser *parser)
+{
+	while (parser->rest.size) {
+		parser->line = parser->rest.at;
+		struct text line = text_trim_end(text_take_until(&parser->rest, '\n'));
+		/* A record's only unindented lines are its name and log lines. */
+		if (!line.size || !is_blank(line.at[0]))
+			continue;
+		if (line.size > LIMIT_LINE_BYTES)
+			parser_fail(parser, "the line is longer than the limit of %d MiB",
+				    LIMIT_LINE_BYTES >> 20);
+		line = text_trim_start(line);
+		if (!split_field(line, &parser->key, &parser->value))
+			parser_fail(parser,
+				    "expected 'KEY: VALUE' but found '%.*s'; the stream is damaged",
+				    TEXT_BRIEF(line));
+		return;
+	}
+	parser->line = NULL;
+}
+
+static inline bool at_frame(const struct parser *parser)
+{
+	return parser->line && text_equal(parser->key, TEXT("vaddr_in_file"));
+}
+
+static inline bool at_callchain(const struct parser *parser)
+{
+	return parser->line && text_equal(parser->key, TEXT("callchain"));
+}
+
+static void keep_added_field(struct parser *parser)
+{
+	if (text_is(parser->key, "trace_offcpu"))
+		parser_fail(parser,
+			    "a new stream starts in the middle of a sample, so the one before it "
+			    "was cut short; make it again");
+	if (parser->added_count == LIMIT_FIELDS)
+		parser_fail(parser, "a sample or frame has more than the limit of %d added fields",
+			    LIMIT_FIELDS);
+	parser->added[parser->added_count++] =
+		(struct field){ .key = intern_key(parser->dictionary, parser->key),
+				.value = intern_name(parser->dictionary, parser->value) };
+}
+
+static inline void note_standard_field(struct parser *parser, uint32_t place, uint32_t *seen)
+{
+	if (*seen & 1U << place)
+		parser_fail(parser, "'%.*s' occurs twice, so lines are missing or out of place",
+			    TEXT_ARG(parser->key));
+	*seen |= 1U << place;
+	while (parser->placed < parser->added_count)
+		parser->added[parser->placed++].place = place;
+}
+
+static inline fields_id take_added_fields(struct parser *parser)
+{
+	fields_id fields = 0;
+	for (size_t i = 0; i < parser->added_count; i++) {
+		parser->added[i].previous = fields;
+		fields = intern_field(parser->dictionary, parser->added[i]);
+	}
+	parser->added_count = parser->placed = 0;
+	return fields;
+}
+
+static enum sample_place sample_place_of(struct text key)
+{
+#define KEY(literal)                         \
+	{                                    \
+		literal, sizeof(literal) - 1 \
+	}
+	static const struct text keys[SAMPLE_PLACES] = {
+		[PLACE_EVENT] = KEY("event_type"),
+		[PLACE_TIME] = KEY("time"),
+		[PLACE_WEIGHT] = KEY("event_count"),
+		[PLACE_COUNT] = KEY("sample_count"),
+		[PLACE_SQUARES] = KEY("weight_squares"),
+		[PLACE_TID] = KEY("thread_id"),
+		[PLACE_THREAD_NAME] = KEY("thread_name"),
+		[PLACE_PID] = KEY("process_id"),
+		[PLACE_CPU] = KEY("cpu"),
+		[PLACE_STATE] = KEY("state"),
+		[PLACE_PREEMPTED] = KEY("preempted"),
+	};
+#undef KEY
+	for (enum sample_place place = PLACE_EVENT; place < SAMPLE_PLACES; place++)
+		if (text_equal(key, keys[place]))
+			return place;
+	return PLACE_LAST;
+}
+
+static bool parse_id(struct text value, int64_t *id)
+{
+	return parse_signed(value, id) && *id != NO_ID;
+}
+
+static bool parse_flag(struct text value, const char *no, const char *yes, uint32_t *flag)
+{
+	*flag = text_is(value, yes);
+	return *flag || text_is(value, no);
+}
+
+static bool store_sample_field(struct parser *parser, enum sample_place place,
+			       struct sample *sample, struct context *context)
+{
+	struct text value = text_trim_start(parser->value);
+	switch (place) {
+	case PLACE_EVENT:
+		context->event = intern_name(parser->dictionary, parser->value);
+		return true;
+	case PLACE_THREAD_NAME:
+		context->thread_name = intern_name(parser->dictionary, parser->value);
+		return true;
+	case PLACE_TIME:
+		return parse_decimal(value, &sample->time) && sample->time != NO_TIME;
+	case PLACE_WEIGHT:
+		return parse_decimal(value, &sample->weight);
+	case PLACE_COUNT:
+		return parse_decimal(value, &sample->count);
+	case PLACE_SQUARES:
+		return parse_decimal128(value, &sample->weight_squares);
+	case PLACE_TID:
+		return parse_id(value, &context->tid);
+	case PLACE_PID:
+		return parse_id(value, &context->pid);
+	case PLACE_CPU:
+		return parse_id(value, &context->cpu);
+	case PLACE_STATE:
+		return parse_flag(value, "on-cpu", "off-cpu", &context->off_cpu);
+	default:
+		return parse_flag(value, "false", "true", &context->preempted);
+	}
+}
+
+static void parse_sample_fields(struct parser *parser, struct sample *sample,
+				struct context *context)
+{
+	uint32_t seen = 0;
+	for (; parser->line && !at_frame(parser) && !at_callchain(parser); next_field(parser)) {
+		enum sample_place place = sample_place_of(parser->key);
+		if (!place && (text_is(parser->key, "symbol") || text_is(parser->key, "file")))
+			parser_fail(parser, "a frame must start with vaddr_in_file");
+		if (!place) {
+			keep_added_field(parser);
+			continue;
+		}
+		note_standard_field(parser, place, &seen);
+		if (!store_sample_field(parser, place, sample, context))
+			parser_fail(parser, "'%.*s' is not a valid %.*s", TEXT_BRIEF(parser->value),
+				    TEXT_ARG(parser->key));
+	}
+	context->fields = take_added_fields(parser);
+	if (!(seen & 1U << PLACE_WEIGHT)) {
+		parser->line = NULL;
+		parser_fail(parser, "the sample has no event_count, so its weight is unknown");
+	}
+}
+
+/* From a vaddr_in_file field up to the next one, or to `callchain:`. */
+static frame_id parse_frame(struct parser *parser)
+{
+	struct frame frame = { 0 };
+	uint32_t seen = 0;
+	if (!at_frame(parser))
+		parser_fail(parser, "a frame must start with vaddr_in_file");
+	if (!parse_hex(text_trim_start(parser->value), &frame.address))
+		parser_fail(parser, "'%.*s' is not a hexadecimal address",
+			    TEXT_BRIEF(parser->value));
+	for (next_field(parser); parser->line && !at_frame(parser) && !at_callchain(parser);
+	     next_field(parser)) {
+		if (text_equal(parser->key, TEXT("file"))) {
+			note_standard_field(parser, PLACE_FILE, &seen);
+			frame.file = intern_name(parser->dictionary, parser->value);
+		} else if (text_equal(parser->key, TEXT("symbol"))) {
+			note_standard_field(parser, PLACE_SYMBOL, &seen);
+			frame.symbol = intern_name(parser->dictionary, parser->value);
+		} else if (text_equal(parser->key, TEXT("event_count"))) {
+			parser_fail(parser,
+				    "event_count inside a stack, so a 'sample:' line is missing");
+		} else {
+			keep_added_field(parser);
+		}
+	}
+	frame.fields = take_added_fields(parser);
+	return intern_frame(parser->dictionary, frame);
+}
+
+/* Fast path: how many of the lane's frames end `callers` too, and so need no parsing. */
+static size_t count_repeated_frames(const struct text_lane *lane, struct text callers)
+{
+	size_t equal = common_suffix_size(tail_text(&lane->text), callers);
+	size_t count = lane->sizes.count;
+	while (count && (lane->sizes.items[count - 1] > equal ||
+			 *(text_end(callers) - lane->sizes.items[count - 1] - 1) != '\n'))
+		count--;
+	return count;
+}
+
+/* Leaves the callers in the lane, after room for the leaf. */
+static frame_id *parse_callers(struct text_reader *reader, struct parser *parser,
+			       struct text_lane *lane, struct text callers)
+{
+	size_t kept = count_repeated_frames(lane, callers);
+	size_t kept_size = kept ? lane->sizes.items[kept - 1] : 0;
+	parser->rest = (struct text){ callers.at, callers.size - kept_size };
+	reader->new_frames.count = reader->new_offsets.count = 0;
+	for (next_field(parser); parser->line;) {
+		if (kept + reader->new_frames.count + 1 == LIMIT_STACK_DEPTH)
+			parser_fail(parser, "the stack is deeper than the limit of %d frames",
+				    LIMIT_STACK_DEPTH);
+		ARRAY_PUSH(reader->new_offsets, (uint32_t)(text_end(callers) - parser->line));
+		ARRAY_PUSH(reader->new_frames, parse_frame(parser));
+	}
+	size_t added = reader->new_frames.count;
+	frame_id *frames = tail_resize(&lane->frames, kept * sizeof(frame_id),
+				       (1 + added + kept) * sizeof(frame_id));
+	lane->sizes.count = kept;
+	for (size_t i = added; i--;) {
+		frames[1 + i] = reader->new_frames.items[i];
+		ARRAY_PUSH(lane->sizes, reader->new_offsets.items[i]);
+	}
+	if (callers.size > TEXT_LANE_MAX_BYTES)
+		lane->text.size = 0;
+	else
+		memcpy(tail_resize(&lane->text, kept_size, callers.size), callers.at,
+		       callers.size - kept_size);
+	return frames;
+}
+
+void text_parse_sample(struct text_reader *reader, struct dictionary *dictionary,
+		       const struct raw_record *record, name_id input_name, struct sample *sample)
+{
+	if (reader->epoch != dictionary->epoch) {
+		reader->epoch = dictionary->epoch;
+		for (size_t i = 0; i < LANE_COUNT; i++)
+			text_lane_clear(&reader->lanes[i]);
+	}
+	struct parser parser; /* not zeroed: `added` is large */
+	parser.dictionary = dictionary;
+	parser.record = record;
+	parser.rest = record->text;
+	parser.added_count = parser.placed = 0;
+	next_field(&parser);
+
+	struct context context = EMPTY_CONTEXT;
+	context.input = input_name;
+	*sample = (struct sample){ .time = NO_TIME, .count = 1 };
+	parse_sample_fields(&parser, sample, &context);
+	sample->context = intern_context(dictionary, context);
+
+	frame_id leaf = parser.line ? parse_frame(&parser) : intern_empty_frame(dictionary);
+	struct text callers = parser.rest;
+	if (at_frame(&parser))
+		callers = text_between(parser.line, text_end(record->text));
+	struct text_lane *lane = &reader->lanes[lane_index(&context)];
+	frame_id *frames = parse_callers(reader, &parser, lane, callers);
+	frames[0] = leaf;
+	sample->frames = frames;
+	sample->depth = (uint32_t)(1 + lane->sizes.count);
+}
+
+void text_reader_release(struct text_reader *reader)
+{
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		text_lane_release(&reader->lanes[i]);
+	free(reader->new_frames.items);
+	free(reader->new_offsets.items);
+}
