@@ -44,11 +44,16 @@ struct text attribute_of_context(const struct dictionary *dictionary, struct att
 /* A label's name, without "label." or "frame.". */
 struct text attribute_label(const struct dictionary *dictionary, struct attribute attribute);
 
+/* As a user types it. */
+struct text attribute_name(const struct dictionary *dictionary, struct attribute attribute);
+
 /* At the end of the input: whether it is built in, or a label that the stream had. */
 bool attribute_exists(const struct stream_reader *reader, struct attribute attribute);
 /* Fails when it does not exist, listing those that do, between `place` and `hint`. */
 void attribute_require(const struct stream_reader *reader, struct attribute attribute,
 		       const char *place, const char *hint);
 
+/* Whether some table has a column of numbers with this name. */
+bool is_column_name(struct text name);
 /* Why a new label may not have this name, or NULL. */
 const char *label_name_problem(struct text name);

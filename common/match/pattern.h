@@ -17,9 +17,17 @@ bool pattern_matches(struct pattern *pattern, const struct sample *sample);
 /* One flag per frame, leaf first; they last until the pattern is next used. */
 const bool *pattern_test_frames(struct pattern *pattern, const struct sample *sample);
 
+/* The index of the innermost or the outermost matching frame; false when there is none. */
+bool pattern_find_frame(struct pattern *pattern, const struct sample *sample, bool innermost,
+			size_t *index);
+
 /* Whether the result depends on the frame alone; if so, pattern_matches_frame() gives it. */
 bool pattern_is_frame_only(const struct pattern *pattern);
 bool pattern_matches_frame(struct pattern *pattern, frame_id frame);
+
+bool pattern_has_matched(const struct pattern *pattern);
+/* Appends a message that says it matched nothing, and how to find what would. */
+void pattern_add_advice(const struct pattern *pattern, struct buffer *out);
 
 /* At the end of the input: fails on a field that the stream never had. */
 void pattern_check_fields(const struct pattern *pattern);

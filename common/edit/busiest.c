@@ -1,0 +1,38 @@
+#include "edit/busiest.h"
+
+#include "stream/spool.h"
+
+static void weigh(struct busiest *busiest, const struct dictionary *dictionary,
+		  const struct sample *sample)
+{
+	const struct context *context = context_of(dictionary, sample->context);
+	struct text event = name_text(dictionary, context->event);
+	if (!busiest->event && !context->off_cpu)
+		busiest->event = text_copy(event);
+	bool counts = !context->off_cpu && text_is(event, busiest->event);
+	tally_add(&busiest->tally, dictionary, sample, counts ? sample->weight : 0);
+}
+
+static void write_segment(struct busiest *busiest, struct filter *filter)
+{
+	uint32_t leader = tally_leader(&busiest->tally);
+	for (struct stream_item item; spool_read(busiest->spool, &item);)
+		if (item.kind != ITEM_SAMPLE ||
+		    tally_thread(&busiest->tally, filter->dictionary, &item.sample) == leader)
+			filter_write_item(filter, &item);
+	spool_destroy(busiest->spool);
+	tally_release(&busiest->tally);
+	free(busiest->event);
+	*busiest = (struct busiest){ 0 };
+}
+
+void busiest_write(struct busiest *busiest, struct filter *filter, const struct stream_item *item)
+{
+	if (item->kind == ITEM_BEGIN)
+		busiest->spool = spool_create(filter->dictionary);
+	spool_write(busiest->spool, item);
+	if (item->kind == ITEM_SAMPLE)
+		weigh(busiest, filter->dictionary, &item->sample);
+	if (item->kind == ITEM_END)
+		write_segment(busiest, filter);
+}

@@ -1,0 +1,22 @@
+/* Finds the thread with the largest sum. Threads without an id go by their names. */
+#pragma once
+
+#include "stream/memo.h"
+#include "stream/sample.h"
+
+/* Empty when zeroed. */
+struct thread_tally {
+	struct string_table threads;
+	struct memo by_context;
+	ARRAY(uint64_t) sums;
+};
+
+/* A number for the sample's thread, which survives resets of the dictionary. */
+uint32_t tally_thread(struct thread_tally *tally, const struct dictionary *dictionary,
+		      const struct sample *sample);
+void tally_add(struct thread_tally *tally, const struct dictionary *dictionary,
+	       const struct sample *sample, uint64_t amount);
+/* Of equals, the one seen first. */
+uint32_t tally_leader(const struct thread_tally *tally);
+/* Leaves it empty. */
+void tally_release(struct thread_tally *tally);

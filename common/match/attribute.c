@@ -1,0 +1,157 @@
+#include "match/attribute.h"
+
+static const char *const names[] = {
+	[ATTRIBUTE_SYMBOL] = "symbol", [ATTRIBUTE_FILE] = "file",
+	[ATTRIBUTE_SOURCE] = "source", [ATTRIBUTE_ADDRESS] = "address",
+	[ATTRIBUTE_MODE] = "mode",     [ATTRIBUTE_THREAD] = "thread",
+	[ATTRIBUTE_TID] = "tid",       [ATTRIBUTE_PID] = "pid",
+	[ATTRIBUTE_CPU] = "cpu",       [ATTRIBUTE_EVENT] = "event",
+	[ATTRIBUTE_STATE] = "state",   [ATTRIBUTE_PREEMPTED] = "preempted",
+	[ATTRIBUTE_INPUT] = "input",
+};
+
+struct attribute attribute_named(struct dictionary *dictionary, struct text name)
+{
+	for (enum attribute_kind kind = 0; kind < COUNT_OF(names); kind++)
+		if (names[kind] && text_is(name, names[kind]))
+			return (struct attribute){ kind, 0 };
+	if (text_starts_with(name, FRAME_LABEL_PREFIX))
+		return (struct attribute){ ATTRIBUTE_FRAME_LABEL, intern_key(dictionary, name) };
+	text_take_prefix(&name, LABEL_PREFIX);
+	return (struct attribute){ ATTRIBUTE_LABEL, intern_label_key(dictionary, name) };
+}
+
+struct text attribute_of_frame(const struct dictionary *dictionary, struct attribute attribute,
+			       frame_id frame, struct buffer *scratch)
+{
+	const struct frame *it = frame_of(dictionary, frame);
+	switch (attribute.kind) {
+	case ATTRIBUTE_SYMBOL:
+		return name_text(dictionary, it->symbol);
+	case ATTRIBUTE_FILE:
+		return name_text(dictionary, it->file);
+	case ATTRIBUTE_SOURCE:
+		return name_text(dictionary, fields_find(dictionary, it->fields, KEY_SOURCE));
+	case ATTRIBUTE_ADDRESS:
+		scratch->size = 0;
+		buffer_printf(scratch, "%" PRIx64, it->address);
+		return buffer_text(scratch);
+	case ATTRIBUTE_MODE:
+		return frame_is_kernel(dictionary, it) ? TEXT("kernel") : TEXT("user");
+	default:
+		return name_text(dictionary, fields_find(dictionary, it->fields, attribute.key));
+	}
+}
+
+static struct text id_text(int64_t id, struct buffer *scratch)
+{
+	if (id == NO_ID)
+		return TEXT("-");
+	scratch->size = 0;
+	buffer_printf(scratch, "%" PRId64, id);
+	return buffer_text(scratch);
+}
+
+struct text attribute_of_context(const struct dictionary *dictionary, struct attribute attribute,
+				 context_id context, struct buffer *scratch)
+{
+	const struct context *it = context_of(dictionary, context);
+	switch (attribute.kind) {
+	case ATTRIBUTE_THREAD:
+		return name_text(dictionary, it->thread_name);
+	case ATTRIBUTE_TID:
+		return id_text(it->tid, scratch);
+	case ATTRIBUTE_PID:
+		return id_text(it->pid, scratch);
+	case ATTRIBUTE_CPU:
+		return id_text(it->cpu, scratch);
+	case ATTRIBUTE_EVENT:
+		return name_text(dictionary, it->event);
+	case ATTRIBUTE_STATE:
+		return it->off_cpu ? TEXT("off-cpu") : TEXT("on-cpu");
+	case ATTRIBUTE_PREEMPTED:
+		return it->preempted ? TEXT("true") : TEXT("-");
+	case ATTRIBUTE_INPUT:
+		return name_text(dictionary, it->input);
+	default:
+		return name_text(dictionary, fields_find(dictionary, it->fields, attribute.key));
+	}
+}
+
+struct text attribute_label(const struct dictionary *dictionary, struct attribute attribute)
+{
+	struct text key = key_text(dictionary, attribute.key);
+	text_take_until(&key, '.');
+	return key;
+}
+
+struct text attribute_name(const struct dictionary *dictionary, struct attribute attribute)
+{
+	if (attribute.kind == ATTRIBUTE_LABEL)
+		return attribute_label(dictionary, attribute);
+	if (attribute.kind == ATTRIBUTE_FRAME_LABEL)
+		return key_text(dictionary, attribute.key);
+	return text_of(names[attribute.kind]);
+}
+
+bool attribute_exists(const struct stream_reader *reader, struct attribute attribute)
+{
+	if (attribute.kind != ATTRIBUTE_LABEL && attribute.kind != ATTRIBUTE_FRAME_LABEL)
+		return true;
+	struct text label = attribute_label(reader->dictionary, attribute);
+	return reader->dictionary->key_is_used.items[attribute.key] ||
+	       totals_find_label(&reader->totals, label) ||
+	       (reader->segment.slices && text_is(label, SLICE_LABEL));
+}
+
+void attribute_require(const struct stream_reader *reader, struct attribute attribute,
+		       const char *place, const char *hint)
+{
+	if (attribute_exists(reader, attribute))
+		return;
+	const struct dictionary *dictionary = reader->dictionary;
+	struct buffer known = { 0 };
+	for (size_t kind = 0; kind < COUNT_OF(names); kind++)
+		if (names[kind])
+			buffer_printf(&known, "%s%s", kind ? ", " : "", names[kind]);
+	for (key_id key = 0; key < dictionary->keys.strings.count && known.size < 300; key++) {
+		struct text name = key_text(dictionary, key);
+		if (dictionary->key_is_used.items[key] && text_take_prefix(&name, LABEL_PREFIX))
+			buffer_printf(&known, ", %.*s", TEXT_BRIEF(name));
+	}
+	struct text name = attribute_name(dictionary, attribute);
+	fail("%s: unknown field '%.*s'; this stream has %s%s%s", place, TEXT_BRIEF(name),
+	     buffer_string(&known), *hint ? "; " : "", hint);
+}
+
+static bool is_among(struct text word, const char *words)
+{
+	for (struct text rest = text_of(words); rest.size;)
+		if (text_equal(text_take_word(&rest), word))
+			return true;
+	return false;
+}
+
+bool is_column_name(struct text name)
+{
+	return is_among(name,
+			"samples weight percent ms_per_frame weight_per_frame inclusive_samples "
+			"inclusive_weight inclusive_percent inclusive_ms_per_frame "
+			"inclusive_weight_per_frame mean p50 p95 p99 max base new change low high");
+}
+
+const char *label_name_problem(struct text name)
+{
+	if (!name.size || text_identifier_size(name) != name.size ||
+	    memchr(name.at, '.', name.size))
+		return "a label's name is letters, digits and _, and does not start with a digit";
+	for (size_t kind = 0; kind < COUNT_OF(names); kind++)
+		if (names[kind] && text_is(name, names[kind]))
+			return "that is the name of a field";
+	if (is_among(name, "wait " SLICE_LABEL))
+		return "that is the name of a field";
+	if (is_among(name,
+		     "and or not has leaf innermost outermost callers callees above below as"))
+		return "that is a keyword of patterns";
+	return is_column_name(name) ? "that is the name of a column" : NULL;
+}

@@ -1,0 +1,289 @@
+#include "match/pattern.h"
+
+#include "match/pattern_tree.h"
+
+struct pattern {
+	const struct stream_reader *reader;
+	const struct dictionary *dictionary;
+	char *source, *place;
+	struct node *root;
+	bool has_matched;
+	struct buffer scratch;
+	ARRAY(bool) flags;
+};
+
+/* As memos hold them. */
+enum verdict { UNDECIDED, FAILS, HOLDS };
+
+static enum verdict verdict_of(bool holds)
+{
+	return holds ? HOLDS : FAILS;
+}
+
+static const struct node *find_term(const struct node *node,
+				    bool (*is_wanted)(const struct pattern *, struct attribute),
+				    const struct pattern *pattern)
+{
+	for (; node; node = node->sibling) {
+		if (node->kind == NODE_TERM && is_wanted(pattern, node->attribute))
+			return node;
+		const struct node *term = find_term(node->child, is_wanted, pattern);
+		if (term)
+			return term;
+	}
+	return NULL;
+}
+
+static bool is_about_waits(const struct pattern *pattern, struct attribute attribute)
+{
+	(void)pattern;
+	return attribute.kind == ATTRIBUTE_STATE || attribute.kind == ATTRIBUTE_PREEMPTED;
+}
+
+struct pattern *pattern_compile(struct stream_reader *reader, struct text source, const char *place)
+{
+	struct pattern *pattern = NEW(struct pattern);
+	pattern->root = parse_pattern(reader->dictionary, source, place);
+	pattern->reader = reader;
+	pattern->dictionary = reader->dictionary;
+	pattern->source = text_copy(source);
+	pattern->place = text_copy(text_of(place));
+	reader->needs_weights |= find_term(pattern->root, is_about_waits, pattern) != NULL;
+	return pattern;
+}
+
+void pattern_destroy(struct pattern *pattern)
+{
+	node_destroy(pattern->root);
+	buffer_release(&pattern->scratch);
+	free(pattern->flags.items);
+	free(pattern->source);
+	free(pattern->place);
+	free(pattern);
+}
+
+static bool test_value(const struct node *term, struct text value)
+{
+	if (term->expression)
+		return expression_matches(term->expression, value);
+	return text_equal(value, buffer_text(&term->operand));
+}
+
+static bool test_name(const struct pattern *pattern, struct node *term, name_id name)
+{
+	uint32_t *verdict = memo_at(&term->by_name, pattern->dictionary, name);
+	if (!*verdict)
+		*verdict = verdict_of(test_value(term, name_text(pattern->dictionary, name)));
+	return *verdict == HOLDS;
+}
+
+/* A frame may have several classes of one label. */
+static bool test_frame_label(const struct pattern *pattern, struct node *term, fields_id fields)
+{
+	bool has_label = false;
+	for (; fields; fields = field_of(pattern->dictionary, fields)->previous) {
+		const struct field *field = field_of(pattern->dictionary, fields);
+		has_label |= field->key == term->attribute.key;
+		if (field->key == term->attribute.key && test_name(pattern, term, field->value))
+			return true;
+	}
+	return !has_label && test_name(pattern, term, 0);
+}
+
+/* `id` is a frame's or a context's, whichever the term is about. */
+static bool test_term(struct pattern *pattern, struct node *term, uint32_t id)
+{
+	const struct dictionary *dictionary = pattern->dictionary;
+	struct buffer *scratch = &pattern->scratch;
+	switch (term->attribute.kind) {
+	case ATTRIBUTE_SYMBOL:
+		return test_name(pattern, term, frame_of(dictionary, id)->symbol);
+	case ATTRIBUTE_FILE:
+		return test_name(pattern, term, frame_of(dictionary, id)->file);
+	case ATTRIBUTE_FRAME_LABEL:
+		return test_frame_label(pattern, term, frame_of(dictionary, id)->fields);
+	default:
+		if (term->depends == ON_FRAME)
+			return test_value(
+				term, attribute_of_frame(dictionary, term->attribute, id, scratch));
+		return test_value(term,
+				  attribute_of_context(dictionary, term->attribute, id, scratch));
+	}
+}
+
+/* Tests a node that depends on a frame alone, or on a context alone. */
+static bool test_id(struct pattern *pattern, struct node *node, uint32_t id)
+{
+	if (node->kind == NODE_TERM)
+		return test_term(pattern, node, id);
+	if (node->kind == NODE_NOT)
+		return !test_id(pattern, node->child, id);
+	for (struct node *child = node->child; child; child = child->sibling)
+		if (test_id(pattern, child, id) == (node->kind == NODE_OR))
+			return node->kind == NODE_OR;
+	return node->kind == NODE_AND;
+}
+
+static inline bool recall(struct pattern *pattern, struct node *node, uint32_t id)
+{
+	uint32_t *verdict = memo_at(&node->by_id, pattern->dictionary, id);
+	if (!*verdict)
+		*verdict = verdict_of(test_id(pattern, node, id));
+	return *verdict == HOLDS;
+}
+
+/* Tests one frame of the sample that settle() has just seen. */
+static bool test_frame(struct pattern *pattern, struct node *node, frame_id frame)
+{
+	if (!(node->depends & ON_FRAME))
+		return node->holds_for_sample;
+	if (node->depends == ON_FRAME)
+		return recall(pattern, node, frame);
+	if (node->kind == NODE_NOT)
+		return !test_frame(pattern, node->child, frame);
+	for (struct node *child = node->child; child; child = child->sibling)
+		if (test_frame(pattern, child, frame) == (node->kind == NODE_OR))
+			return node->kind == NODE_OR;
+	return node->kind == NODE_AND;
+}
+
+static bool test_any_frame(struct pattern *pattern, struct node *node, const struct sample *sample,
+			   size_t depth);
+
+/* Decides every part that is the same for all frames of the sample, and so perhaps the whole. */
+static enum verdict settle(struct pattern *pattern, struct node *node, const struct sample *sample)
+{
+	enum verdict verdict;
+	if (node->depends == ON_FRAME)
+		return UNDECIDED;
+	if (node->depends == ON_CONTEXT) {
+		verdict = verdict_of(recall(pattern, node, sample->context));
+	} else if (node->kind == NODE_HAS || node->kind == NODE_LEAF) {
+		size_t depth = node->kind == NODE_HAS ? sample->depth : 1;
+		verdict = verdict_of(test_any_frame(pattern, node->child, sample, depth));
+	} else if (node->kind == NODE_NOT) {
+		verdict = settle(pattern, node->child, sample);
+		verdict = verdict ? verdict_of(verdict == FAILS) : UNDECIDED;
+	} else {
+		enum verdict decisive = verdict_of(node->kind == NODE_OR);
+		verdict = verdict_of(node->kind == NODE_AND);
+		for (struct node *child = node->child; child; child = child->sibling) {
+			enum verdict part = settle(pattern, child, sample);
+			if (part == decisive || (part == UNDECIDED && verdict != decisive))
+				verdict = part;
+		}
+	}
+	node->holds_for_sample = verdict == HOLDS;
+	return verdict;
+}
+
+static bool test_any_frame(struct pattern *pattern, struct node *node, const struct sample *sample,
+			   size_t depth)
+{
+	enum verdict verdict = settle(pattern, node, sample);
+	if (verdict)
+		return verdict == HOLDS;
+	const struct dictionary *dictionary = pattern->dictionary;
+	const uint32_t *known = memo_values(&node->by_id, dictionary, dictionary->frames.count);
+	for (size_t i = 0; i < depth; i++)
+		if (known[sample->frames[i]] != FAILS &&
+		    test_frame(pattern, node, sample->frames[i]))
+			return true;
+	return false;
+}
+
+bool pattern_matches(struct pattern *pattern, const struct sample *sample)
+{
+	bool matches = test_any_frame(pattern, pattern->root, sample, sample->depth);
+	pattern->has_matched |= matches;
+	return matches;
+}
+
+const bool *pattern_test_frames(struct pattern *pattern, const struct sample *sample)
+{
+	const struct dictionary *dictionary = pattern->dictionary;
+	struct node *root = pattern->root;
+	enum verdict for_all = settle(pattern, root, sample);
+	const uint32_t *known = memo_values(&root->by_id, dictionary, dictionary->frames.count);
+	ARRAY_EXTEND(pattern->flags, sample->depth);
+	bool *flags = pattern->flags.items;
+	bool any = false;
+	for (size_t i = 0; i < sample->depth; i++) {
+		uint32_t verdict = for_all ? for_all : known[sample->frames[i]];
+		flags[i] =
+			verdict ? verdict == HOLDS : test_frame(pattern, root, sample->frames[i]);
+		any |= flags[i];
+	}
+	pattern->has_matched |= any;
+	return flags;
+}
+
+bool pattern_find_frame(struct pattern *pattern, const struct sample *sample, bool innermost,
+			size_t *index)
+{
+	const bool *flags = pattern_test_frames(pattern, sample);
+	const bool *found = (innermost ? memchr : memrchr)(flags, true, sample->depth);
+	*index = found ? (size_t)(found - flags) : 0;
+	return found != NULL;
+}
+
+bool pattern_is_frame_only(const struct pattern *pattern)
+{
+	return pattern->root->depends == ON_FRAME;
+}
+
+bool pattern_matches_frame(struct pattern *pattern, frame_id frame)
+{
+	bool matches = test_id(pattern, pattern->root, frame);
+	pattern->has_matched |= matches;
+	return matches;
+}
+
+bool pattern_has_matched(const struct pattern *pattern)
+{
+	return pattern->has_matched;
+}
+
+static bool is_unknown(const struct pattern *pattern, struct attribute attribute)
+{
+	return !attribute_exists(pattern->reader, attribute);
+}
+
+void pattern_check_fields(const struct pattern *pattern)
+{
+	const struct node *term = find_term(pattern->root, is_unknown, pattern);
+	if (!term)
+		return;
+	struct text name = attribute_name(pattern->dictionary, term->attribute);
+	struct buffer hint = { 0 };
+	buffer_printf(&hint, "to search function names, write symbol~%.*s%c%.*s", TEXT_BRIEF(name),
+		      term->expression ? '~' : '=', TEXT_BRIEF(buffer_text(&term->operand)));
+	attribute_require(pattern->reader, term->attribute, pattern->place, buffer_string(&hint));
+}
+
+void pattern_add_advice(const struct pattern *pattern, struct buffer *out)
+{
+	const struct node *term = pattern->root;
+	while (term->child)
+		term = term->child;
+	struct text field = attribute_name(pattern->dictionary, term->attribute);
+	if (term->attribute.kind == ATTRIBUTE_FRAME_LABEL)
+		field = attribute_label(pattern->dictionary, term->attribute);
+	bool is_listed = term->attribute.kind <= ATTRIBUTE_SOURCE ||
+			 term->attribute.kind == ATTRIBUTE_FRAME_LABEL;
+	buffer_printf(out,
+		      "%s: '%.*s' matched no sample; sp-aggregate --by %.*s%s lists what there is",
+		      pattern->place, TEXT_BRIEF(text_of(pattern->source)), TEXT_BRIEF(field),
+		      is_listed ? " --inclusive" : "");
+}
+
+void pattern_finish(const struct pattern *pattern)
+{
+	pattern_check_fields(pattern);
+	if (pattern->has_matched)
+		return;
+	struct buffer advice = { 0 };
+	pattern_add_advice(pattern, &advice);
+	warning("%s", buffer_string(&advice));
+	buffer_release(&advice);
+}

@@ -1,0 +1,148 @@
+#include "match/pick.h"
+
+#include "match/pattern.h"
+#include "match/words.h"
+
+struct pick {
+	const struct stream_reader *reader;
+	char *place;
+	uint64_t count;
+	bool from_leaf;
+	struct pattern *wanted; /* NULL takes any frame */
+	struct pattern *anchor; /* or NULL */
+	bool is_above, anchor_from_leaf;
+	ARRAY(struct attribute) attributes;
+	frame_list frames;
+};
+
+bool looks_like_pick(struct text source)
+{
+	return take_keyword(&source, "innermost") || take_keyword(&source, "outermost") ||
+	       take_keyword(&source, "callers") || take_keyword(&source, "callees");
+}
+
+static struct pattern *take_pattern(struct stream_reader *reader, struct text *rest,
+				    const char *place)
+{
+	static const char *const keywords[] = { "above", "below", "as", NULL };
+	return pattern_compile(reader, take_words_until(rest, keywords), place);
+}
+
+static void take_count(struct pick *pick, struct text *rest)
+{
+	pick->count = 1;
+	if (parse_decimal(peek_word(*rest), &pick->count))
+		take_word(rest);
+	if (!pick->count)
+		fail("%s: a pick takes at least 1 frame", pick->place);
+}
+
+static void take_anchor(struct pick *pick, struct stream_reader *reader, struct text *rest)
+{
+	pick->is_above = take_keyword(rest, "above");
+	if (!pick->is_above && !take_keyword(rest, "below"))
+		return;
+	pick->anchor_from_leaf = take_keyword(rest, "innermost");
+	if (!pick->anchor_from_leaf)
+		take_keyword(rest, "outermost");
+	pick->anchor = take_pattern(reader, rest, pick->place);
+}
+
+static void take_attributes(struct pick *pick, struct dictionary *dictionary, struct text *rest)
+{
+	struct text names = TEXT("symbol");
+	if (take_keyword(rest, "as")) {
+		names = *rest;
+		rest->size = 0;
+	}
+	do {
+		struct text name = text_trim(text_take_until(&names, ','));
+		struct attribute attribute = attribute_named(dictionary, name);
+		if (!attribute_is_of_frame(attribute))
+			fail("%s: 'as' takes symbol, file, source, address, mode or frame.LABEL, "
+			     "not '%.*s'",
+			     pick->place, TEXT_BRIEF(name));
+		ARRAY_PUSH(pick->attributes, attribute);
+	} while (names.size);
+}
+
+struct pick *pick_compile(struct stream_reader *reader, struct text source, const char *place)
+{
+	struct pick *pick = NEW(struct pick);
+	pick->reader = reader;
+	pick->place = text_copy(text_of(place));
+	struct text rest = source;
+	struct text verb = take_word(&rest);
+	take_count(pick, &rest);
+	if (text_is(verb, "callers") || text_is(verb, "callees")) {
+		pick->from_leaf = pick->is_above = pick->anchor_from_leaf =
+			text_is(verb, "callers");
+		pick->anchor = take_pattern(reader, &rest, place);
+	} else {
+		pick->from_leaf = text_is(verb, "innermost");
+		pick->wanted = take_pattern(reader, &rest, place);
+		take_anchor(pick, reader, &rest);
+	}
+	take_attributes(pick, reader->dictionary, &rest);
+	if (peek_word(rest).size)
+		fail("%s: in '%.*s', '%.*s' is out of place; a pick has one anchor, and callers "
+		     "and "
+		     "callees are their own",
+		     place, TEXT_BRIEF(source), TEXT_BRIEF(peek_word(rest)));
+	return pick;
+}
+
+void pick_destroy(struct pick *pick)
+{
+	if (pick->wanted)
+		pattern_destroy(pick->wanted);
+	if (pick->anchor)
+		pattern_destroy(pick->anchor);
+	free(pick->attributes.items);
+	free(pick->frames.items);
+	free(pick->place);
+	free(pick);
+}
+
+struct picked pick_frames(struct pick *pick, const struct sample *sample)
+{
+	const bool *wanted = pick->wanted ? pattern_test_frames(pick->wanted, sample) : NULL;
+	size_t begin = 0, end = sample->depth;
+	if (pick->anchor) {
+		size_t anchor;
+		if (!pattern_find_frame(pick->anchor, sample, pick->anchor_from_leaf, &anchor))
+			return (struct picked){ 0 };
+		if (!pick->is_above && anchor == 0)
+			return (struct picked){ .is_self = true };
+		begin = pick->is_above ? anchor + 1 : begin;
+		end = pick->is_above ? end : anchor;
+	}
+	ARRAY_EXTEND(pick->frames, sample->depth);
+	frame_id *frames = pick->frames.items;
+	size_t count = 0;
+	for (size_t step = 0; step < end - begin && count < pick->count; step++) {
+		size_t i = pick->from_leaf ? begin + step : end - 1 - step;
+		if (wanted && !wanted[i])
+			continue;
+		frames[pick->from_leaf ? count : sample->depth - 1 - count] = sample->frames[i];
+		count++;
+	}
+	return (struct picked){ pick->from_leaf ? frames : frames + sample->depth - count, count,
+				false };
+}
+
+size_t pick_attributes(const struct pick *pick, const struct attribute **attributes)
+{
+	*attributes = pick->attributes.items;
+	return pick->attributes.count;
+}
+
+void pick_finish(const struct pick *pick)
+{
+	for (size_t i = 0; i < pick->attributes.count; i++)
+		attribute_require(pick->reader, pick->attributes.items[i], pick->place, "");
+	if (pick->anchor)
+		pattern_finish(pick->anchor);
+	if (pick->wanted)
+		pattern_finish(pick->wanted);
+}

@@ -1,0 +1,38 @@
+/* Rule files; see samplepipe-rules(5). */
+#pragma once
+
+#include "match/pattern.h"
+
+enum policy { POLICY_NEAREST, POLICY_PRIORITY };
+
+struct rule {
+	uint32_t class_id; /* in rules.classes */
+	struct pattern *pattern;
+	struct text source, place;
+	bool is_inline;
+};
+
+/* Empty when zeroed. */
+struct rules {
+	struct text label, default_class; /* empty when not given */
+	enum policy policy;
+	bool has_policy;
+	ARRAY(struct rule) list;
+	ARRAY(struct rule) skips;
+	struct string_table classes; /* in rule order */
+	struct arena arena;
+};
+
+/* These fail on a bad line, naming it. Patterns are compiled for the stream of `reader`. */
+void rules_read_file(struct rules *rules, struct stream_reader *reader, const char *path);
+/* A rule or directive from the command line. */
+void rules_add_inline(struct rules *rules, struct stream_reader *reader, const char *line);
+/* Overrides any %label. */
+void rules_set_label(struct rules *rules, struct text label, const char *place);
+
+/*
+ * At the end of the input: fails on an unknown field. Warns of an inline rule that never matched,
+ * and of a file none of whose rules did: one file often serves many programs.
+ */
+void rules_finish(const struct rules *rules);
+void rules_release(struct rules *rules);
