@@ -1,0 +1,46 @@
+/* Which file lies at which addresses, in one process or in the kernel. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+enum { LIMIT_MAPS = 1 << 20, LIMIT_MAPS_IN_ALL = 4 << 20 };
+
+struct map {
+	uint64_t start;
+	/* These three are 0 until the first frame in the map is named. */
+	uint64_t usable_size;
+	uint64_t bias;	     /* ip - bias is a frame's address */
+	uint32_t frame_file; /* `file`, or the perf-PID.map that names anonymous code */
+
+	uint32_t file;
+	uint64_t end, offset;
+};
+
+/* What the address spaces of one recording share. Zero it. */
+struct map_ledger {
+	uint64_t last_stamp;
+	size_t map_count;
+};
+
+struct address_space {
+	ARRAY(struct map) maps; /* by address, without overlaps */
+	uint64_t stamp;		/* changes with the maps, and no other space ever has the same */
+	size_t users;
+	struct map_ledger *ledger;
+};
+
+/* Each of these adds one user. */
+struct address_space *address_space_create(struct map_ledger *ledger);
+struct address_space *address_space_copy(const struct address_space *space);
+struct address_space *address_space_share(struct address_space *space);
+/* Frees the space with its last user. NULL is ignored. */
+void address_space_leave(struct address_space *space);
+
+/* The new map cuts out whatever it overlaps. Fails the program past a limit. */
+void address_space_map(struct address_space *space, uint64_t start, uint64_t size, uint64_t offset,
+		       uint32_t file);
+/* NULL when nothing is mapped there. The pointer lasts until the maps change. */
+struct map *address_space_find(const struct address_space *space, uint64_t address);

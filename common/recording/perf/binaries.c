@@ -1,0 +1,222 @@
+#include "recording/perf/binaries.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "recording/perf/host.h"
+#include "symbols/text_symbols.h"
+
+static struct build_id id_of(struct binaries *binaries, const struct file *file)
+{
+	struct description *description = binaries->description;
+	struct build_id id = files_build_id(&description->files, file);
+	if (build_id_is_known(id))
+		return id;
+	bool comes_with_kernel = file->kind == FILE_KERNEL || text_is(file->path, "[vdso]");
+	if (comes_with_kernel ? was_recorded_here(description) : host_has_file(description, file))
+		return finder_host_id(binaries->options->finder, file->path);
+	return id;
+}
+
+static struct binary *find_binary(struct binaries *binaries, struct file *file)
+{
+	struct finder *finder = binaries->options->finder;
+	struct binary *binary = finder_find(finder, file->path, file->build_id);
+	if (!binary_is_found(binary) && !build_id_is_known(file->build_id) &&
+	    host_has_file(binaries->description, file))
+		return finder_open(finder, file->path.at);
+	return binary;
+}
+
+static bool has_recorded_symbols(const struct file *file)
+{
+	return file->unpack_symbols || file->recorded.symbols.count;
+}
+
+static bool has_binary(const struct file *file)
+{
+	return file->binary && binary_is_found(file->binary);
+}
+
+static enum address_kind elf_address_kind(const struct binaries *binaries, const struct file *file)
+{
+	if (file->is_jit_code || (path_is_anonymous(file->path) && !has_recorded_symbols(file) &&
+				  !binaries->options->report_sample))
+		return ADDRESSES_RUN_TIME;
+	if (file->base_offset != UNKNOWN_BASE_OFFSET || has_binary(file) ||
+	    has_recorded_symbols(file) || binaries->options->report_sample)
+		return ADDRESSES_ELF;
+	return ADDRESSES_FILE_OFFSET;
+}
+
+static void take_symbol_map(struct file *file, struct input *input)
+{
+	symbol_table_release(&file->recorded);
+	perf_map_read(&file->recorded, input);
+	input_close(input);
+}
+
+/* False when the recording is from elsewhere, or the map has not grown since it was last read. */
+static bool read_host_symbol_map(const struct binaries *binaries, struct file *file)
+{
+	struct stat status;
+	if (stat(file->path.at, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size == file->symbol_map_size || access(file->path.at, R_OK) != 0 ||
+	    !was_recorded_here(binaries->description))
+		return false;
+	file->symbol_map_size = (uint64_t)status.st_size;
+	take_symbol_map(file, input_open(file->path.at));
+	return true;
+}
+
+static void open_symbol_map(struct binaries *binaries, struct file *file)
+{
+	const struct description *description = binaries->description;
+	struct input *offered = finder_open_offered(binaries->options->finder, file->path);
+	if (offered) {
+		take_symbol_map(file, offered);
+		return;
+	}
+	read_host_symbol_map(binaries, file);
+	file->may_grow = description->is_pipe && !description->written_at;
+}
+
+static void open_file(struct binaries *binaries, struct file *file)
+{
+	if (file->is_open)
+		return;
+	file->is_open = true;
+	file->build_id = id_of(binaries, file);
+	file->addresses = ADDRESSES_RUN_TIME;
+	if (file->kind == FILE_DEX) {
+		file->addresses = ADDRESSES_FILE_OFFSET;
+	} else if (file->kind == FILE_ELF) {
+		if (!file->is_jit_code && !path_is_anonymous(file->path))
+			file->binary = find_binary(binaries, file);
+		file->addresses = elf_address_kind(binaries, file);
+	} else if (file->kind == FILE_MODULE && binaries->description->is_simpleperf) {
+		file->binary = find_binary(binaries, file);
+		if (has_recorded_symbols(file) || has_binary(file))
+			file->addresses = ADDRESSES_ELF;
+	} else if (file->kind == FILE_SYMBOL_MAP && !binaries->description->is_simpleperf) {
+		open_symbol_map(binaries, file);
+	}
+}
+
+/* The ELF address of the map's first byte. */
+static uint64_t elf_address_of_start(const struct binaries *binaries, const struct file *file,
+				     const struct map *map, uint64_t ip)
+{
+	if (file->base_offset != UNKNOWN_BASE_OFFSET)
+		return map->offset - file->base_offset + file->min_address;
+	struct load_segment code;
+	if (!has_binary(file) || (file->is_listed && binaries->options->report_sample) ||
+	    !binary_code_segment(file->binary, &code))
+		return file->min_address;
+	/* Under lld a map starts in the segment before its own, so its start cannot be converted.
+	 */
+	bool maps_code = map->offset < code.offset + code.size &&
+			 code.offset < map->offset + (map->end - map->start);
+	uint64_t address;
+	if (!maps_code &&
+	    binary_address_of_offset(file->binary, ip - map->start + map->offset, &address))
+		return address - (ip - map->start);
+	return map->offset - code.offset + code.address;
+}
+
+static struct file *symbol_map_of(struct binaries *binaries, int32_t pid)
+{
+	binaries->scratch.size = 0;
+	buffer_printf(&binaries->scratch, "/tmp/perf-%" PRId32 ".map", pid);
+	return files_get(&binaries->description->files, buffer_text(&binaries->scratch),
+			 (struct file_identity){ 0 }, FILE_SYMBOL_MAP);
+}
+
+void binaries_prepare_map(struct binaries *binaries, struct map *map, int32_t pid, uint64_t ip)
+{
+	struct file *file = binaries->description->files.list.items[map->file];
+	if (!binaries->description->is_simpleperf && file->kind == FILE_ELF && file->is_jit_code)
+		file = symbol_map_of(binaries, pid);
+	open_file(binaries, file);
+	map->frame_file = file->index;
+	map->usable_size = map->end - map->start;
+	if (file->addresses == ADDRESSES_RUN_TIME || file->kind == FILE_MODULE)
+		map->bias = 0;
+	else if (file->addresses == ADDRESSES_FILE_OFFSET)
+		map->bias = map->start - map->offset;
+	else
+		map->bias = map->start - elf_address_of_start(binaries, file, map, ip);
+}
+
+bool binaries_name(struct binaries *binaries, struct file *file, uint64_t address,
+		   struct text *name)
+{
+	if (symbol_tables_name(file_recorded_symbols(file),
+			       has_binary(file) ? binary_symbols(file->binary) : NULL, address,
+			       name))
+		return true;
+	return file->may_grow && read_host_symbol_map(binaries, file) &&
+	       symbol_tables_name(&file->recorded, NULL, address, name);
+}
+
+bool binaries_kernel_name(struct binaries *binaries, uint64_t ip, struct text *name)
+{
+	struct files *files = &binaries->description->files;
+	struct symbol_table *recorded = file_recorded_symbols(files->kernel);
+	/* Loading the host's symbols takes longer than decoding a small recording. */
+	if (symbol_tables_name(&files->kernel_programs, NULL, ip, name) ||
+	    symbol_tables_name(recorded, NULL, ip, name))
+		return true;
+	open_file(binaries, files->kernel);
+	if (!binaries->kernel_symbols)
+		binaries->kernel_symbols = finder_kernel_symbols(
+			binaries->options->finder, files->kernel->build_id, files->anchor);
+	return symbol_tables_name(recorded, binaries->kernel_symbols, ip, name);
+}
+
+/* Numbers the builds that share a path; false when this one has been met before. */
+static bool assign_variant(struct binaries *binaries, struct binary_record *record)
+{
+	struct buffer *key = &binaries->scratch;
+	key->size = 0;
+	buffer_printf(key, "%s %d ", build_id_hex(record->build_id).digits, record->addresses);
+	buffer_add(key, record->path);
+	size_t build = string_table_intern(&binaries->builds, buffer_text(key));
+	bool is_new = build == binaries->variants.count;
+	if (is_new) {
+		size_t path = string_table_intern(&binaries->paths, record->path);
+		ARRAY_EXTEND(binaries->variant_counts, path + 1);
+		ARRAY_PUSH(binaries->variants, binaries->variant_counts.items[path]++);
+	}
+	record->variant = binaries->variants.items[build];
+	return is_new;
+}
+
+void binaries_announce(struct binaries *binaries, struct file *file, struct text shown_path)
+{
+	if (file->is_announced || file->kind == FILE_UNKNOWN || binaries->options->report_sample)
+		return;
+	file->is_announced = true;
+	open_file(binaries, file);
+	struct binary_record record = { .path = shown_path,
+					.build_id = file->build_id,
+					.addresses = file->addresses };
+	if (file->kind == FILE_KERNEL)
+		record.anchor = binaries->description->files.anchor;
+	if (assign_variant(binaries, &record)) {
+		binaries->scratch.size = 0;
+		binary_record_build(&binaries->scratch, &record);
+		sink_record(binaries->sink, buffer_text(&binaries->scratch));
+		sink_note_binary(binaries->sink, shown_path, file->binary);
+	}
+	file->variant = record.variant;
+}
+
+void binaries_release(struct binaries *binaries)
+{
+	string_table_release(&binaries->paths);
+	string_table_release(&binaries->builds);
+	free(binaries->variant_counts.items);
+	free(binaries->variants.items);
+	buffer_release(&binaries->scratch);
+}

@@ -1,0 +1,54 @@
+/* The events of a recording: their attrs, ids and names. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/tuple_table.h"
+#include "recording/perf/abi.h"
+
+enum { LIMIT_EVENTS = 16384, LIMIT_EVENT_IDS = 4 << 20, LIMIT_EVENT_NAME_BYTES = 1024 };
+
+struct event {
+	uint32_t type;
+	uint64_t config, period_or_frequency, flags;
+	uint64_t sample_type, read_format, branch_type, user_registers;
+	char *name;	     /* NULL until the recording or events_finish_names() gives one */
+	bool is_summed_wait; /* perf's offcpu-time */
+};
+
+/* Empty when zeroed. Adding moves the events. */
+struct events {
+	ARRAY(struct event) list;
+	struct tuple_table ids;
+	ARRAY(uint32_t) owners; /* by index in `ids` */
+};
+
+static inline bool event_has(const struct event *event, enum attr_flag flag)
+{
+	return event->flags >> flag & 1;
+}
+
+/* Each returns false, adding nothing more, past its limit. */
+bool events_add(struct events *events, struct text attr);
+bool events_add_ids(struct events *events, size_t event, struct words ids);
+
+/* NULL for an unknown id. */
+struct event *events_find(struct events *events, uint64_t id);
+/* The event whose layout a kernel record has. There must be at least one. */
+struct event *events_owner(struct events *events, const struct record *record);
+
+/* Takes a name as perf writes it. */
+void event_set_name(struct event *event, struct text name);
+/* Takes names from the "NAME,TYPE,CONFIG" lines of simpleperf's event_type_info. */
+void events_name_from_list(struct events *events, struct text lines);
+/* Gives generic names to the events that still have none. */
+void events_finish_names(struct events *events);
+/* Numbers repeated names, so that two events are never added up. */
+void events_make_names_distinct(struct events *events);
+
+bool event_is_dummy(const struct event *event);
+bool event_is_sched_switch(const struct event *event);
+bool events_have(const struct events *events, enum attr_flag flag);
+/* The weight of a sample that carries no period. */
+uint64_t event_fixed_period(const struct event *event);
+
+void events_release(struct events *events);

@@ -1,0 +1,170 @@
+#include "recording/perf/machine.h"
+
+#include <sys/mman.h>
+
+enum { KSYMBOL_UNREGISTERS = 1 };
+
+struct mapping {
+	struct thread_ids owner;
+	uint64_t start, size, offset;
+	struct file_identity identity;
+	uint32_t protection;
+	struct text path;
+};
+
+void machine_init(struct machine *machine, struct description *description)
+{
+	*machine = (struct machine){ description, { .files = &description->files }, NULL };
+	machine->kernel_space = address_space_create(&machine->threads.ledger);
+}
+
+void machine_release(struct machine *machine)
+{
+	address_space_leave(machine->kernel_space);
+	threads_release(&machine->threads);
+}
+
+static struct thread_ids take_thread_ids(struct cursor *in)
+{
+	struct thread_ids ids = { .pid = (int32_t)cursor_u32(in) };
+	ids.tid = (int32_t)cursor_u32(in);
+	return ids;
+}
+
+static struct file_identity take_identity(struct cursor *in, uint16_t misc)
+{
+	struct file_identity identity = { 0 };
+	if (misc & MISC_MMAP_BUILD_ID) {
+		size_t size = cursor_u32(in) & 0xff;
+		struct text id = cursor_bytes(in, BUILD_ID_SIZE);
+		identity.build_id = build_id_from_bytes((struct text){ id.at, MIN(id.size, size) });
+	} else {
+		cursor_u64(in); /* the device, which overlay file systems disguise */
+		identity.inode = cursor_u64(in);
+		identity.inode_generation = (uint32_t)cursor_u64(in);
+	}
+	return identity;
+}
+
+static bool parse_mapping(const struct record *record, struct mapping *mapping)
+{
+	struct cursor in = cursor_over(record->body);
+	*mapping = (struct mapping){ .owner = take_thread_ids(&in),
+				     .protection = record->misc & MISC_MMAP_DATA ? 0 : PROT_EXEC };
+	mapping->start = cursor_u64(&in);
+	mapping->size = cursor_u64(&in);
+	mapping->offset = cursor_u64(&in);
+	if (record->type == PERF_RECORD_MMAP2) {
+		mapping->identity = take_identity(&in, record->misc);
+		mapping->protection = cursor_u32(&in);
+		cursor_u32(&in); /* flags */
+	}
+	mapping->path = padded_name(cursor_rest(&in));
+	return !in.bad;
+}
+
+/* perf names the kernel's map after a symbol, and gives that symbol's address as the offset. */
+static void take_anchor(struct kernel_anchor *anchor, struct text symbol, uint64_t address)
+{
+	if (!symbol.size || symbol.size >= sizeof(anchor->symbol))
+		return;
+	*anchor = (struct kernel_anchor){ .address = address };
+	memcpy(anchor->symbol, symbol.at, symbol.size);
+}
+
+static void map_in_kernel(struct machine *machine, struct mapping mapping)
+{
+	struct files *files = &machine->description->files;
+	struct file *file = files->kernel;
+	if (text_take_prefix(&mapping.path, KERNEL_PATH)) {
+		if (build_id_is_known(mapping.identity.build_id))
+			file->identity = mapping.identity;
+		if (!machine->description->is_simpleperf) {
+			take_anchor(&files->anchor, mapping.path, mapping.offset);
+			/* perf could not read the kernel's addresses. */
+			if (!mapping.start && !mapping.size)
+				mapping.size = UINT64_MAX;
+		}
+	} else if (!text_starts_with(mapping.path, "[bpf]")) {
+		file = files_get(files, mapping.path, mapping.identity, FILE_MODULE);
+	}
+	address_space_map(machine->kernel_space, mapping.start, mapping.size, 0, file->index);
+}
+
+static void map_in_process(struct machine *machine, struct mapping mapping, bool is_mmap2)
+{
+	bool is_simpleperf = machine->description->is_simpleperf;
+	bool is_jit_code = mapping.protection & PROT_JIT_SYMBOLS;
+	if (is_simpleperf) {
+		mapping.identity = (struct file_identity){ 0 }; /* its tables go by path alone */
+		if (is_mmap2 && text_is(mapping.path, "//anon"))
+			mapping.path = TEXT("[unknown]");
+	} else if (path_is_anonymous(mapping.path)) {
+		is_jit_code = mapping.protection & PROT_EXEC;
+		/* Keeps code apart from data of the same name. */
+		mapping.identity = (struct file_identity){ .inode = is_jit_code };
+	} else if (text_is(mapping.path, "[vdso]")) {
+		mapping.offset = 0; /* old kernels give its address */
+	}
+	struct file *file =
+		files_get(&machine->description->files, mapping.path, mapping.identity, FILE_ELF);
+	file->is_jit_code |= is_jit_code;
+	struct thread *thread =
+		threads_get(&machine->threads, mapping.owner.pid, mapping.owner.tid);
+	address_space_map(thread->space, mapping.start, mapping.size, mapping.offset, file->index);
+}
+
+bool machine_map(struct machine *machine, const struct record *record)
+{
+	struct mapping mapping;
+	if (!parse_mapping(record, &mapping))
+		return false;
+	unsigned mode = record_cpu_mode(record);
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		map_in_kernel(machine, mapping);
+	else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER)
+		map_in_process(machine, mapping, record->type == PERF_RECORD_MMAP2);
+	return true;
+}
+
+bool machine_add_kernel_program(struct machine *machine, const struct record *record)
+{
+	struct files *files = &machine->description->files;
+	struct cursor in = cursor_over(record->body);
+	uint64_t start = cursor_u64(&in), size = cursor_u32(&in);
+	cursor_u16(&in); /* kind */
+	uint16_t flags = cursor_u16(&in);
+	if (in.bad || (flags & KSYMBOL_UNREGISTERS))
+		return !in.bad;
+	symbol_table_add(&files->kernel_programs, start, size, padded_name(cursor_rest(&in)));
+	address_space_map(machine->kernel_space, start, size, 0, files->kernel->index);
+	return true;
+}
+
+bool machine_rename(struct machine *machine, const struct record *record)
+{
+	struct cursor in = cursor_over(record->body);
+	struct thread_ids ids = take_thread_ids(&in);
+	if (in.bad)
+		return false;
+	struct thread *thread = threads_get(&machine->threads, ids.pid, ids.tid);
+	thread_rename(thread, padded_name(cursor_rest(&in)));
+	/* simpleperf may write a process's maps before the record of its exec. */
+	if ((record->misc & MISC_COMM_EXEC) && !machine->description->is_simpleperf)
+		threads_exec(&machine->threads, thread);
+	return true;
+}
+
+bool machine_fork(struct machine *machine, const struct record *record)
+{
+	struct cursor in = cursor_over(record->body);
+	struct thread_ids child, parent;
+	child.pid = (int32_t)cursor_u32(&in);
+	parent.pid = (int32_t)cursor_u32(&in);
+	child.tid = (int32_t)cursor_u32(&in);
+	parent.tid = (int32_t)cursor_u32(&in);
+	if (!in.bad)
+		threads_fork(&machine->threads, child, parent,
+			     !(record->misc & MISC_FORK_WITHOUT_MAPS));
+	return !in.bad;
+}

@@ -1,0 +1,172 @@
+#include "recording/perf/namer.h"
+
+#include "stream/fields.h"
+#include "symbols/demangle.h"
+
+struct site {
+	struct file *file;
+	uint64_t address;
+	struct text symbol; /* empty when there is none */
+};
+
+void namer_start(struct namer *namer)
+{
+	const char *mapping = namer->binaries.options->proguard_mapping;
+	namer->dictionary = sink_dictionary(namer->binaries.sink);
+	if (!mapping)
+		return;
+	struct input *input = input_open(mapping);
+	proguard_map_read(&namer->proguard, input);
+	input_close(input);
+}
+
+void namer_release(struct namer *namer)
+{
+	binaries_release(&namer->binaries);
+	free(namer->specials.items);
+	dex_methods_release(&namer->dex_methods);
+	proguard_map_release(&namer->proguard);
+	buffer_release(&namer->symbol);
+}
+
+void namer_forget(struct namer *namer)
+{
+	namer->specials.count = 0;
+}
+
+static void look_up_in_module(struct binaries *binaries, const struct map *map, struct site *site)
+{
+	struct file *module = site->file;
+	uint64_t ip = site->address;
+	if (module->addresses == ADDRESSES_ELF) {
+		site->address = ip - map->start;
+		if (module->base_offset != UNKNOWN_BASE_OFFSET)
+			site->address += module->min_address - module->base_offset;
+		if (binaries_name(binaries, module, site->address, &site->symbol))
+			return;
+	}
+	if (binaries->options->report_sample)
+		*site = (struct site){ binaries->description->files.kernel, ip, TEXT("") };
+	binaries_kernel_name(binaries, ip, &site->symbol);
+}
+
+static struct site look_up(struct binaries *binaries, const struct map *map, uint64_t ip)
+{
+	struct files *files = &binaries->description->files;
+	if (!map)
+		return (struct site){ files->unknown, ip, TEXT("") };
+	struct site site = { files->list.items[map->frame_file], ip - map->bias, TEXT("") };
+	if (site.file->kind == FILE_MODULE)
+		look_up_in_module(binaries, map, &site);
+	else if (site.file->kind == FILE_KERNEL)
+		binaries_kernel_name(binaries, ip, &site.symbol);
+	else
+		binaries_name(binaries, site.file, site.address, &site.symbol);
+	return site;
+}
+
+/* Finds the method of a Java frame. A JIT frame moves there, to add up with its interpreted self.
+ */
+static struct dex_method join_dex_method(struct namer *namer, struct site *site,
+					 enum frame_role role)
+{
+	if (role == ROLE_INTERPRETED) {
+		const struct symbol *symbol =
+			symbol_table_find(file_recorded_symbols(site->file), site->address);
+		return (struct dex_method){ symbol ? site->file : NULL,
+					    symbol ? symbol->address : 0 };
+	}
+	const struct dex_method *method = dex_methods_find(
+		&namer->dex_methods, &namer->binaries.description->files, site->symbol);
+	if (!method)
+		return (struct dex_method){ 0 };
+	*site = (struct site){ method->file, method->address, java_method_name(site->symbol) };
+	return *method;
+}
+
+static name_id intern_symbol(struct namer *namer, const struct site *site)
+{
+	struct buffer *own = &namer->symbol;
+	own->size = 0;
+	if (!site->symbol.size)
+		add_placeholder_name(own, site->file->path, site->address);
+	else if (namer->binaries.options->proguard_mapping && file_holds_java(site->file))
+		proguard_map_restore(&namer->proguard, java_method_name(site->symbol), own);
+	return intern_foreign_name(namer->dictionary, own->size ? buffer_text(own) : site->symbol);
+}
+
+static fields_id with_field(struct dictionary *dictionary, fields_id fields, struct text key,
+			    struct text value)
+{
+	return fields_append(dictionary, fields, intern_key(dictionary, key),
+			     intern_name(dictionary, value));
+}
+
+/* The parts of a frame that all those of its file share. */
+static struct frame frame_in(struct namer *namer, struct file *file)
+{
+	if (file->frame_epoch == namer->dictionary->epoch)
+		return file->frame;
+	struct text path = shown_path_of(file);
+	binaries_announce(&namer->binaries, file, path);
+	file->frame_epoch = namer->dictionary->epoch;
+	file->frame = (struct frame){ .file = intern_foreign_name(namer->dictionary, path) };
+	if (file->variant) {
+		char digits[NUMBER_MAX_SIZE];
+		file->frame.fields =
+			with_field(namer->dictionary, 0, TEXT(VARIANT_KEY),
+				   text_between(digits, put_decimal(digits, file->variant)));
+	}
+	return file->frame;
+}
+
+static frame_id intern_as(struct namer *namer, struct frame frame, const char *execution_type)
+{
+	if (namer->binaries.options->show_execution_type)
+		frame.fields = with_field(namer->dictionary, frame.fields, TEXT("execution_type"),
+					  text_of(execution_type));
+	return intern_frame(namer->dictionary, frame);
+}
+
+static const char *execution_type_of(enum frame_role role)
+{
+	if (role == ROLE_INTERPRETED)
+		return "interpreted_jvm_method";
+	return role == ROLE_JIT ? "jit_jvm_method" : "native_method";
+}
+
+static bool starts_bionic_thread(const struct site *site)
+{
+	return (text_is(site->symbol, "__libc_init") || text_is(site->symbol, "__start_thread")) &&
+	       text_is(text_base_name(site->file->path), "libc.so");
+}
+
+static place add_special(struct namer *namer, struct special_place special)
+{
+	ARRAY_PUSH(namer->specials, special);
+	return SPECIAL_PLACE | (place)(namer->specials.count - 1);
+}
+
+place namer_name(struct namer *namer, const struct map *map, uint64_t ip)
+{
+	struct site site = look_up(&namer->binaries, map, ip);
+	struct special_place special = { .is_marker = !map && ip >= PERF_CONTEXT_MAX };
+	if (namer->binaries.description->is_simpleperf)
+		special.role = frame_role_of(site.file, site.symbol);
+	if (role_is_java(special.role))
+		special.method = join_dex_method(namer, &site, special.role);
+	if (namer->binaries.options->report_sample) {
+		special.is_unmapped = !map;
+		special.is_root = starts_bionic_thread(&site);
+	}
+
+	struct frame frame = frame_in(namer, site.file);
+	frame.address = site.address;
+	frame.symbol = intern_symbol(namer, &site);
+	special.frame = intern_as(namer, frame, execution_type_of(special.role));
+	if (special.role == ROLE_ART || special.role == ROLE_JNI_TRAMPOLINE)
+		special.art_frame = intern_as(namer, frame, "art_method");
+	bool is_plain = special.role == ROLE_NATIVE && !special.is_marker && !special.is_unmapped &&
+			!special.is_root;
+	return is_plain ? special.frame : add_special(namer, special);
+}

@@ -1,0 +1,42 @@
+/* Turns one address in a map into a frame. */
+#pragma once
+
+#include "recording/perf/binaries.h"
+#include "recording/perf/java.h"
+#include "symbols/proguard.h"
+
+/*
+ * Most places are just a frame_id. One with SPECIAL_PLACE set is an index into `specials`: its
+ * frame depends on its neighbours, or decides about them (stack_edits.h).
+ */
+typedef uint32_t place;
+#define SPECIAL_PLACE UINT32_C(0x80000000)
+
+struct special_place {
+	frame_id frame;
+	frame_id art_frame; /* of an ART frame, for when it lies next to Java */
+	enum frame_role role;
+	struct dex_method method;  /* of a Java frame; its file is NULL when it has none */
+	bool is_marker;		   /* not an address at all */
+	bool is_unmapped, is_root; /* only under --report-sample, which cuts stacks there */
+};
+
+/* Set up `binaries`, zero the rest, and call namer_start(). */
+struct namer {
+	struct binaries binaries;
+	struct dictionary *dictionary;
+	ARRAY(struct special_place) specials;
+	struct dex_methods dex_methods;
+	struct proguard_map proguard;
+	struct buffer symbol;
+};
+
+void namer_start(struct namer *namer);
+void namer_release(struct namer *namer);
+
+/*
+ * `map` has been prepared, or is NULL for an address in no map. The place lasts until the
+ * dictionary is reset or namer_forget() is called.
+ */
+place namer_name(struct namer *namer, const struct map *map, uint64_t ip);
+void namer_forget(struct namer *namer);

@@ -1,0 +1,266 @@
+#include "recording/perf/stack_cache.h"
+
+#include "recording/perf/stack_edits.h"
+
+enum {
+	FIRST_SLOT_COUNT = 1 << 10,
+	MOST_ENTRIES = 1 << 20,
+	RECENT_STACKS = 64,
+	HINT_COUNT = 8192,
+	HINT_SHIFT = 18,
+	BATCH_SIZE = 32,
+};
+
+struct entry {
+	uint64_t address;
+	uint32_t file_plus_one;
+	place place;
+};
+
+/* Both arrays are filled from their ends, so that the root side stays where it is. */
+struct recent_stack {
+	uint64_t stamp; /* of the address space; 0 when there is nothing to share */
+	size_t caller_count, capacity;
+	bool is_stepped;
+	uint64_t *callers; /* as the record has them, in its byte order */
+	place *places;
+};
+
+struct stack_cache {
+	struct namer *namer;
+	struct address_space *kernel_space, no_space;
+	uint64_t epoch, kernel_stamp;
+	uint64_t return_address_mask;
+	struct entry *entries;
+	size_t mask, entry_count;
+	frame_list edited;
+	struct recent_stack recent[RECENT_STACKS]; /* by tid */
+	uint16_t map_hints[HINT_COUNT];		   /* by address; each is checked before use */
+};
+
+/* The addresses of one call chain that lie in one address space. */
+struct lookup {
+	struct address_space *space;
+	int32_t pid;
+	uint64_t mask, step; /* (address & mask) - step lies in the call instruction */
+};
+
+struct stack_cache *stack_cache_create(struct namer *namer, struct address_space *kernel_space)
+{
+	struct stack_cache *cache = NEW(struct stack_cache);
+	struct text machine = namer->binaries.description->architecture;
+	bool marks_thumb = text_starts_with(machine, "arm") || text_is(machine, "aarch64");
+	cache->namer = namer;
+	cache->kernel_space = kernel_space;
+	cache->return_address_mask = ~(uint64_t)marks_thumb;
+	return cache;
+}
+
+void stack_cache_destroy(struct stack_cache *cache)
+{
+	for (size_t i = 0; i < RECENT_STACKS; i++) {
+		free(cache->recent[i].callers);
+		free(cache->recent[i].places);
+	}
+	free(cache->entries);
+	free(cache->edited.items);
+	free(cache);
+}
+
+static void forget(struct stack_cache *cache)
+{
+	free(cache->entries);
+	cache->entries = allocate(FIRST_SLOT_COUNT, sizeof(struct entry));
+	cache->mask = FIRST_SLOT_COUNT - 1;
+	cache->entry_count = 0;
+	cache->epoch = cache->namer->dictionary->epoch;
+	cache->kernel_stamp = cache->kernel_space->stamp;
+	for (size_t i = 0; i < RECENT_STACKS; i++)
+		cache->recent[i].stamp = 0;
+	namer_forget(cache->namer);
+}
+
+static inline size_t hash_of(uint64_t address, uint32_t file_plus_one)
+{
+	return (size_t)((address + ((uint64_t)file_plus_one << 27)) * 0x9e3779b97f4a7c15 >> 40);
+}
+
+static inline struct entry *slot_for(const struct stack_cache *cache, size_t hash, uint64_t address,
+				     uint32_t file_plus_one)
+{
+	for (;; hash++) {
+		struct entry *entry = &cache->entries[hash & cache->mask];
+		if ((entry->address == address && entry->file_plus_one == file_plus_one) ||
+		    !entry->file_plus_one)
+			return entry;
+	}
+}
+
+static void grow(struct stack_cache *cache)
+{
+	struct entry *old = cache->entries, *old_end = old + cache->mask + 1;
+	cache->mask = 2 * cache->mask + 1;
+	cache->entries = allocate(cache->mask + 1, sizeof(struct entry));
+	for (const struct entry *entry = old; entry < old_end; entry++)
+		if (entry->file_plus_one)
+			*slot_for(cache, hash_of(entry->address, entry->file_plus_one),
+				  entry->address, entry->file_plus_one) = *entry;
+	free(old);
+}
+
+static struct map *search_map(struct stack_cache *cache, const struct lookup *lookup, uint64_t ip)
+{
+	struct map *map = address_space_find(lookup->space, ip);
+	if (!map)
+		return NULL;
+	if (!map->usable_size)
+		binaries_prepare_map(&cache->namer->binaries, map, lookup->pid, ip);
+	cache->map_hints[(ip >> HINT_SHIFT) % HINT_COUNT] =
+		(uint16_t)(map - lookup->space->maps.items);
+	return map;
+}
+
+struct probe {
+	uint64_t address;
+	const struct map *map;
+	uint32_t file_plus_one, hash;
+};
+
+static place add_entry(struct stack_cache *cache, struct entry *slot, const struct probe *probe)
+{
+	uint64_t ip = probe->address + (probe->map ? probe->map->bias : 0);
+	place found = namer_name(cache->namer, probe->map, ip);
+	*slot = (struct entry){ probe->address, probe->file_plus_one, found };
+	if (++cache->entry_count * 2 > cache->mask)
+		grow(cache);
+	return found;
+}
+
+/* In two passes, so that the table's cache misses overlap. */
+static void name_batch(struct stack_cache *cache, const struct lookup *lookup,
+		       struct words addresses, place *places)
+{
+	struct probe probes[BATCH_SIZE];
+	const struct map *maps = lookup->space->maps.items;
+	const size_t map_count = lookup->space->maps.count;
+	const uint64_t mask = lookup->mask, step = lookup->step;
+	for (size_t i = 0; i < addresses.count; i++) {
+		uint64_t recorded = word_at(addresses, i), ip = (recorded & mask) - step;
+		size_t hint = cache->map_hints[(ip >> HINT_SHIFT) % HINT_COUNT];
+		const struct map *map =
+			hint < map_count && ip - maps[hint].start < maps[hint].usable_size
+				? &maps[hint]
+				: search_map(cache, lookup, ip);
+		if (recorded >= PERF_CONTEXT_MAX)
+			map = NULL;
+		uint64_t address = map ? ip - map->bias : recorded;
+		uint32_t file_plus_one = map ? map->frame_file + 1 : UINT32_MAX;
+		size_t hash = hash_of(address, file_plus_one);
+		probes[i] = (struct probe){ address, map, file_plus_one, (uint32_t)hash };
+		__builtin_prefetch(&cache->entries[hash & cache->mask]);
+	}
+	for (size_t i = 0; i < addresses.count; i++) {
+		const struct probe *probe = &probes[i];
+		struct entry *slot =
+			slot_for(cache, probe->hash, probe->address, probe->file_plus_one);
+		places[i] = slot->file_plus_one ? slot->place : add_entry(cache, slot, probe);
+	}
+}
+
+/* Names the part's ip and its first `caller_count` callers. */
+static void name_part(struct stack_cache *cache, struct lookup lookup, bool is_stepped,
+		      const struct chain_part *part, size_t caller_count, place *places)
+{
+	uint64_t ip = htole64(part->ip);
+	lookup.mask = UINT64_MAX;
+	name_batch(cache, &lookup, (struct words){ (const char *)&ip, 1 }, places);
+	if (!is_stepped) {
+		lookup.mask = cache->return_address_mask;
+		lookup.step = 1;
+	}
+	for (size_t at = 0; at < caller_count; at += BATCH_SIZE)
+		name_batch(cache, &lookup,
+			   words_between(part->callers, at, MIN(at + BATCH_SIZE, caller_count)),
+			   places + 1 + at);
+}
+
+static void make_room(struct recent_stack *recent, size_t depth)
+{
+	if (depth <= recent->capacity)
+		return;
+	recent->capacity = MAX(2 * depth, 128);
+	recent->callers = reallocate(recent->callers, recent->capacity, sizeof(uint64_t));
+	recent->places = reallocate(recent->places, recent->capacity, sizeof(place));
+	recent->stamp = 0;
+}
+
+/* Stores the callers, and returns how many of them, on the leaf side, differ from the last ones. */
+static size_t replace_callers(struct recent_stack *recent, const struct call_chain *chain,
+			      uint64_t stamp)
+{
+	struct words callers = chain->user.callers;
+	uint64_t *stored = recent->callers + recent->capacity - callers.count;
+	bool may_share = recent->stamp == stamp && recent->is_stepped == chain->user_is_stepped;
+	size_t least = callers.count - (may_share ? MIN(callers.count, recent->caller_count) : 0);
+	size_t fresh = callers.count;
+	while (fresh > least && le64toh(stored[fresh - 1]) == word_at(callers, fresh - 1))
+		fresh--;
+	if (fresh)
+		memcpy(stored, callers.at, fresh * sizeof(uint64_t));
+	recent->stamp = stamp;
+	recent->caller_count = callers.count;
+	recent->is_stepped = chain->user_is_stepped;
+	return fresh;
+}
+
+static bool has_special(const place *places, size_t depth)
+{
+	place all = 0;
+	for (size_t i = 0; i < depth; i++)
+		all |= places[i];
+	return all & SPECIAL_PLACE;
+}
+
+static size_t depth_of(const struct chain_part *part)
+{
+	return part->is_present ? 1 + part->callers.count : 0;
+}
+
+void stack_cache_name(struct stack_cache *cache, const struct call_chain *chain,
+		      const struct thread *thread, struct address_space *user_space,
+		      struct sample *sample)
+{
+	struct namer *namer = cache->namer;
+	if (cache->epoch != namer->dictionary->epoch ||
+	    cache->kernel_stamp != cache->kernel_space->stamp || cache->entry_count > MOST_ENTRIES)
+		forget(cache);
+	struct recent_stack *recent = &cache->recent[(uint32_t)thread->tid % RECENT_STACKS];
+	size_t kernel_depth = depth_of(&chain->kernel);
+	size_t depth = MAX(1, kernel_depth + depth_of(&chain->user));
+	make_room(recent, depth);
+	place *places = recent->places + recent->capacity - depth;
+
+	if (chain->user.is_present)
+		name_part(cache, (struct lookup){ .space = user_space, .pid = thread->pid },
+			  chain->user_is_stepped, &chain->user,
+			  replace_callers(recent, chain, user_space->stamp), places + kernel_depth);
+	else
+		recent->stamp = 0;
+	if (kernel_depth)
+		name_part(cache,
+			  (struct lookup){ .space = chain->kernel_is_foreign
+							    ? &cache->no_space
+							    : cache->kernel_space },
+			  namer->binaries.description->is_simpleperf, &chain->kernel,
+			  kernel_depth - 1, places);
+	else if (!chain->user.is_present)
+		places[0] = intern_empty_frame(namer->dictionary);
+
+	sample->frames = places;
+	sample->depth = (uint32_t)depth;
+	if (namer->specials.count && has_special(places, depth)) {
+		edit_stack(namer, places, depth, &cache->edited);
+		sample->frames = cache->edited.items;
+		sample->depth = (uint32_t)cache->edited.count;
+	}
+}

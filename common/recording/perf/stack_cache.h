@@ -1,0 +1,22 @@
+/*
+ * The fast path from a call chain to frames; namer_name() of each address gives the same. The root
+ * side that a chain shares with its thread's last one is not looked up at all. Every other address
+ * costs one guess at its map and one probe of a table keyed by file, which so serves all processes
+ * and outlives changes of their maps.
+ */
+#pragma once
+
+#include "recording/perf/call_chain.h"
+#include "recording/perf/namer.h"
+#include "recording/perf/threads.h"
+
+struct stack_cache;
+
+/* Both are borrowed. */
+struct stack_cache *stack_cache_create(struct namer *namer, struct address_space *kernel_space);
+void stack_cache_destroy(struct stack_cache *cache);
+
+/* Sets the sample's frames and depth, which last until the next call. */
+void stack_cache_name(struct stack_cache *cache, const struct call_chain *chain,
+		      const struct thread *thread, struct address_space *user_space,
+		      struct sample *sample);
