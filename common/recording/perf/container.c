@@ -74,7 +74,7 @@ bool starts_as_perf_data(struct text start)
 {
 	struct header header;
 	return text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP") ||
-	       text_starts_with(start, "PERFFILE") || infer_unwritten_header(start, &header);
+	       infer_unwritten_header(start, &header);
 }
 
 /* LF is the type of mmap records, so every recording has some that no CR precedes. */
@@ -97,10 +97,6 @@ static void refuse_unreadable(struct text start, const char *name)
 {
 	if (text_starts_with(start, "2ELIFREP"))
 		fail("%s was recorded on a big-endian machine; run `perf script` on it and decode "
-		     "that text",
-		     name);
-	if (text_starts_with(start, "PERFFILE"))
-		fail("%s is in the format of perf before 3.4; run `perf script` on it and decode "
 		     "that text",
 		     name);
 	if (has_only_crlf(start) || was_decoded_as_text(start))
