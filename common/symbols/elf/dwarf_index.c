@@ -198,21 +198,34 @@ static void describe_scope(struct scope *scope)
 	scope->is_described = true;
 }
 
-/* libdw has already joined the compilation directory to the files that lie directly in it. */
+/* Appends the path's components, but for "." and empty ones. */
+static void add_components(struct buffer *out, struct text path)
+{
+	if (!out->size && text_starts_with(path, "/"))
+		buffer_add_byte(out, '/');
+	while (path.size) {
+		struct text component = text_take_until(&path, '/');
+		if (!component.size || text_is(component, "."))
+			continue;
+		if (out->size && out->bytes[out->size - 1] != '/')
+			buffer_add_byte(out, '/');
+		buffer_add(out, component);
+	}
+}
+
 static const char *join_path(struct dwarf_index *index, const char *directory, const char *name)
 {
-	struct buffer joined = { 0 };
+	/* libdw has already joined the directory to the files that lie directly in it. */
 	struct text rest = text_of(name);
-	if (directory && *directory && *name != '/' &&
-	    !(text_take_prefix(&rest, directory) && text_starts_with(rest, "/")))
-		buffer_printf(&joined, "%s/", directory);
-	buffer_add(&joined, text_of(name));
-	struct text path = buffer_text(&joined);
-	while (text_take_prefix(&path, "./"))
-		continue;
-	path = arena_copy(&index->paths, path);
+	bool is_joined = !directory || *name == '/' ||
+			 (text_take_prefix(&rest, directory) && text_starts_with(rest, "/"));
+	struct buffer joined = { 0 };
+	if (!is_joined)
+		add_components(&joined, text_of(directory));
+	add_components(&joined, text_of(name));
+	const char *path = arena_copy(&index->paths, buffer_text(&joined)).at;
 	buffer_release(&joined);
-	return path.at;
+	return path;
 }
 
 static const char *path_of(struct dwarf_index *index, struct unit *unit, uint32_t file)
