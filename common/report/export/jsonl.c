@@ -1,0 +1,151 @@
+/* JSON Lines: one object a sample, always with the same members. */
+#include "base/escape.h"
+#include "report/export/export.h"
+#include "report/export/labels.h"
+#include "stream/memo.h"
+
+struct json_writer {
+	const struct dictionary *dictionary;
+	uint64_t epoch;
+	struct string_table rendered; /* each frame and context, as JSON */
+	struct memo frames, contexts;
+	label_list labels;
+	struct buffer json;
+};
+
+static void add_name(struct json_writer *writer, const char *member, name_id name)
+{
+	buffer_add(&writer->json, text_of(member));
+	if (name)
+		escape_json(&writer->json, name_text(writer->dictionary, name));
+	else
+		buffer_add(&writer->json, TEXT("null"));
+}
+
+static void add_id(struct buffer *json, const char *member, int64_t id)
+{
+	if (id == NO_ID)
+		buffer_printf(json, "%snull", member);
+	else
+		buffer_printf(json, "%s%" PRId64, member, id);
+}
+
+static bool is_repeated(const label_list *labels, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (text_equal(labels->items[i].name, labels->items[index].name))
+			return true;
+	return false;
+}
+
+static void add_all_values(struct buffer *json, const label_list *labels, size_t first)
+{
+	for (size_t i = first; i < labels->count; i++) {
+		if (!text_equal(labels->items[i].name, labels->items[first].name))
+			continue;
+		buffer_add_byte(json, i == first ? '[' : ',');
+		escape_json(json, labels->items[i].value);
+	}
+	buffer_add_byte(json, ']');
+}
+
+/* A frame may have several classes under one label, so its values are arrays. */
+static void add_labels(struct json_writer *writer, fields_id fields, bool of_frame)
+{
+	struct buffer *json = &writer->json;
+	label_list *labels = &writer->labels;
+	list_labels(labels, writer->dictionary, fields,
+		    of_frame ? FRAME_LABEL_PREFIX : LABEL_PREFIX);
+	buffer_add(json, TEXT(",\"labels\":{"));
+	for (size_t i = 0; i < labels->count; i++) {
+		if (is_repeated(labels, i))
+			continue;
+		if (i)
+			buffer_add_byte(json, ',');
+		escape_json(json, labels->items[i].name);
+		buffer_add_byte(json, ':');
+		if (of_frame)
+			add_all_values(json, labels, i);
+		else
+			escape_json(json, labels->items[i].value);
+	}
+	buffer_add_byte(json, '}');
+}
+
+static void render_context(struct json_writer *writer, context_id id)
+{
+	const struct context *context = context_of(writer->dictionary, id);
+	add_name(writer, ",\"event\":", context->event);
+	add_name(writer, ",\"thread\":", context->thread_name);
+	add_id(&writer->json, ",\"tid\":", context->tid);
+	add_id(&writer->json, ",\"pid\":", context->pid);
+	add_id(&writer->json, ",\"cpu\":", context->cpu);
+	buffer_printf(&writer->json, ",\"state\":\"%s\",\"preempted\":%s",
+		      context->off_cpu ? "off-cpu" : "on-cpu",
+		      context->preempted ? "true" : "false");
+	add_name(writer, ",\"input\":", context->input);
+	add_labels(writer, context->fields, false);
+	buffer_add(&writer->json, TEXT(",\"stack\":["));
+}
+
+static void render_frame(struct json_writer *writer, frame_id id)
+{
+	const struct dictionary *dictionary = writer->dictionary;
+	const struct frame *frame = frame_of(dictionary, id);
+	add_name(writer, "{\"symbol\":", frame->symbol);
+	add_name(writer, ",\"file\":", frame->file);
+	buffer_printf(&writer->json, ",\"address\":\"0x%" PRIx64 "\",\"mode\":\"%s\"",
+		      frame->address, frame_is_kernel(dictionary, frame) ? "kernel" : "user");
+	add_name(writer, ",\"source\":", fields_find(dictionary, frame->fields, KEY_SOURCE));
+	buffer_printf(&writer->json, ",\"inlined\":%s",
+		      frame_is_inlined(dictionary, frame) ? "true" : "false");
+	add_labels(writer, frame->fields, true);
+	buffer_add(&writer->json, TEXT("},"));
+}
+
+static struct text rendered(struct json_writer *writer, struct memo *memo, uint32_t id,
+			    void (*render)(struct json_writer *, uint32_t))
+{
+	uint32_t *known = memo_at(memo, writer->dictionary, id);
+	if (!*known) {
+		writer->json.size = 0;
+		render(writer, id);
+		*known = string_table_intern(&writer->rendered, buffer_text(&writer->json)) + 1;
+	}
+	return string_table_text(&writer->rendered, *known - 1);
+}
+
+static void write_sample(struct json_writer *writer, struct buffer *out,
+			 const struct sample *sample)
+{
+	if (writer->epoch != writer->dictionary->epoch)
+		string_table_release(&writer->rendered);
+	writer->epoch = writer->dictionary->epoch;
+
+	if (sample->time == NO_TIME)
+		buffer_add(out, TEXT("{\"time\":null"));
+	else
+		buffer_printf(out, "{\"time\":%" PRIu64, sample->time);
+	buffer_printf(out, ",\"weight\":%" PRIu64 ",\"samples\":%" PRIu64, sample->weight,
+		      sample->count);
+	buffer_add(out, rendered(writer, &writer->contexts, sample->context, render_context));
+	for (uint32_t i = 0; i < sample->depth; i++)
+		buffer_add(out, rendered(writer, &writer->frames, sample->frames[i], render_frame));
+	out->size--; /* the last frame's comma */
+	buffer_add(out, TEXT("]}\n"));
+}
+
+void export_jsonl(struct filter *filter)
+{
+	struct json_writer writer = { .dictionary = filter->dictionary };
+	filter->reader->waiter = filter->output;
+	for (struct sample sample; filter_next_sample(filter, &sample);) {
+		write_sample(&writer, &filter->output->buffer, &sample);
+		output_written(filter->output);
+	}
+	string_table_release(&writer.rendered);
+	memo_release(&writer.frames);
+	memo_release(&writer.contexts);
+	free(writer.labels.items);
+	buffer_release(&writer.json);
+}
