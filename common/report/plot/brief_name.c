@@ -1,0 +1,52 @@
+#include "report/plot/brief_name.h"
+
+#include "base/escape.h"
+#include "base/utf8.h"
+#include "stream/short_name.h"
+
+/* Past the '>' that closes the '<' at `open`, or 0. */
+static size_t arguments_end(struct text name, size_t open)
+{
+	size_t depth = 0;
+	for (size_t i = open; i < name.size; i++) {
+		depth += name.at[i] == '<';
+		if (name.at[i] == '>' && name.at[i - 1] != '-' && !--depth)
+			return i + 1;
+	}
+	return 0;
+}
+
+/* Not so in "operator<", Rust's "<T as U>::f" or Java's "Class.<init>". */
+static bool opens_arguments(struct text name, size_t at)
+{
+	return name.at[at] == '<' && at && !strchr("<.: ", name.at[at - 1]) &&
+	       !text_ends_with((struct text){ name.at, at }, "operator");
+}
+
+void add_brief_name(struct buffer *out, struct text name)
+{
+	struct buffer shortened = { 0 };
+	add_short_name(&shortened, name);
+	struct text rest = buffer_text(&shortened);
+	for (size_t i = 0; i < rest.size; i++) {
+		if (!opens_arguments(rest, i))
+			continue;
+		size_t end = arguments_end(rest, i);
+		if (!end)
+			break;
+		escape_printable(out, (struct text){ rest.at, i });
+		buffer_add(out, TEXT("<…>"));
+		rest = text_after(rest, end);
+		i = 0;
+	}
+	escape_printable(out, rest);
+	buffer_release(&shortened);
+}
+
+struct text drop_qualifiers(struct text name, size_t columns)
+{
+	for (const char *colons;
+	     utf8_head(name, columns).size < name.size && (colons = text_find(name, "::"));)
+		name = text_between(colons + 2, text_end(name));
+	return name;
+}

@@ -1,0 +1,45 @@
+/*
+ * What a timeline needs of each sample, kept in TMPDIR until the span, and so the width of a bar,
+ * is known. Segments lie end to end.
+ */
+#pragma once
+
+#include "report/plot/legend.h"
+#include "stream/filter.h"
+
+struct moment {
+	uint32_t state; /* first, so that the file cannot start with zstd's magic */
+	uint32_t thread, class;
+	uint32_t function; /* the leaf, or the innermost user frame of a wait */
+	uint64_t position; /* a slice, or ns; read back, it counts from the start of the picture */
+	uint64_t weight;
+};
+
+struct thread_total {
+	int64_t tid;
+	uint32_t name; /* its last, in history.names */
+	uint32_t segment;
+	uint64_t weight[STATE_COUNT];
+};
+
+struct stretch {
+	uint64_t first;	       /* its earliest position */
+	uint64_t offset, size; /* in the picture */
+};
+
+struct history {
+	bool is_sliced;
+	uint64_t size;			/* in slices or ns */
+	uint64_t runs;			/* on-CPU samples */
+	ARRAY(struct stretch) segments; /* those with samples */
+	ARRAY(struct thread_total) threads;
+	struct string_table names; /* of threads and functions */
+	int fd;
+	struct input *input;
+};
+
+/* Reads the whole input, adding each sample to the legend. */
+struct history history_record(struct filter *filter, struct legend *legend);
+/* The samples once more, in their order. */
+bool history_next(struct history *history, struct moment *moment);
+void history_release(struct history *history);

@@ -1,0 +1,70 @@
+/*
+ * Sorts samples into classes and gives each class its colour. The colours depend on the stream
+ * alone, so both pictures of it agree.
+ */
+#pragma once
+
+#include "match/attribute.h"
+#include "stream/memo.h"
+
+typedef uint32_t class_id;
+
+enum { ON_CPU, OFF_CPU, STATE_COUNT };
+
+/* The first colours go to classes in turn. */
+enum {
+	CLASS_COLOURS = 9,
+	COLOUR_CROWD = CLASS_COLOURS,
+	COLOUR_DEFAULT,
+	COLOUR_MIXED,
+	COLOUR_COUNT
+};
+
+/* A colour, solid on the CPU and hatched off it. The CSS class "sN" paints style N. */
+enum { STYLE_COUNT = COLOUR_COUNT * STATE_COUNT };
+
+static inline unsigned style_of(unsigned colour, unsigned state)
+{
+	return colour * STATE_COUNT + state;
+}
+
+struct class_total {
+	uint64_t weight[STATE_COUNT];
+	unsigned colour;
+};
+
+struct legend_entry {
+	size_t classes;	  /* that have this colour */
+	struct text name; /* of the first */
+	uint64_t weight[STATE_COUNT];
+};
+
+struct legend {
+	struct stream_reader *reader;
+	const char *by;
+	struct attribute attribute;
+	key_id frame_key; /* of a label */
+	char *event;
+	uint64_t samples, total, weight[STATE_COUNT];
+	struct string_table names;	   /* by class */
+	ARRAY(struct class_total) classes; /* by class */
+	struct legend_entry entries[COLOUR_COUNT];
+	struct memo context_classes, frame_classes;
+	struct buffer scratch;
+};
+
+/* Start with { .reader, .by } set. Fails on a second event. */
+class_id legend_add_sample(struct legend *legend, const struct sample *sample);
+/* The frame's own class, if it has one. Only after a sample has been added. */
+bool legend_class_of_frame(struct legend *legend, frame_id frame, class_id *class);
+
+/* At the end of the input: sets the colours and entries. Fails when there is nothing to draw. */
+void legend_finish(struct legend *legend);
+void legend_release(struct legend *legend);
+
+/* The name of a colour, after legend_finish(). */
+void legend_add_name(const struct legend *legend, struct buffer *out, unsigned colour);
+/* "12.5 ms", or "1,250" for an event that is no clock. */
+void legend_add_weight(const struct legend *legend, struct buffer *out, uint64_t weight);
+/* "1.200 s on CPU, 300 ms off CPU", or the one weight when nothing waited. */
+void legend_add_states(const struct legend *legend, struct buffer *out, const uint64_t *weight);

@@ -1,0 +1,28 @@
+/*
+ * What both pictures share: the SVG document, its heading and legend, and its script's data.
+ * A picture is whole without its script, which only adds zoom, search and richer tooltips.
+ */
+#pragma once
+
+#include "base/output.h"
+#include "report/plot/legend.h"
+
+enum { PAGE_WIDTH = 1200, PAGE_MARGIN = 20 };
+
+struct page {
+	const struct legend *legend;
+	struct buffer title;
+	struct buffer subtitle; /* the totals; add to it */
+	unsigned top;		/* where the heading ends */
+	struct buffer body;	/* SVG elements */
+	struct buffer data; /* further members of the script's JSON object, each after a comma */
+	struct buffer text; /* for one piece of text at a time */
+};
+
+/* `title` may be NULL. */
+struct page page_start(const struct legend *legend, const char *title, const char *kind);
+/* Writes the document, down to `bottom`, and frees the page. */
+void page_finish(struct page *page, struct output *output, unsigned bottom, struct text script);
+
+/* Moves page->text into the body, escaped, and cut to `columns` with an ellipsis. */
+void page_put_text(struct page *page, size_t columns);

@@ -1,0 +1,332 @@
+/* A timeline: for each thread, stacked bars over slices or time. */
+#include <math.h>
+
+#include "base/escape.h"
+#include "base/quantity.h"
+#include "report/plot/bars.h"
+#include "report/plot/brief_name.h"
+#include "report/plot/page.h"
+#include "report/plot/plot.h"
+
+static const unsigned char script[] = {
+#include "report/plot/timeline.js.inc"
+};
+
+enum { PLOT_LEFT = 76, PLOT_WIDTH = PAGE_WIDTH - PAGE_MARGIN - PLOT_LEFT, CAPTION_HEIGHT = 34 };
+enum { X_TICKS = 12, MAX_FUNCTION_BYTES = 200 };
+
+struct timeline {
+	struct history history;
+	struct bars bars;
+	struct page page;
+	bool is_clock;
+	bool *is_partial; /* by bar: it holds the first or last slice of a segment */
+	unsigned lane_height;
+	double bar_width;
+};
+
+/* What a bar's weights are divided by to give its height: its slices, or 1. */
+static double bar_divisor(const struct timeline *timeline, size_t bar)
+{
+	uint64_t step = timeline->bars.step;
+	return timeline->history.is_sliced ? (double)MIN(step, timeline->history.size - bar * step)
+					   : 1;
+}
+
+/* Start-up and teardown fall into the outer slices, and must not flatten the frames between. */
+static void mark_partial_bars(struct timeline *timeline)
+{
+	const struct history *history = &timeline->history;
+	timeline->is_partial = allocate(timeline->bars.count, sizeof(bool));
+	for (size_t i = 0; history->is_sliced && i < history->segments.count; i++) {
+		const struct stretch *segment = &history->segments.items[i];
+		timeline->is_partial[segment->offset / timeline->bars.step] = true;
+		timeline->is_partial[(segment->offset + segment->size - 1) / timeline->bars.step] =
+			true;
+	}
+}
+
+static bool shows_load(const struct timeline *timeline)
+{
+	return timeline->is_clock && !timeline->history.is_sliced;
+}
+
+/* The value at the top of a lane. Lanes of one thread share it, so they can be compared. */
+static double lane_scale(const struct timeline *timeline, bool of_several)
+{
+	double tallest[2] = { shows_load(timeline) ? (double)timeline->bars.step : 0, 1 };
+	for (size_t i = 0; i < timeline->bars.lanes.count; i++) {
+		const struct lane *lane = &timeline->bars.lanes.items[i];
+		for (size_t bar = 0;
+		     (lane->threads > 1) == of_several && bar < timeline->bars.count; bar++) {
+			double *kept = &tallest[timeline->is_partial[bar]];
+			*kept = fmax(*kept,
+				     (double)lane->bars[bar].total / bar_divisor(timeline, bar));
+		}
+	}
+	return tallest[0] > 0 ? tallest[0] : tallest[1];
+}
+
+/* A round value, with the largest unit that it reaches. */
+static void add_tick(struct buffer *out, double value, bool is_time)
+{
+	static const char *const units[2][4] = { { "", " k", " M", " G" },
+						 { " ns", " µs", " ms", " s" } };
+	double scaled = value;
+	size_t unit = 0;
+	for (; scaled >= 1000 && unit < 3; unit++)
+		scaled /= 1000;
+	buffer_printf(out, "%.10g%s", scaled, value > 0 ? units[is_time][unit] : "");
+}
+
+static void draw_grid(struct timeline *timeline, unsigned base, double scale)
+{
+	struct buffer *body = &timeline->page.body;
+	double unit = shows_load(timeline) ? (double)timeline->bars.step / 100 : 1;
+	double least = scale / unit * 26 / timeline->lane_height; /* so that labels stay apart */
+	uint64_t step = round_step((uint64_t)fmin(ceil(least), 1e18));
+	for (double value = 0; value * unit <= scale;) {
+		double y = round(base - value * unit / scale * timeline->lane_height) + 0.5;
+		buffer_printf(body,
+			      "<path class=\"%s\" d=\"M%d %.1fh%d\"/><text class=\"tick end\" "
+			      "x=\"%d\" y=\"%.1f\">",
+			      value > 0 ? "grid" : "axis", PLOT_LEFT, y, PLOT_WIDTH, PLOT_LEFT - 8,
+			      y + 3.5);
+		if (shows_load(timeline))
+			buffer_printf(body, "%.0f %%", value);
+		else
+			add_tick(body, value, timeline->is_clock);
+		buffer_add(body, TEXT("</text>\n"));
+		value += (double)step;
+	}
+}
+
+static void add_lane_name(struct timeline *timeline, const struct lane *lane)
+{
+	if (lane->threads > 1)
+		buffer_printf(&timeline->page.text, "%zu other threads", lane->threads);
+	else
+		buffer_add(&timeline->page.text,
+			   string_table_text(&timeline->history.names, lane->thread.name));
+}
+
+static void draw_caption(struct timeline *timeline, const struct lane *lane, unsigned top)
+{
+	struct page *page = &timeline->page;
+	buffer_printf(&page->body, "<text x=\"%d\" y=\"%u\"><tspan class=\"thread\">", PLOT_LEFT,
+		      top - 10);
+	add_lane_name(timeline, lane);
+	page_put_text(page, 60);
+	buffer_add(&page->body, TEXT("</tspan><tspan class=\"quiet\" dx=\"10\">"));
+	if (lane->threads == 1 && lane->thread.tid != NO_ID)
+		buffer_printf(&page->body, "thread %" PRId64 " · ", lane->thread.tid);
+	legend_add_states(page->legend, &page->body, lane->thread.weight);
+	buffer_add(&page->body, TEXT("</tspan></text>\n"));
+}
+
+/* One path holds a style's part of every bar; `floors` has the heights stacked so far. */
+static void draw_series(struct timeline *timeline, const struct lane *lane, unsigned style,
+			double scale, double *floors)
+{
+	struct buffer *body = &timeline->page.body;
+	double height = timeline->lane_height, pitch = timeline->bar_width;
+	double width = timeline->history.is_sliced && pitch >= 3 ? pitch * 0.82 : pitch;
+	size_t start = body->size;
+	for (size_t bar = 0; bar < timeline->bars.count; bar++) {
+		if (!lane->bars[bar].weight[style] || floors[bar] >= height)
+			continue;
+		if (body->size == start)
+			buffer_printf(body, "<path class=\"s%u\" d=\"", style);
+		double part = (double)lane->bars[bar].weight[style] / bar_divisor(timeline, bar);
+		double ceiling = fmin(floors[bar] + part / scale * height, height);
+		double x = (double)bar * pitch + (pitch - width) / 2;
+		buffer_printf(body, "M%.2f %.1fV%.1fH%.2fV%.1fz", x, height - floors[bar],
+			      height - ceiling, x + width, height - floors[bar]);
+		floors[bar] = ceiling;
+	}
+	if (body->size != start)
+		buffer_add(body, TEXT("\"/>\n"));
+}
+
+/* Bars thinner than a pixel fade, so a line along their tops keeps the spikes in sight. */
+static void draw_outline(struct timeline *timeline, const double *heights)
+{
+	struct buffer *body = &timeline->page.body;
+	buffer_add(body, TEXT("<path class=\"outline\" d=\""));
+	for (size_t bar = 0; bar < timeline->bars.count; bar++)
+		buffer_printf(body, "%c%.2f %.1f", bar ? ' ' : 'M',
+			      ((double)bar + 0.5) * timeline->bar_width,
+			      timeline->lane_height - heights[bar]);
+	buffer_add(body, TEXT("\"/>\n"));
+}
+
+static void draw_overflows(struct timeline *timeline, const struct lane *lane, unsigned top,
+			   double scale)
+{
+	struct buffer *body = &timeline->page.body;
+	for (size_t bar = 0; bar < timeline->bars.count; bar++) {
+		double value = (double)lane->bars[bar].total / bar_divisor(timeline, bar);
+		if (value <= scale)
+			continue;
+		bool is_left = 2 * bar < timeline->bars.count;
+		buffer_printf(body,
+			      "<g class=\"overflow\" data-bar=\"%zu\" transform=\"translate(%.1f "
+			      "%u)\"><path d=\"M-4 0l4-6 4 6z\"/><text class=\"tick%s\" x=\"%d\" "
+			      "y=\"9\">",
+			      bar, PLOT_LEFT + ((double)bar + 0.5) * timeline->bar_width, top,
+			      is_left ? "" : " end", is_left ? 7 : -7);
+		legend_add_weight(timeline->page.legend, body, (uint64_t)fmin(value, 1.8e19));
+		buffer_add(body, TEXT("</text></g>\n"));
+	}
+}
+
+static void draw_lane(struct timeline *timeline, const struct lane *lane, unsigned top,
+		      double scale)
+{
+	struct buffer *body = &timeline->page.body;
+	double *floors = allocate(timeline->bars.count, sizeof(*floors));
+	draw_caption(timeline, lane, top);
+	draw_grid(timeline, top + timeline->lane_height, scale);
+	buffer_printf(body,
+		      "<svg x=\"%d\" y=\"%u\" width=\"%d\" height=\"%u\"><g class=\"bars\">\n",
+		      PLOT_LEFT, top, PLOT_WIDTH, timeline->lane_height);
+	for (unsigned state = 0; state < STATE_COUNT; state++)
+		for (unsigned colour = 0; colour < COLOUR_COUNT; colour++)
+			draw_series(timeline, lane, style_of(colour, state), scale, floors);
+	if (timeline->bar_width < 1)
+		draw_outline(timeline, floors);
+	buffer_add(body, TEXT("</g></svg>\n"));
+	draw_overflows(timeline, lane, top, scale);
+	free(floors);
+}
+
+static void draw_x_axis(struct timeline *timeline, unsigned base)
+{
+	struct buffer *body = &timeline->page.body;
+	bool is_sliced = timeline->history.is_sliced;
+	uint64_t step = round_step(timeline->history.size / X_TICKS + 1);
+	buffer_printf(body, "<text class=\"tick end\" x=\"%d\" y=\"%u\">%s</text><g id=\"ticks\">",
+		      PLOT_LEFT - 14, base + 19, is_sliced ? "slice" : "time");
+	for (uint64_t value = 0; value < timeline->history.size; value += step) {
+		double x = PLOT_LEFT + ((double)value + (is_sliced ? 0.5 : 0)) /
+					       (double)timeline->bars.step * timeline->bar_width;
+		buffer_printf(body,
+			      "<path class=\"axis\" d=\"M%.1f %uv5\"/><text class=\"tick middle\" "
+			      "x=\"%.1f\" y=\"%u\">",
+			      x, base, x, base + 19);
+		if (is_sliced)
+			add_grouped(body, value);
+		else
+			add_tick(body, (double)value, true);
+		buffer_add(body, TEXT("</text>\n"));
+	}
+	buffer_add(body, TEXT("</g>\n"));
+}
+
+/* [[style, weight, …], [function, weight, …]] */
+static void add_bar_data(struct timeline *timeline, const struct bar *bar,
+			 struct string_table *functions)
+{
+	struct buffer *data = &timeline->page.data, *name = &timeline->page.text;
+	buffer_add(data, TEXT("[["));
+	for (unsigned style = 0, written = 0; style < STYLE_COUNT; style++)
+		if (bar->weight[style])
+			buffer_printf(data, "%s%u,%" PRIu64, written++ ? "," : "", style,
+				      bar->weight[style]);
+	buffer_add(data, TEXT("],["));
+	for (size_t i = 0; i < BAR_FUNCTIONS && bar->functions[i].weight; i++) {
+		add_brief_name(name,
+			       string_table_text(&timeline->history.names, bar->functions[i].name));
+		name->size = MIN(name->size, MAX_FUNCTION_BYTES);
+		buffer_printf(data, "%s%u,%" PRIu64, i ? "," : "",
+			      string_table_intern(functions, buffer_text(name)),
+			      bar->functions[i].weight);
+		name->size = 0;
+	}
+	buffer_add(data, TEXT("]]"));
+}
+
+static unsigned lane_top(const struct timeline *timeline, size_t lane)
+{
+	return timeline->page.top + (unsigned)lane * (timeline->lane_height + CAPTION_HEIGHT) +
+	       CAPTION_HEIGHT - 6;
+}
+
+static void add_data(struct timeline *timeline)
+{
+	struct page *page = &timeline->page;
+	struct string_table functions = { 0 };
+	buffer_printf(
+		&page->data,
+		",\"left\":%d,\"width\":%d,\"laneHeight\":%u,\"isSliced\":%s,\"size\":%" PRIu64
+		",\"step\":%" PRIu64 ",\"lanes\":[",
+		PLOT_LEFT, PLOT_WIDTH, timeline->lane_height,
+		timeline->history.is_sliced ? "true" : "false", timeline->history.size,
+		timeline->bars.step);
+	for (size_t i = 0; i < timeline->bars.lanes.count; i++) {
+		buffer_printf(&page->data, "%s\n{\"top\":%u,\"name\":", i ? "," : "",
+			      lane_top(timeline, i));
+		add_lane_name(timeline, &timeline->bars.lanes.items[i]);
+		escape_json(&page->data, buffer_text(&page->text));
+		page->text.size = 0;
+		for (size_t bar = 0; bar < timeline->bars.count; bar++) {
+			buffer_add(&page->data, bar ? TEXT(",") : TEXT(",\"bars\":["));
+			add_bar_data(timeline, &timeline->bars.lanes.items[i].bars[bar],
+				     &functions);
+		}
+		buffer_add(&page->data, TEXT("]}"));
+	}
+	for (size_t i = 0; i < functions.strings.count; i++) {
+		buffer_add(&page->data, i ? TEXT(",") : TEXT("],\n\"functions\":["));
+		escape_json(&page->data, functions.strings.items[i]);
+	}
+	buffer_add_byte(&page->data, ']');
+	string_table_release(&functions);
+}
+
+static void describe_bars(struct timeline *timeline)
+{
+	struct buffer *subtitle = &timeline->page.subtitle;
+	buffer_add(subtitle, TEXT(" Each bar is "));
+	if (!timeline->history.is_sliced)
+		add_tick(subtitle, (double)timeline->bars.step, true);
+	else if (timeline->bars.step > 1)
+		buffer_printf(subtitle, "the mean of %" PRIu64 " slices", timeline->bars.step);
+	else
+		buffer_add(subtitle, TEXT("one slice"));
+	buffer_add_byte(subtitle, '.');
+	if (timeline->history.segments.count > 1)
+		buffer_printf(subtitle, " %zu recordings lie end to end.",
+			      timeline->history.segments.count);
+}
+
+void plot_timeline(struct filter *filter, struct plot_options options)
+{
+	struct legend legend = { .reader = filter->reader, .by = options.by };
+	struct timeline timeline = { .history = history_record(filter, &legend) };
+	legend_finish(&legend);
+	timeline.bars = bars_build(&timeline.history, &legend, options.threads);
+	size_t lanes = timeline.bars.lanes.count;
+	timeline.is_clock = event_is_clock(text_of(legend.event));
+	timeline.lane_height = lanes <= 2 ? 170 : lanes <= 4 ? 120 : 72;
+	timeline.bar_width = (double)PLOT_WIDTH / (double)timeline.bars.count;
+	timeline.page = page_start(&legend, options.title, "Timeline");
+	mark_partial_bars(&timeline);
+
+	describe_bars(&timeline);
+	const double scales[] = { lane_scale(&timeline, false), lane_scale(&timeline, true) };
+	for (size_t i = 0; i < lanes; i++) {
+		const struct lane *lane = &timeline.bars.lanes.items[i];
+		draw_lane(&timeline, lane, lane_top(&timeline, i), scales[lane->threads > 1]);
+	}
+	unsigned base = lane_top(&timeline, lanes - 1) + timeline.lane_height;
+	draw_x_axis(&timeline, base);
+	add_data(&timeline);
+	page_finish(&timeline.page, filter->output, base + 16,
+		    (struct text){ (const char *)script, sizeof(script) });
+
+	free(timeline.is_partial);
+	bars_release(&timeline.bars);
+	history_release(&timeline.history);
+	legend_release(&legend);
+}
