@@ -1,0 +1,263 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+load helpers
+
+SOURCES=$FIXTURES/annotate
+UMR=$FIXTURES/umr
+
+# link TARGET SOURCE [FLAG]...: builds lib/app.so, with its code at 0x2000.
+link() {
+	mkdir -p lib
+	clang -target "$1" -shared -nostdlib -fuse-ld=lld -Wl,-Ttext=0x2000 "$SOURCES/$2" "${@:3}" \
+		-o lib/app.so
+}
+
+# at SAMPLE...: a stream. A sample is "ADDRESS WEIGHT [EVENT [FILE [SYMBOL]]]".
+at() {
+	printf '%s\n' "$@" | awk '
+		BEGIN { print "meta_info:\n  stream_version: 1" }
+		{
+			printf "sample:\n  event_type: %s\n  event_count: %s\n", $3 ? $3 : "cycles", $2
+			printf "  vaddr_in_file: %s\n  file: %s\n", $1, $4 ? $4 : "/app/app.so"
+			printf "  symbol: %s\n", $5 ? $5 : "*app.so[+" $1 "]"
+		}
+		END { printf "lost_situation:\n  sample_count: %d\n  lost_count: 0\n", NR }'
+}
+
+tsv() {
+	sp-annotate --format tsv "$@"
+}
+
+# on_terminal COMMAND...: what it prints on a pseudo-terminal.
+on_terminal() {
+	TERM=xterm python3 -c 'import pty, sys; sys.exit(pty.spawn(sys.argv[1:]))' "$@" </dev/null |
+		tr -d '\r'
+}
+
+# Each function's rows add up to what sp-aggregate has for it.
+adds_up() {
+	same "$(tsv "$@" | columns event symbol samples weight |
+		awk -F '|' '{ n[$1 "|" $2] += $3; w[$1 "|" $2] += $4 }
+			END { for (key in n) printf "%s|%d|%.0f\n", key, n[key], w[key] }' | sort)" \
+		"$(sp-aggregate --format tsv "$1" | columns event symbol samples weight | sort)"
+}
+
+@test "lists x86-64 functions, busiest first; an address inside an instruction is charged to it" {
+	link x86_64-linux-gnu x86_64.s
+	run -0 --separate-stderr sp-annotate --symdir lib < <(at "2009 100" "2005 100" "200b 600" \
+		"2014 200" "2017 250")
+	same "$stderr" ""
+	same "$output" "cycles: 5 hits (weight 1,250)
+
+spin
+  /app/app.so, address 0x2000, 20 bytes
+  4 hits (weight 1,000), 80.00 % of cycles"
+}
+
+@test "TSV has every instruction" {
+	link x86_64-linux-gnu x86_64.s
+	at "2009 100" "2005 100" "200b 600" "2013 200" "2016 250" >samples
+	same "$(tsv --symdir lib samples | head -n 1 | tr '\t' ' ')" \
+		"symbol address samples weight percent text event file encoding source"
+	same "$(tsv --symdir lib samples | columns symbol address samples weight percent encoding text)" \
+		""
+}
+
+@test "GNU objdump gives the same rows" {
+	[[ $(uname -m) == x86_64 ]] || skip "this objdump may not read x86-64"
+	link x86_64-linux-gnu x86_64.s
+	at "2009 100" "200b 600" "2016 250" >samples
+	same "$(tsv --symdir lib --objdump objdump samples | columns address samples encoding)" \
+		"$(tsv --symdir lib samples | columns address samples encoding)"
+	contains "$(tsv --symdir lib --objdump objdump samples | columns text)" "call 2016 <helper>"
+}
+
+@test "functions that share a run of the disassembler equal those listed alone" {
+	link x86_64-linux-gnu x86_64.s
+	at "2000 2" "2016 1" >samples
+	same "$(tsv --symdir lib samples | tail -n +2)" \
+		"$(for name in spin helper; do tsv --symdir lib -e $name samples | tail -n +2; done)"
+}
+
+@test "aarch64" {
+	link aarch64-linux-gnu aarch64.s -march=armv8.1-a
+	same "$(at "2000 3" "200b 1" | tsv --symdir lib | columns address percent encoding text)" \
+		"2000|75.00|b8200041|ldadd w0, w1, [x2]
+2004|0.00|71000400|subs w0, w0, #0x1
+2008|25.00|54ffffc1|b.ne 0x2000
+200c|0.00|d65f03c0|ret"
+}
+
+@test "Thumb and ARM in one file, stripped or not" {
+	link armv7a-linux-gnueabi arm.s
+	for _ in whole stripped; do
+		same "$(at "2004 3" "2008 1" | tsv --symdir lib | columns symbol address samples encoding text)" \
+			"narrow|2000|0|3001|adds r0, #0x1
+narrow|2002|1|f241 2134|movw r1, #0x1234
+narrow|2006|0|4770|bx lr
+wide|2008|1|e0800001|add r0, r0, r1
+wide|200c|0|e12fff1e|bx lr"
+		llvm-strip lib/app.so
+	done
+}
+
+@test "an AMDGPU code object" {
+	mkdir lib
+	clang -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O2 -g \
+		-c "$SOURCES/scale.cl" -o scale.o
+	ld.lld -shared scale.o -o lib/app.so
+	multiply=$(llvm-objdump -d lib/app.so | sed -n 's|.*v_mul_f32.*// 0*\([0-9A-F]*\):.*|\1|p')
+	at "$(printf '%x 1' $((0x$multiply + 4)))" >samples # its literal
+	run -0 tsv --symdir lib -C 0 samples
+	[[ $(columns symbol address percent encoding text source <<<"$output") == \
+	"scale|${multiply,,}|100.00|0a"??????" 40200000|v_mul_f32_e32 v"*", 0x40200000, v"*"|scale.cl:3" ]]
+	contains "$(tsv --symdir lib samples | tail -n 1)" s_endpgm
+}
+
+@test "shaders are listed from the stream" {
+	run -0 sp-annotate < <(sp-waves "$UMR/profiler.txt")
+	same "$output" ""
+}
+
+@test "rows are green from 10 %, yellow from 20 % and red from 30 %, on a terminal only" {
+	sp-waves "$UMR/profiler.txt" >samples
+	same "$(on_terminal sp-annotate --top 1 samples |
+		sed -En 's/^ *(\x1b\[([0-9;]*)m)?([0-9]+)(\x1b\[0m)? .*\+0x.*/\3=\2/p' | xargs)" \
+		"99= 300=1;31 100=32 200=33 299=33 2="
+	same "$(NO_COLOR=1 on_terminal sp-annotate samples)" "$(sp-annotate samples)"
+}
+
+@test "--context folds cold stretches" {
+	link x86_64-linux-gnu x86_64.s
+	same "$(at "200d 1" | sp-annotate --symdir lib -C 1 | tail -n 6)" ""
+	same "$(at "200d 1" "2000 1" | tsv --symdir lib -C 0 | columns address | xargs)" "2000 200d"
+	refuses "not a whole number" sp-annotate -C x
+}
+
+@test "--top and -e account for the rest" {
+	link x86_64-linux-gnu x86_64.s
+	at "2000 6" "2016 3" "10 1 cycles /other f" >samples
+	same "$(sp-annotate --symdir lib --top 1 samples | tail -n 1)" \
+		"2 more functions (see --top): 2 hits (weight 4), 40.00 % of cycles"
+	run -0 sp-annotate --symdir lib -e helper samples
+	contains "$output" "1 hit (weight 3), 30.00 % of cycles"
+	same "${lines[-1]}" "not matching the pattern: 2 hits (weight 7), 70.00 % of cycles"
+	run -0 --separate-stderr sp-annotate --symdir lib -e absent samples
+	contains "$stderr" "no sample's leaf matches"
+	refuses "colour" sp-annotate -e colour=red samples
+}
+
+@test "events are never summed" {
+	link x86_64-linux-gnu x86_64.s
+	same "$(at "2000 6 cycles" "2000 1 faults" "2005 3 faults" | tsv --symdir lib -C 0 |
+		columns event address weight percent)" "cycles|2000|6|100.00
+faults|2000|1|25.00
+faults|2005|3|75.00"
+}
+
+@test "weight without code is listed with the reason" {
+	link x86_64-linux-gnu x86_64.s
+	at "10 5 cycles /lib/libgone.so f" "ffffffff81000010 4 cycles [kernel.kallsyms] schedule" \
+		"7000 3 cycles //anon jit" "0 2 cycles /app/app.so spin" >samples
+	same "$(tsv --symdir lib samples | columns symbol weight text)" \
+		"f|5|no code: libgone.so was not found; pass --symdir, --symfs or --object
+schedule|4|no code: the kernel's file was not found; pass --symdir with its vmlinux
+jit|3|no code: the code of //anon was in memory, and was not recorded
+spin|2|no code: the samples have no addresses; sp-merge keeps them with --addresses"
+	same "$(sp-annotate --top 1 samples | sed -n 6p)" \
+		"  no code: libgone.so was not found; pass --symdir, --symfs or --object"
+	llvm-objcopy --only-keep-debug lib/app.so
+	contains "$(at "2000 1" | tsv --symdir lib)" "has symbols but no code"
+}
+
+@test "a disassembler that is missing is an error, and one that fails is a reason" {
+	link x86_64-linux-gnu x86_64.s
+	at "2000 1" >samples
+	refuses "--objdump: cannot run ./absent" sp-annotate --symdir lib --objdump ./absent samples
+	same "$(tsv --symdir lib --objdump false samples | columns weight text)" \
+		"1|no code: false exited with status 1; --objdump chooses another disassembler"
+}
+
+@test "code without symbols is decoded from its hits" {
+	link x86_64-linux-gnu x86_64.s -Wl,--version-script=<(echo '{ local: *; };') -s
+	same "$(at "200d 1" "2011 3" | tsv --symdir lib | columns symbol address weight text)" \
+		"*app.so|200d|1|decl %eax
+*app.so|200f|0|jne 0x2005
+*app.so|2011|3|nop"
+}
+
+@test "--source charges inlined code to its own line, within the real function" {
+	link aarch64-linux-gnu sum.c -O1 -g -fdebug-prefix-map="$SOURCES=/elsewhere/src"
+	address_of() { llvm-objdump -d lib/app.so | awk -F '[ :]+' "/$1/ { print \$2; exit }"; }
+	at "$(address_of '\tldr\t') 3" "ffff 1 cycles /lib/gone.so f" >samples
+	same "$(sp-annotate --symdir lib --source --source-dir "$SOURCES" --top 1 samples)" ""
+	same "$(tsv --symdir lib --source samples | columns symbol address weight text)" ""
+	contains "$(sp-annotate --symdir lib --source samples)" "(not found; pass --source-dir)"
+	refuses "not a directory" sp-annotate --source-dir absent samples
+}
+
+@test "on a real recording, rows add up to functions, and inlined frames change nothing" {
+	sp-decode --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/oncpu.data" | sp-select -v 'leaf ^\*' >samples
+	adds_up samples --symdir "$FRAMELOOP/symbols"
+	adds_up samples --symdir "$FRAMELOOP/symbols" --source --source-dir "$FRAMELOOP/src"
+	sp-symbolize -c --inline --symdir "$FRAMELOOP/symbols" samples >inlined
+	same "$(tsv --symdir "$FRAMELOOP/symbols" inlined)" "$(tsv --symdir "$FRAMELOOP/symbols" samples)"
+	same "$(tsv --symdir "$FRAMELOOP/symbols" -e BindTextures inlined | columns symbol samples |
+		awk -F '|' '{ sum[$1] += $2 } END { for (name in sum) print name, sum[name] }')" ""
+}
+
+@test "a caller's address is charged to its call" {
+	sp-decode --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/oncpu.data" |
+		sp-select 'has ApplyOne and not leaf ApplyOne and not has mode=kernel' |
+		sp-prune --leaf-at ApplyOne >samples
+	same "$(tsv --symdir "$FRAMELOOP/symbols" -C 0 samples | columns text | cut -c 1-4 | sort -u)" call
+}
+
+@test "shader code survives every filter, in both encodings" {
+	sp-waves "$UMR/profiler.txt" "$UMR/table.txt" >samples
+	expected=$(tsv samples)
+	adds_up samples
+	for encoding in -c --text; do
+		same "$(sp-select $encoding . samples | sp-prune --short | sp-classify -r 'any: .' |
+			sp-symbolize | sp-merge --addresses | tsv)" "$expected"
+	done
+	contains "$(sp-merge samples | tsv)" "no code: these hits have no address"
+}
+
+@test "concatenated streams join one shader, and keep different code at one address apart" {
+	sp-waves "$UMR/profiler.txt" >counted
+	sp-waves "$UMR/blocks.txt" >snapshot
+	sed 's/0x0a000004/0x0a000005/; s/v0, s4, v0/v0, s5, v0/' "$UMR/profiler.txt" | sp-waves >other
+	for reduce in cat "sp-merge --addresses"; do
+		same "$(cat counted snapshot other | $reduce | tsv | columns samples text | grep -e v_mul -e s_wait)" \
+			"303|s_waitcnt lgkmcnt(0)
+100|v_mul_f32_e32 v0, s4, v0
+300|s_waitcnt lgkmcnt(0)
+100|v_mul_f32_e32 v0, s5, v0"
+	done
+}
+
+@test "unknown waves show the code around them, or that there is none" {
+	same "$(sp-waves "$UMR/table.txt" | sp-annotate -C 0)" ""
+}
+
+@test "a damaged or missing shader record is named" {
+	sp-waves "$UMR/profiler.txt" >samples
+	refuses "malformed" sp-annotate < <(sed 's/bf8cc07f/bf8c/' samples)
+	contains "$(sed 's/^shader:/other:/' samples | tsv)" "has lost this shader's record"
+}
+
+@test "names and code stay text" {
+	sp-waves "$UMR/profiler.txt" | sed 's/s_endpgm/s_\x1b[2J\xff\tend/; s/name: shader/name: \x1b]0;/' >samples
+	for format in table tsv; do
+		run -0 sp-annotate --format $format samples
+		[[ $output != *$'\x1b'* && $output != *$'\xff'* ]]
+		contains "$output" 's_\x1b[2J\xff'
+	done
+}
+
+@test "a stream that is cut short is refused, and an empty one is named" {
+	refuses "--allow-truncated" sp-annotate < <(at "2000 1" | head -n -3)
+	run -0 --separate-stderr sp-annotate < <(sp-waves "$UMR/ring.txt" 2>/dev/null)
+	same "$stderr" "sp-annotate: warning: the stream has no samples"
+}
