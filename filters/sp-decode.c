@@ -80,6 +80,7 @@ int main(int argc, char **argv)
 	struct sink_settings sink_settings = chosen_sink_settings();
 	settings.allow_truncated = stream_settings.allow_truncated;
 	settings.kallsyms = finder_settings.kallsyms;
+	finder_settings.like_simpleperf = settings.report_sample;
 	settings.finder = finder_create(&finder_settings);
 	struct output *output = output_open(stream_settings.output);
 	struct sink *sink = sink_create(output, sink_settings);

@@ -19,7 +19,7 @@ void destination_begin(struct destination *destination, struct text meta_info,
 		destination->writer = stream_writer_create(destination->output,
 							   destination->dictionary, encoding);
 	if (destination->product == PRODUCT_REPORT_SAMPLE)
-		meta_info = plain_meta_info(&destination->plain, meta_info);
+		meta_info = plain_record(&destination->plain, meta_info);
 	stream_write_record(destination->writer, meta_info);
 }
 
@@ -61,6 +61,8 @@ void destination_switch(struct destination *destination, const struct context_sw
 
 void destination_end(struct destination *destination, struct text closing)
 {
+	if (closing.size && destination->product == PRODUCT_REPORT_SAMPLE)
+		closing = plain_record(&destination->plain, closing);
 	if (closing.size && destination->product == PRODUCT_INFO)
 		summary_add_record(&destination->summary, closing);
 	else if (closing.size)

@@ -3,11 +3,18 @@
 #include "stream/fields.h"
 #include "stream/record.h"
 
-struct text plain_meta_info(struct plain *plain, struct text meta_info)
+static bool is_added_field(struct text key)
 {
-	record_start(&plain->record, "meta_info");
-	for (struct text key, value; record_next_field(&meta_info, &key, &value);)
-		if (!text_is(key, "input") && !text_is(key, "stream_version"))
+	return text_is(key, "input") || text_is(key, "stream_version") ||
+	       text_is(key, "lost_count_digits");
+}
+
+struct text plain_record(struct plain *plain, struct text record)
+{
+	plain->record.size = 0;
+	buffer_printf(&plain->record, "%.*s:\n", TEXT_ARG(record_name(record)));
+	for (struct text key, value; record_next_field(&record, &key, &value);)
+		if (!is_added_field(key))
 			buffer_printf(&plain->record, "  %.*s: %.*s\n", TEXT_ARG(key),
 				      TEXT_ARG(value));
 	return buffer_text(&plain->record);

@@ -14,7 +14,8 @@ struct plain {
 	frame_list stack;
 };
 
-struct text plain_meta_info(struct plain *plain, struct text meta_info);
+/* For `meta_info:` and `lost_situation:`. */
+struct text plain_record(struct plain *plain, struct text record);
 struct text plain_switch(struct plain *plain, const struct context_switch *change);
 struct sample plain_sample(struct plain *plain, struct dictionary *dictionary,
 			   const struct sample *sample);

@@ -13,7 +13,8 @@ struct open_segment {
 	bool has_times;
 	struct span span;
 	uint64_t received, written, lost, late;
-	struct buffer span_record, closing_record, truncation;
+	struct buffer span_record, closing_record; /* as the input had them */
+	struct buffer truncation;
 };
 
 struct sink {
@@ -23,6 +24,7 @@ struct sink {
 	struct ordering ordering;
 	struct destination destination;
 	struct open_segment segment;
+	bool shows_progress;
 	uint64_t checkpoints, no_reset_before;
 };
 
@@ -71,6 +73,7 @@ struct sink *sink_create(struct output *output, struct sink_settings settings)
 {
 	struct sink *sink = NEW(struct sink);
 	sink->settings = settings;
+	sink->shows_progress = settings.product == PRODUCT_INFO || !output_is_terminal(output);
 	sink->dictionary = dictionary_create();
 	sink->ordering = (struct ordering){ .order = ORDER_NONE,
 					    .sort_bytes = settings.sort_bytes,
@@ -176,7 +179,7 @@ static void reset_dictionary(struct sink *sink)
 
 bool sink_checkpoint(struct sink *sink)
 {
-	if (++sink->checkpoints % CHECKPOINTS_PER_PROGRESS == 0)
+	if (++sink->checkpoints % CHECKPOINTS_PER_PROGRESS == 0 && sink->shows_progress)
 		progress("%s: %" PRIu64 " samples read, %" PRIu64 " written", sink->input,
 			 sink->segment.received, sink->segment.written);
 	if (!dictionary_is_full(sink->dictionary) || sink->checkpoints < sink->no_reset_before)
@@ -287,14 +290,35 @@ static void report_truncation(struct sink *sink)
 	     what, sink->segment.written);
 }
 
+/* With our own counts, after any field of the input's record that we do not know. */
+static void rebuild_closing_record(struct open_segment *segment)
+{
+	struct buffer given = segment->closing_record, counts = { 0 };
+	segment->closing_record = (struct buffer){ 0 };
+	record_start(&segment->closing_record, "lost_situation");
+	size_t name_size = segment->closing_record.size;
+	struct text rest = buffer_text(&given);
+	for (struct text key, value; record_next_field(&rest, &key, &value);) {
+		if (text_is(key, "lost_count"))
+			parse_decimal(value, &segment->lost);
+		else if (!text_is(key, "sample_count") && !text_is(key, "lost_count_digits"))
+			buffer_printf(&segment->closing_record, "  %.*s: %.*s\n", TEXT_ARG(key),
+				      TEXT_ARG(value));
+	}
+	build_closing_record(&counts, segment->written, segment->lost);
+	buffer_add(&segment->closing_record, text_after(buffer_text(&counts), name_size));
+	buffer_release(&counts);
+	buffer_release(&given);
+}
+
 void sink_end(struct sink *sink)
 {
 	struct open_segment *segment = &sink->segment;
 	write_the_rest(sink);
 	if (segment->truncation.size)
 		report_truncation(sink);
-	if (!segment->closing_record.size)
-		build_closing_record(&segment->closing_record, segment->written, segment->lost);
+	if (!segment->is_copied)
+		rebuild_closing_record(segment);
 	destination_end(&sink->destination, buffer_text(&segment->closing_record));
 
 	if (segment->waits)

@@ -62,7 +62,7 @@ void script_samples_end(struct script_samples *samples)
 		return;
 	struct dictionary *dictionary = sink_dictionary(samples->sink);
 	settle_inlined(samples->frames.items, samples->frames.count);
-	if (samples->steps_back)
+	if (!samples->is_from_simpleperf)
 		step_into_calls(samples->frames.items, samples->frames.count);
 	samples->stack.count = 0;
 	for (size_t i = 0; i < samples->frames.count; i++)
@@ -98,6 +98,15 @@ static void hand_over_record(struct script_samples *samples, const struct script
 	sink_switch(samples->sink, change);
 }
 
+/* The result lasts until the next call. */
+static struct text prefixed(struct script_samples *samples, const char *prefix, struct text name)
+{
+	samples->name.size = 0;
+	buffer_add(&samples->name, text_of(prefix));
+	buffer_add(&samples->name, name);
+	return buffer_text(&samples->name);
+}
+
 /* Without a period each sample weighs 1, which must not pass for a nanosecond. */
 static struct text event_name(struct script_samples *samples, const struct script_header *header)
 {
@@ -105,10 +114,7 @@ static struct text event_name(struct script_samples *samples, const struct scrip
 		return text_of(header->has_period ? "events" : "samples");
 	if (header->has_period || !event_is_clock(header->event))
 		return header->event;
-	samples->name.size = 0;
-	buffer_add(&samples->name, TEXT("samples of "));
-	buffer_add(&samples->name, header->event);
-	return buffer_text(&samples->name);
+	return prefixed(samples, "samples of ", header->event);
 }
 
 static name_id intern_if_present(struct script_samples *samples, struct text name)
@@ -145,10 +151,19 @@ void script_samples_start(struct script_samples *samples, const struct script_he
 	if (samples->context.off_cpu && sample->time != NO_TIME)
 		sample->time =
 			sample->weight <= sample->time ? sample->time - sample->weight : NO_TIME;
-	samples->steps_back = !header->is_from_simpleperf;
+	samples->is_from_simpleperf = header->is_from_simpleperf;
 	samples->is_open = true;
 	if (header->has_leaf)
 		script_samples_add_frame(samples, &header->leaf);
+}
+
+/* report_sample.py leaves out the star that marks "*libc.so[+1f0]" as no real name. */
+static struct text symbol_name(struct script_samples *samples, struct text symbol)
+{
+	if (!samples->is_from_simpleperf || !text_ends_with(symbol, "]") ||
+	    !text_find(symbol, "[+") || text_starts_with(symbol, "*"))
+		return symbol;
+	return prefixed(samples, "*", symbol);
 }
 
 void script_samples_add_frame(struct script_samples *samples, const struct script_frame *frame)
@@ -158,7 +173,8 @@ void script_samples_add_frame(struct script_samples *samples, const struct scrip
 			   LIMIT_STACK_DEPTH);
 	struct pending_frame pending = { .frame.address = frame->address,
 					 .frame.file = intern_if_present(samples, frame->file),
-					 .frame.symbol = intern_if_present(samples, frame->symbol),
+					 .frame.symbol = intern_if_present(
+						 samples, symbol_name(samples, frame->symbol)),
 					 .is_inlined = frame->is_inlined };
 	ARRAY_PUSH(samples->frames, pending);
 }

@@ -12,7 +12,7 @@ struct script_samples {
 	struct string_table events;
 	bool has_wait_starts, has_switches;
 
-	bool is_open, steps_back;
+	bool is_open, is_from_simpleperf;
 	struct sample sample;
 	struct context context;
 	ARRAY(struct pending_frame) frames;
