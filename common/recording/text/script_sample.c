@@ -158,7 +158,7 @@ void script_samples_start(struct script_samples *samples, const struct script_he
 }
 
 /* report_sample.py leaves out the star that marks "*libc.so[+1f0]" as no real name. */
-static struct text symbol_name(struct script_samples *samples, struct text symbol)
+static struct text marked_symbol(struct script_samples *samples, struct text symbol)
 {
 	if (!samples->is_from_simpleperf || !text_ends_with(symbol, "]") ||
 	    !text_find(symbol, "[+") || text_starts_with(symbol, "*"))
@@ -174,7 +174,7 @@ void script_samples_add_frame(struct script_samples *samples, const struct scrip
 	struct pending_frame pending = { .frame.address = frame->address,
 					 .frame.file = intern_if_present(samples, frame->file),
 					 .frame.symbol = intern_if_present(
-						 samples, symbol_name(samples, frame->symbol)),
+						 samples, marked_symbol(samples, frame->symbol)),
 					 .is_inlined = frame->is_inlined };
 	ARRAY_PUSH(samples->frames, pending);
 }
