@@ -40,6 +40,21 @@ static struct text name_of(struct sampler *sampler, const struct thread *thread)
 	return buffer_text(&sampler->name);
 }
 
+static name_id intern_thread_name(struct sampler *sampler, const struct thread *thread)
+{
+	struct dictionary *dictionary = sampler->namer.dictionary;
+	struct text name = name_of(sampler, thread);
+	name_id trimmed = intern_foreign_name(dictionary, name);
+	if (!sampler->namer.binaries.options->report_sample || !text_ends_with(name, " "))
+		return trimmed;
+	/* simpleperf keeps the space at which the kernel happened to cut a long name. */
+	sampler->name.size = 0;
+	if (trimmed)
+		buffer_add(&sampler->name, name_text(dictionary, trimmed));
+	buffer_printf(&sampler->name, "%*s", (int)(name.size - text_trim_end(name).size), "");
+	return intern_name(dictionary, buffer_text(&sampler->name));
+}
+
 static context_id context_for(struct sampler *sampler, struct thread *thread,
 			      const struct event *event, int64_t cpu)
 {
@@ -53,7 +68,7 @@ static context_id context_for(struct sampler *sampler, struct thread *thread,
 	} else if (event->sample_type & PERF_SAMPLE_TID || event->is_summed_wait) {
 		context.pid = thread->pid;
 		context.tid = thread->tid;
-		context.thread_name = intern_foreign_name(dictionary, name_of(sampler, thread));
+		context.thread_name = intern_thread_name(sampler, thread);
 	}
 	if (!context.event || thread->context_event != event_index)
 		context.event = intern_foreign_name(dictionary, text_of(event->name));
