@@ -75,6 +75,14 @@ static struct text peek_lines(struct input *input)
 	}
 }
 
+/* Such a file would pass for one long line, and so for a single sample. */
+static void refuse_lone_carriage_returns(const struct input *input, struct text start)
+{
+	struct text line = text_trim(text_take_until(&start, '\n'));
+	if (!start.size && memchr(line.at, '\r', line.size) && !memchr(line.at, 0, line.size))
+		fail("%s ends its lines with CR alone; convert it with tr '\\r' '\\n'", input->name);
+}
+
 static _Noreturn void refuse_text(const struct input *input, struct text start)
 {
 	struct text rest = start, line;
@@ -100,6 +108,7 @@ const struct format *format_of(struct input *input)
 	if (stream_format.recognise(input_buffered(input)))
 		return &stream_format;
 	struct text start = peek_lines(input);
+	refuse_lone_carriage_returns(input, start);
 	format = find_format(start, false);
 	if (!format)
 		refuse_text(input, start);

@@ -1,0 +1,209 @@
+#!/usr/bin/env bats
+# perf script text and folded stacks.
+# shellcheck disable=SC2154
+load helpers
+load decode
+
+# decoded FIELD...: those fields of the samples in the text on standard input.
+decoded() {
+	sp-decode | fields "$@"
+}
+
+# Two samples as perf script prints them by default.
+two_stacks() {
+	printf '%b\n' \
+		'pool [1] 2  8411   677.680573:     250000 cpu-clock: ' \
+		'\tffffffff823e9b3e read_page+0xbae ([kernel.kallsyms])' \
+		'\tffffffff823e9cec sys_read+0x5c ([kernel.kallsyms])' \
+		'\t            115e ns::work(int (*)(char), long) const+0x15 (/opt/my app (x86)/a.out)' \
+		'\t            1192 (anonymous namespace)::F::operator()()+0x1f (/opt/a:) b/lib.so)' \
+		'' \
+		'tmux: server    17   677.681000:     250000 cpu-clock: ' \
+		'\t    7f89e278d702 [unknown] (/tmp/gone.so (deleted))' \
+		'\t5966605dd52f8e00 [unknown] ([unknown])' \
+		''
+}
+
+@test "perf script: names with blanks, digits, colons and brackets stay whole" {
+	two_stacks >script
+	same "$(decoded thread_name thread_id time event_type event_count <script)" \
+		$'pool [1] 2|8411|677680573000|cpu-clock|250000\ntmux: server|17|677681000000|cpu-clock|250000'
+	same "$(decoded symbol <script)" \
+		'read_page;sys_read;ns::work(int (*)(char), long) const;(anonymous namespace)::F::operator()()
+[unknown];[unknown]'
+	same "$(decoded file <script)" \
+		'[kernel.kallsyms];[kernel.kallsyms];/opt/my app (x86)/a.out;/opt/a:) b/lib.so
+/tmp/gone.so (deleted);[unknown]'
+}
+
+@test "perf script: return addresses step back into the call, but not those of report_sample.py" {
+	same "$(two_stacks | decoded vaddr_in_file | head -n 1)" \
+		"ffffffff823e9b3e;ffffffff823e9ceb;115e;1191"
+	printf 'Render Thread\t31850/31881 [001] 6.449406: 250000 cpu-clock:\n\t10 f (/a)\n\t20 a[+20] (/a)\n' >py
+	same "$(decoded thread_name process_id thread_id cpu vaddr_in_file symbol <py)" \
+		"Render Thread|31850|31881|1|10;20|f;*a[+20]"
+}
+
+@test "perf script: any field may be absent" {
+	while IFS='=' read -r line expected; do
+		same "$(printf '%s\n\t115e f (/a)\n\n' "$line" |
+			decoded thread_name process_id thread_id cpu time event_count event_type)" "$expected"
+	done <<'END'
+Worker 2  8411/8413  [003]     1.000000002:          7 cycles:u: =Worker 2|8411|8413|3|1000000002|7|cycles:u
+Worker 2  8413 cycles: =Worker 2|-|8413|-|-|1|cycles
+Worker 2  8413         77 cycles: =Worker 2|-|8413|-|-|77|cycles
+Worker 2  8413 [003] cycles: =Worker 2|-|8413|3|-|1|cycles
+Worker 2  8413 =Worker 2|-|8413|-|-|1|samples
+w (x)    1000000 =w (x)|-|-|-|-|1000000|events
+tmux: server  8413 cycles: =tmux: server|-|8413|-|-|1|cycles
+    2.500000:          cycles: =-|-|-|-|2500000000|1|cycles
+app  8411/8411  K         2.500000:          9 cycles: =app|8411|8411|-|2500000000|9|cycles
+GC G     2.500000: cycles: =GC G|-|-|-|2500000000|1|cycles
+:-1    -1 [000]     2.500000: cycles: =:-1|-|-1|0|2500000000|1|cycles
+#1  8411     2.500000: cycles: =#1|-|8411|-|2500000000|1|cycles
+END
+}
+
+@test "perf script: a clock without a period is not time" {
+	same "$(printf 'app 15294 cpu-clock:u: \n\t400570 f (/a)\n' | decoded event_type event_count)" \
+		"samples of cpu-clock:u|1"
+}
+
+@test "perf script: samples without a stack" {
+	cat >script <<'END'
+              dd  8417   680.024546:       1000          cpu-clock:  ffffffff8179ad76 charge+0x6 ([kernel.kallsyms])
+             cc1  8418 [001]   680.026526: sched:sched_switch: prev_comm=a 1 prev_pid=8417 ==> next_pid=0
+              dd  8417   680.031613:          1        page-faults:     7f0000001000     55d11b48915e work+0x15 (/a)
+              dd  8417 [001]   680.033111: raw_syscalls:sys_exit: NR 0 = 0
+END
+	same "$(decoded thread_name event_type event_count symbol <script)" "dd|cpu-clock|1000|charge
+cc1|sched:sched_switch|1|-
+dd|page-faults|1|work
+dd|raw_syscalls:sys_exit|1|-"
+	printf '%16s %5d  %16s %s\n' dd 8417 55d11b489165 'f(int)' cc1 12 ffffffff823e9b3e g >script
+	same "$(decoded thread_name thread_id symbol <script)" $'dd|8417|f(int)\ncc1|12|g'
+	printf ' %16s %s\n' 55d11b489165 'f (/a)' 55d11b489165 'g (/a)' >script
+	same "$(decoded symbol <script)" $'f\ng'
+}
+
+@test "perf script: stacks without headers" {
+	same "$(printf '\n\t10 f\n\t20 g(int)\n\n\n\t30 h\n\n' | decoded symbol)" $'f;g(int)\nh'
+}
+
+@test "perf script: inlined frames and source lines" {
+	printf '%b\n' 'app  8414   678.902287:    1000000 cpu-clock: ' \
+		'\t115e inner+0x15' '  w.c:3 (inlined)' '\t115e work+0x15 (/a)' '  w.c:4' \
+		'\t27304 start_impl+0x84 (inlined)' '\t1080 _start+0x20 (/a)' '  a[1080]' '' \
+		'app  8414   678.903287:    1000000 cpu-clock: ' '\t1080 _start+0x20 (/a)' '  ??:0' >script
+	run -0 --separate-stderr sp-decode script
+	same "$(fields symbol file source inlined <<<"$output")" \
+		$'inner;work;start_impl;_start|/a;/a;-;/a|w.c:3;w.c:4|true\n_start|/a|-|-'
+	same "$stderr" ""
+}
+
+@test "perf script: switch events give off-CPU time" {
+	printf '%b\n' \
+		'swapper     0     0.000000000: PERF_RECORD_MMAP -1/0: [0xffffffff81000000(0x13) @ 0]: x k' \
+		'app  7 [000]     1.000000100: sched:sched_switch: prev_state=R' '\t10 spin (/a)' '' \
+		'app  7     1.000000110: PERF_RECORD_SWITCH OUT preempt' \
+		'app  7     1.000000150: PERF_RECORD_SWITCH IN         ' \
+		'app  7     1.000000200:         50 task-clock: ' '\t20 work (/a)' '' \
+		'app  7 [000]     1.000000300: sched:sched_switch: prev_state=S' '\t30 nap (/a)' '' \
+		'app  7     1.000000310: PERF_RECORD_SWITCH_CPU_WIDE OUT          next pid/tid: 0/0' \
+		'app  7     1.000000900: PERF_RECORD_SWITCH_CPU_WIDE IN           prev pid/tid: 0/0' \
+		'app  7     1.000000910: PERF_RECORD_LOST lost 12' \
+		'app  7     1.000000920: PERF_RECORD_EXIT(7:7):(1:1)' \
+		'app  7 [000]     1.000000930: sched:sched_switch: prev_state=X' '\t40 exit (/a)' '' \
+		'other  8     1.000005000:         50 task-clock: ' '\t20 work (/a)' '' >script
+	sp-decode script >out
+	same "$(fields symbol event_type event_count state preempted <out)" "spin|task-clock|50|off-cpu|true
+work|task-clock|50|-|-
+nap|task-clock|600|off-cpu|-
+exit|task-clock|0|off-cpu|-
+work|task-clock|50|-|-"
+	same "$(tail -n 1 out)" "  lost_count: 12"
+	decode-tightly 1 script | cmp - out
+}
+
+@test "perf script: made-up times of offcpu-time do not stretch the span" {
+	printf '%b\n' 'app  7     1.000000:       1000 cpu-clock: ' '\t20 work (/a)' '' \
+		'app  7     3.000000: 1500000000 offcpu-time: ' '\t30 nap (/a)' '' \
+		'app  7 18446744069.414584:       4000 offcpu-time: ' '\t40 blink (/a)' '' >script
+	sp-decode script >out
+	same "$(fields event_type time event_count state <out)" "cpu-clock|1000000000|1000|-
+cpu-clock|1500000000|1500000000|off-cpu
+cpu-clock|-|4000|off-cpu"
+	same "$(record span <out)" $'span:\n  begin: 1000000000\n  end: 3000000000'
+}
+
+@test "perf script: untidy text gives the clean result" {
+	two_stacks | sp-decode >expected
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' G '/^$/d' 's/$/  /' 's/^\t/        /' 's/^\t *//' \
+		'1i# ========\n# cmdline : perf record -g 1.5: x\n#' \
+		'2iWarning:\nProcessed 12 events and lost 1 chunks!\n\nCheck IO/CPU overload!'; do
+		two_stacks | sed "$edit" | sp-decode 2>messages | cmp - expected
+		same "$(<messages)" ""
+	done
+	two_stacks | head -c -2 | sp-decode | cmp - expected
+}
+
+@test "perf script: a strange line gets a warning, or an error where frames follow it" {
+	two_stacks | sed '6a what is this' >script
+	run -0 --separate-stderr sp-decode script
+	same "$(fields thread_id <<<"$output")" $'8411\n17'
+	contains "$stderr" "script:7: skipped this line"
+	two_stacks | sed '7s/.*/what is this/' >script
+	refuses "script:7: cannot read this line" sp-decode script
+	two_stacks | sed 1d >script
+	refuses "the start of the text is missing" sp-decode script
+}
+
+@test "perf script: a cut inside a line is noticed, and whole samples are salvaged" {
+	two_stacks | head -c -8 >script
+	refuses "cut short in line 9; pass --allow-truncated" sp-decode script
+	same "$(fields thread_id <<<"$output")" 8411
+	same "$(record lost_situation <<<"$output")" ""
+	run -0 --separate-stderr sp-decode --allow-truncated script
+	contains "$(record lost_situation <<<"$output")" "sample_count: 1"
+}
+
+@test "perf script: a stack past the limit is refused" {
+	{ echo 'app 7 1.0: 1 cycles:' && seq 65537 | sed 's/.*/\t& f (\/a)/'; } >script
+	refuses "deeper than the limit of 65536" sp-decode script
+}
+
+@test "folded: each line stands for its count of samples, which are not time" {
+	printf '%s\n' 'main;f(int, char) 2;inl_[i];read_[k] 12' 'idle 1' 'main;g 3.0' ' 4' >folded
+	sp-decode folded >out
+	same "$(fields event_type event_count sample_count time symbol mode inlined <out)" \
+		"samples|12|12|-|read;inl;f(int, char) 2;main|kernel|true
+samples|1|-|-|idle|-|-
+samples|3|3|-|g;main|-|-
+samples|4|4|-|-|-|-"
+	same "$(record span <out)" ""
+}
+
+@test "folded: untidy text gives the clean result" {
+	printf 'main;\xff\xc3\xa9 12\nmain;g 3\n' >folded
+	sp-decode <folded >expected
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' G 's/$/ \t/' 's/ /\t/' '1i# made 2026' \
+		'1asimpleperf I cmd_record.cpp:696] Samples lost: 0'; do
+		LC_ALL=C sed "$edit" folded | sp-decode | cmp - expected
+	done
+	head -c -1 folded | sp-decode | cmp - expected
+}
+
+@test "folded: control bytes in a name are written as text" {
+	same "$(printf 'main;a\033[31mb 1\n' | decoded symbol)" 'a\x1b[31mb;main'
+}
+
+@test "folded: bad counts are refused with their line" {
+	printf 'a;b 1\na;c 2.5\n' >folded
+	refuses "folded:2: the count 2.5 is not a whole number" sp-decode folded
+	printf 'a;b 1\na;c 99999999999999999999\n' >folded
+	refuses "folded:2: the count 99999999999999999999 does not fit" sp-decode folded
+	printf 'a;b 1\na;c 1,234\n' >folded
+	refuses "folded:2: expected a folded stack and then its count" sp-decode folded
+	printf 'a;b 1\na;c' >folded
+	refuses "cut short in line 2" sp-decode folded
+}
