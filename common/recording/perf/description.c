@@ -65,7 +65,9 @@ static void take_event_names(struct events *events, struct cursor *in)
 		struct text name = take_counted_name(in);
 		struct words ids = cursor_words(in, id_count);
 		struct event *event = ids.count ? events_find(events, word_at(ids, 0)) : NULL;
-		event_set_name(event ? event : &events->list.items[i], name);
+		event = event ? event : &events->list.items[i];
+		if (!event->name)
+			event_set_name(event, name);
 	}
 }
 
@@ -129,6 +131,7 @@ bool description_add_feature(struct description *description, uint64_t feature, 
 		description->architecture = take_counted_name(&in);
 		break;
 	case FEATURE_EVENT_NAMES:
+		description->event_names = content;
 		take_event_names(&description->events, &in);
 		break;
 	case FEATURE_COMPRESSION:
@@ -240,6 +243,13 @@ bool description_add_record(struct description *description, const struct record
 		break;
 	}
 	return !in.bad;
+}
+
+void description_name_events(struct description *description)
+{
+	struct cursor names = cursor_over(description->event_names);
+	take_event_names(&description->events, &names);
+	events_finish_names(&description->events);
 }
 
 void description_release(struct description *description)

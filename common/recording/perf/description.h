@@ -13,6 +13,7 @@ struct description {
 	int64_t written_at; /* the input file's modification time in seconds; 0 for a pipe */
 	/* Empty when unknown. */
 	struct text host_name, kernel_release, perf_version, architecture;
+	struct text event_names; /* the feature, which perf 4 pipes before the events themselves */
 	struct buffer meta_fields; /* lines for meta_info */
 	struct events events;
 	struct files files;
@@ -30,5 +31,8 @@ void description_add_event(struct description *description, struct text attr, st
 
 /* Takes any record written by the recorder, not the kernel. False when it is malformed. */
 bool description_add_record(struct description *description, const struct record *record);
+
+/* Gives every event that is known so far its name. */
+void description_name_events(struct description *description);
 
 void description_release(struct description *description);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/string_table.h"
-#include "stream/dictionary.h"
 #include "symbols/binary_record.h"
 
 enum { LIMIT_FILES = 1 << 20 };
@@ -40,8 +39,6 @@ struct file {
 	struct binary *binary; /* NULL where no ELF file could help */
 	enum address_kind addresses;
 	uint64_t variant;
-	struct frame frame; /* its file and fields, valid in this epoch of the dictionary */
-	uint64_t frame_epoch;
 	/* A JIT writes its perf-PID.map as it runs, so a live recording reads that again. */
 	bool may_grow;
 	uint64_t symbol_map_size;

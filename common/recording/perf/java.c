@@ -15,14 +15,12 @@ static bool is_jit_file(const struct file *file)
 		is_old_jit_file(file));
 }
 
-enum frame_role frame_role_of(const struct file *file, struct text symbol)
+enum frame_role role_of_file(const struct file *file)
 {
 	if (file->kind == FILE_DEX)
 		return ROLE_INTERPRETED;
 	if (is_jit_file(file))
 		return ROLE_JIT;
-	if (text_ends_with(symbol, "jni_trampoline"))
-		return ROLE_JNI_TRAMPOLINE;
 	if (text_ends_with(file->path, "/libart.so") || text_ends_with(file->path, "/libartd.so"))
 		return ROLE_ART;
 	return ROLE_NATIVE;
@@ -59,7 +57,7 @@ static void add_methods_of(struct dex_methods *methods, struct file *file)
 		const struct symbol *symbol = &table->symbols.items[i];
 		if (string_table_intern(&methods->names, text_of(symbol->name)) ==
 		    methods->methods.count)
-			ARRAY_PUSH(methods->methods, (struct dex_method){ file, symbol->address });
+			ARRAY_PUSH(methods->methods, (struct dex_method){ file, symbol->address, text_of(symbol->name) });
 	}
 }
 

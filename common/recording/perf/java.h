@@ -11,8 +11,14 @@ enum frame_role {
 	ROLE_JNI_TRAMPOLINE,
 };
 
-/* `symbol` is empty for a frame without one. */
-enum frame_role frame_role_of(const struct file *file, struct text symbol);
+/* That of all the file's frames, but for trampolines. */
+enum frame_role role_of_file(const struct file *file);
+
+static inline enum frame_role role_of_frame(enum frame_role of_file, struct text symbol)
+{
+	bool is_native = of_file == ROLE_NATIVE || of_file == ROLE_ART;
+	return is_native && text_ends_with(symbol, "jni_trampoline") ? ROLE_JNI_TRAMPOLINE : of_file;
+}
 
 static inline bool role_is_java(enum frame_role role)
 {
@@ -29,6 +35,7 @@ struct text java_method_name(struct text symbol);
 struct dex_method {
 	struct file *file;
 	uint64_t address;
+	struct text name;
 };
 
 /* Empty when zeroed, and filled at the first search. */

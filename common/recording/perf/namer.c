@@ -24,6 +24,7 @@ void namer_release(struct namer *namer)
 {
 	binaries_release(&namer->binaries);
 	free(namer->specials.items);
+	free(namer->traits.items);
 	dex_methods_release(&namer->dex_methods);
 	proguard_map_release(&namer->proguard);
 	buffer_release(&namer->symbol);
@@ -31,7 +32,8 @@ void namer_release(struct namer *namer)
 
 void namer_forget(struct namer *namer)
 {
-	namer->specials.count = 0;
+	namer->specials.count = namer->traits.count = 0;
+	memset(namer->recent_symbols, 0, sizeof(namer->recent_symbols));
 }
 
 static void look_up_in_module(struct binaries *binaries, const struct map *map, struct site *site)
@@ -73,14 +75,15 @@ static struct dex_method join_dex_method(struct namer *namer, struct site *site,
 	if (role == ROLE_INTERPRETED) {
 		const struct symbol *symbol =
 			symbol_table_find(file_recorded_symbols(site->file), site->address);
-		return (struct dex_method){ symbol ? site->file : NULL,
-					    symbol ? symbol->address : 0 };
+		if (!symbol)
+			return (struct dex_method){ 0 };
+		return (struct dex_method){ site->file, symbol->address, site->symbol };
 	}
 	const struct dex_method *method = dex_methods_find(
 		&namer->dex_methods, &namer->binaries.description->files, site->symbol);
 	if (!method)
 		return (struct dex_method){ 0 };
-	*site = (struct site){ method->file, method->address, java_method_name(site->symbol) };
+	*site = (struct site){ method->file, method->address, method->name };
 	return *method;
 }
 
@@ -92,7 +95,15 @@ static name_id intern_symbol(struct namer *namer, const struct site *site)
 		add_placeholder_name(own, site->file->path, site->address);
 	else if (namer->binaries.options->proguard_mapping && file_holds_java(site->file))
 		proguard_map_restore(&namer->proguard, java_method_name(site->symbol), own);
-	return intern_foreign_name(namer->dictionary, own->size ? buffer_text(own) : site->symbol);
+	if (own->size)
+		return intern_foreign_name(namer->dictionary, buffer_text(own));
+	struct recent_symbol *recent =
+		&namer->recent_symbols[hash_pair((uintptr_t)site->symbol.at, 0) % RECENT_SYMBOL_COUNT];
+	/* The names of a map that is read again move, so their addresses say nothing. */
+	if (recent->text != site->symbol.at || site->file->may_grow)
+		*recent = (struct recent_symbol){ site->file->may_grow ? NULL : site->symbol.at,
+						  intern_foreign_name(namer->dictionary, site->symbol) };
+	return recent->name;
 }
 
 static fields_id with_field(struct dictionary *dictionary, fields_id fields, struct text key,
@@ -102,22 +113,38 @@ static fields_id with_field(struct dictionary *dictionary, fields_id fields, str
 			     intern_name(dictionary, value));
 }
 
-/* The parts of a frame that all those of its file share. */
+static struct file_traits *traits_of(struct namer *namer, const struct file *file)
+{
+	ARRAY_EXTEND(namer->traits, (size_t)file->index + 1);
+	return &namer->traits.items[file->index];
+}
+
+static enum frame_role role_at(struct namer *namer, const struct site *site)
+{
+	if (!namer->binaries.description->is_simpleperf)
+		return ROLE_NATIVE;
+	struct file_traits *traits = traits_of(namer, site->file);
+	if (!traits->has_role)
+		traits->role = role_of_file(site->file);
+	traits->has_role = true;
+	return role_of_frame(traits->role, site->symbol);
+}
+
 static struct frame frame_in(struct namer *namer, struct file *file)
 {
-	if (file->frame_epoch == namer->dictionary->epoch)
-		return file->frame;
+	struct file_traits *traits = traits_of(namer, file);
+	if (traits->has_frame)
+		return traits->frame;
 	struct text path = shown_path_of(file);
 	binaries_announce(&namer->binaries, file, path);
-	file->frame_epoch = namer->dictionary->epoch;
-	file->frame = (struct frame){ .file = intern_foreign_name(namer->dictionary, path) };
+	traits->has_frame = true;
+	traits->frame.file = intern_foreign_name(namer->dictionary, path);
 	if (file->variant) {
 		char digits[NUMBER_MAX_SIZE];
-		file->frame.fields =
-			with_field(namer->dictionary, 0, TEXT(VARIANT_KEY),
-				   text_between(digits, put_decimal(digits, file->variant)));
+		traits->frame.fields = with_field(namer->dictionary, 0, TEXT(VARIANT_KEY),
+						text_between(digits, put_decimal(digits, file->variant)));
 	}
-	return file->frame;
+	return traits->frame;
 }
 
 static frame_id intern_as(struct namer *namer, struct frame frame, const char *execution_type)
@@ -151,8 +178,7 @@ place namer_name(struct namer *namer, const struct map *map, uint64_t ip)
 {
 	struct site site = look_up(&namer->binaries, map, ip);
 	struct special_place special = { .is_marker = !map && ip >= PERF_CONTEXT_MAX };
-	if (namer->binaries.description->is_simpleperf)
-		special.role = frame_role_of(site.file, site.symbol);
+	special.role = role_at(namer, &site);
 	if (role_is_java(special.role))
 		special.method = join_dex_method(namer, &site, special.role);
 	if (namer->binaries.options->report_sample) {

@@ -21,11 +21,28 @@ struct special_place {
 	bool is_unmapped, is_root; /* only under --report-sample, which cuts stacks there */
 };
 
+/* What all the frames of a file share. */
+struct file_traits {
+	bool has_role, has_frame;
+	enum frame_role role;
+	struct frame frame; /* its file and fields */
+};
+
+enum { RECENT_SYMBOL_COUNT = 4096 };
+
+/* Spares hashing a long name again for each address in its function. */
+struct recent_symbol {
+	const char *text;
+	name_id name;
+};
+
 /* Set up `binaries`, zero the rest, and call namer_start(). */
 struct namer {
 	struct binaries binaries;
 	struct dictionary *dictionary;
 	ARRAY(struct special_place) specials;
+	ARRAY(struct file_traits) traits; /* by file */
+	struct recent_symbol recent_symbols[RECENT_SYMBOL_COUNT];
 	struct dex_methods dex_methods;
 	struct proguard_map proguard;
 	struct buffer symbol;
@@ -35,8 +52,8 @@ void namer_start(struct namer *namer);
 void namer_release(struct namer *namer);
 
 /*
- * `map` has been prepared, or is NULL for an address in no map. The place lasts until the
- * dictionary is reset or namer_forget() is called.
+ * `map` has been prepared, or is NULL for an address in no map. The place lasts until
+ * namer_forget(), which must follow every reset of the dictionary.
  */
 place namer_name(struct namer *namer, const struct map *map, uint64_t ip);
 void namer_forget(struct namer *namer);

@@ -80,7 +80,7 @@ static void begin(struct timeline *timeline)
 	struct events *events = &description->events;
 	timeline->has_begun = true;
 	recognise_unnamed_off_cpu(description);
-	events_finish_names(events);
+	description_name_events(description);
 	if (description->is_simpleperf) {
 		timeline->follows_switches = description->says_trace_offcpu;
 	} else {
