@@ -131,17 +131,25 @@ void rules_read_file(struct rules *rules, struct stream_reader *reader, const ch
 	input_close(input);
 }
 
-void rules_finish(const struct rules *rules)
+void rules_check_fields(const struct rules *rules)
 {
-	bool any_matched = false;
 	for (size_t i = 0; i < rules->skips.count; i++)
 		pattern_check_fields(rules->skips.items[i].pattern);
+	for (size_t i = 0; i < rules->list.count; i++)
+		pattern_check_fields(rules->list.items[i].pattern);
+}
+
+void rules_finish(const struct rules *rules)
+{
+	rules_check_fields(rules);
+	bool needs_no_warning = false;
 	for (size_t i = 0; i < rules->list.count; i++) {
 		const struct rule *rule = &rules->list.items[i];
-		(rule->is_inline ? pattern_finish : pattern_check_fields)(rule->pattern);
-		any_matched |= rule->is_inline || pattern_has_matched(rule->pattern);
+		if (rule->is_inline)
+			pattern_finish(rule->pattern);
+		needs_no_warning |= rule->is_inline || pattern_has_matched(rule->pattern);
 	}
-	if (!any_matched)
+	if (!needs_no_warning)
 		warning("no rule matched any sample; sp-classify --explain lists the hottest "
 			"frames");
 }

@@ -30,8 +30,10 @@ void rules_add_inline(struct rules *rules, struct stream_reader *reader, const c
 /* Overrides any %label. */
 void rules_set_label(struct rules *rules, struct text label, const char *place);
 
+/* At the end of the input: fails on a field that the stream never had. */
+void rules_check_fields(const struct rules *rules);
 /*
- * At the end of the input: fails on an unknown field. Warns of an inline rule that never matched,
+ * The same, and warns of an inline rule that never matched,
  * and of a file none of whose rules did: one file often serves many programs.
  */
 void rules_finish(const struct rules *rules);

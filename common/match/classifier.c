@@ -1,4 +1,4 @@
-#include "edit/classifier.h"
+#include "match/classifier.h"
 
 #include "stream/fields.h"
 #include "stream/memo.h"

@@ -1,0 +1,55 @@
+/* A key of a table: something that gives each sample one value. */
+#pragma once
+
+#include "match/pick.h"
+#include "stream/memo.h"
+
+enum key_kind { KEY_OF_CONTEXT, KEY_OF_LEAF, KEY_OF_WAIT, KEY_OF_PICK };
+
+/* The index of a value in key.values. It survives resets of the dictionary. */
+typedef uint32_t value_id;
+
+struct key {
+	char *title;
+	enum key_kind kind;
+	struct attribute attribute; /* unless it is a pick */
+	struct string_table values;
+
+	const struct stream_reader *reader;
+	const char *option;
+	struct pick *pick;
+	bool shortens;
+	struct memo by_id, by_name, is_wait_site;
+	struct buffer joined, piece, scratch;
+};
+
+typedef ARRAY(struct key *) key_list;
+
+/* Appends the keys of one --by argument. `option` is borrowed, and starts every message. */
+void keys_parse(key_list *keys, struct stream_reader *reader, const char *typed, const char *option,
+		bool shortens);
+void key_destroy(struct key *key);
+
+value_id key_value(struct key *key, const struct sample *sample);
+/* What the key would read if this frame were the leaf. */
+value_id key_value_of_frame(struct key *key, frame_id frame);
+value_id key_value_of_name(struct key *key, name_id name);
+
+static inline struct text key_value_text(const struct key *key, value_id value)
+{
+	return string_table_text(&key->values, value);
+}
+
+static inline bool key_is_label(const struct key *key)
+{
+	return key->kind == KEY_OF_CONTEXT && key->attribute.kind == ATTRIBUTE_LABEL;
+}
+
+/* The classes of a label; NULL for other keys, and for a label that has no `classes:` record. */
+struct class_list *key_classes(const struct key *key);
+
+/* Byte order, or that of numbers for ids, addresses and slices. */
+int key_compare_values(const struct key *key, value_id a, value_id b);
+
+/* At the end of the input: fails on an unknown field, and warns of a pattern that never matched. */
+void key_finish(const struct key *key);

@@ -1,0 +1,25 @@
+/* What sp-aggregate prints, for people and for programs. */
+#pragma once
+
+#include "report/ranking.h"
+#include "report/scale.h"
+#include "report/slice_spread.h"
+#include "report/table.h"
+
+struct summary {
+	struct grouping *grouping;
+	struct ranking ranking;
+	struct scale scale;
+	struct slice_spread *spread; /* or NULL */
+	uint64_t whole_slices;
+};
+
+/* A heading and a table for each event, with units and bars. */
+void write_readable_summary(const struct summary *summary, struct output *output);
+/* One table of exact numbers, in any other format. */
+void write_exact_summary(const struct summary *summary, enum table_format format,
+			 struct output *output);
+
+/* The keys that lines are named by: all but the event and that of --columns. */
+void add_key_columns(struct table *table, const struct grouping *grouping);
+void add_key_cells(struct table *table, const struct grouping *grouping, uint32_t row);

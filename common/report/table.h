@@ -1,0 +1,54 @@
+/* Rows of text cells, and the five ways to print them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/output.h"
+
+enum table_format { FORMAT_TABLE, FORMAT_TSV, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN };
+#define TABLE_FORMATS "table|tsv|csv|json|markdown"
+
+enum column_kind {
+	COLUMN_NAME,   /* any bytes; may be shortened to fit a terminal */
+	COLUMN_NUMBER, /* or empty, where there is none */
+	COLUMN_BAR,    /* from table_bar(); only in FORMAT_TABLE */
+};
+
+struct column {
+	struct text title;
+	enum column_kind kind;
+	bool is_prose; /* shortened only at its end, unlike a function's name */
+};
+
+/* Empty when zeroed. Add the columns, then the cells, row by row. */
+struct table {
+	ARRAY(struct column) columns;
+	ARRAY(struct text) cells;
+	struct arena arena;
+	struct buffer scratch;
+};
+
+void table_column(struct table *table, enum column_kind kind, const char *format, ...)
+	PRINTF_LIKE(3);
+/* The name is borrowed. */
+void table_name(struct table *table, struct text name);
+void table_number(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+/* "1,234,567" */
+void table_grouped(struct table *table, uint64_t value);
+/* Solid up to `own` and shaded on to `all`, both from 0 to 1. */
+void table_bar(struct table *table, double own, double all);
+
+/* Prints the table and leaves it empty. */
+void table_write(struct table *table, enum table_format format, struct output *output);
+
+static inline size_t table_rows(const struct table *table)
+{
+	return table->cells.count / table->columns.count;
+}
+
+static inline struct text *table_cell(const struct table *table, size_t row, size_t column)
+{
+	return &table->cells.items[row * table->columns.count + column];
+}
