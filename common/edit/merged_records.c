@@ -1,0 +1,84 @@
+#include "edit/merged_records.h"
+
+#include "stream/record.h"
+
+static void add_meta(struct merged_records *records, struct text record)
+{
+	for (struct text key, value; record_next_field(&record, &key, &value);)
+		if (!text_is(key, "trace_offcpu") && !text_is(key, "input") &&
+		    !text_is(key, "stream_version"))
+			string_table_intern(&records->meta_lines,
+					    text_between(key.at, text_end(value)));
+}
+
+/* An address means something only in one build of one file. */
+static void check_binary(struct merged_records *records, const struct stream_reader *reader,
+			 struct text record)
+{
+	struct text path;
+	uint32_t id;
+	if (!record_find(record, "path", &path) || string_table_find(&records->others, record, &id))
+		return;
+	id = string_table_intern(&records->paths, path);
+	if (id == records->path_segments.count)
+		ARRAY_PUSH(records->path_segments, reader->segment.number);
+	if (records->path_segments.items[id] != reader->segment.number)
+		stream_fail(reader,
+			    "%.*s is not the same build or mapping as in an earlier input, so "
+			    "their addresses cannot be summed; merge without --addresses",
+			    TEXT_ARG(path));
+}
+
+void merged_records_add(struct merged_records *records, const struct stream_reader *reader,
+			const struct stream_item *item)
+{
+	struct text record = item->record;
+	bool is_binary = record_is(record, "binary");
+	if (item->kind == ITEM_BEGIN) {
+		records->trace_offcpu |= reader->segment.trace_offcpu;
+		add_meta(records, record);
+	} else if (item->kind == ITEM_END) {
+		records->samples = checked_add(records->samples, reader->segment.samples);
+	} else if (is_binary && records->keeps_addresses) {
+		check_binary(records, reader, record);
+		string_table_intern(&records->others, record);
+	} else if (!is_binary && !record_is(record, "span") &&
+		   !record_is(record, "context_switch")) {
+		string_table_intern(&records->others, record);
+	}
+}
+
+void merged_records_write_start(const struct merged_records *records, struct stream_writer *writer)
+{
+	struct buffer meta = { 0 };
+	record_start(&meta, "meta_info");
+	record_add(&meta, "trace_offcpu", records->trace_offcpu ? TEXT("true") : TEXT("false"));
+	for (uint32_t i = 0; i < records->meta_lines.strings.count; i++)
+		buffer_printf(&meta, "  %s\n", string_table_text(&records->meta_lines, i).at);
+	record_add_number(&meta, "stream_version", STREAM_VERSION);
+	stream_write_record(writer, buffer_text(&meta));
+	buffer_release(&meta);
+	for (uint32_t i = 0; i < records->others.strings.count; i++)
+		stream_write_record(writer, string_table_text(&records->others, i));
+}
+
+void merged_records_write_end(const struct merged_records *records,
+			      const struct stream_totals *totals, struct stream_writer *writer)
+{
+	struct buffer record = { 0 };
+	if (!totals->lacks_span) {
+		build_span_record(&record, (struct span){ 0, totals->duration }, 0);
+		stream_write_record(writer, buffer_text(&record));
+	}
+	build_closing_record(&record, records->samples, totals->lost);
+	stream_write_record(writer, buffer_text(&record));
+	buffer_release(&record);
+}
+
+void merged_records_release(struct merged_records *records)
+{
+	string_table_release(&records->meta_lines);
+	string_table_release(&records->others);
+	string_table_release(&records->paths);
+	free(records->path_segments.items);
+}

@@ -1,0 +1,25 @@
+/* The records of one segment that stands for many. */
+#pragma once
+
+#include "stream/writer.h"
+
+/* Empty when zeroed, but for `keeps_addresses`. */
+struct merged_records {
+	bool keeps_addresses;
+	bool trace_offcpu;
+	uint64_t samples;
+	struct string_table meta_lines, others; /* each distinct one once */
+	struct string_table paths;		/* of binaries */
+	ARRAY(uint64_t) path_segments;		/* by path: the first segment that described it */
+};
+
+/* Fails when addresses are kept and two segments describe one file differently. */
+void merged_records_add(struct merged_records *records, const struct stream_reader *reader,
+			const struct stream_item *item);
+
+/* What precedes the samples. */
+void merged_records_write_start(const struct merged_records *records, struct stream_writer *writer);
+/* What follows them. */
+void merged_records_write_end(const struct merged_records *records,
+			      const struct stream_totals *totals, struct stream_writer *writer);
+void merged_records_release(struct merged_records *records);
