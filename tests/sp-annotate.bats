@@ -50,31 +50,60 @@ adds_up() {
 	same "$output" "cycles: 5 hits (weight 1,250)
 
 spin
-  /app/app.so, address 0x2000, 20 bytes
-  4 hits (weight 1,000), 80.00 % of cycles"
+  /app/app.so, address 0x2000, 21 bytes
+  4 hits (weight 1,000), 80.00 % of cycles
+
+  hits  percent       address   encoding    instruction
+                         2000   b878563412  movl    \$0x12345678, %eax
+     2    20.00 █        2005 > e80d000000  callq   0x2017 <helper>
+     1    60.00 ███      200a   f0ff07      lock incl (%rdi)
+                         200d   ffc8        decl    %eax
+                         200f   75f4        jne     0x2005
+                         2011   90          nop
+                         2012   90          nop
+                         2013   90          nop
+     1    20.00 █        2014   c3          retq
+
+helper
+  /app/app.so, address 0x2017, 3 bytes
+  1 hit (weight 250), 20.00 % of cycles
+
+  hits  percent       address   encoding  instruction
+     1   100.00 █████    2017   31d2      xorl    %edx, %edx
+                         2019   c3        retq"
 }
 
 @test "TSV has every instruction" {
 	link x86_64-linux-gnu x86_64.s
-	at "2009 100" "2005 100" "200b 600" "2013 200" "2016 250" >samples
+	at "2009 100" "2005 100" "200b 600" "2014 200" "2017 250" >samples
 	same "$(tsv --symdir lib samples | head -n 1 | tr '\t' ' ')" \
 		"symbol address samples weight percent text event file encoding source"
 	same "$(tsv --symdir lib samples | columns symbol address samples weight percent encoding text)" \
-		""
+		"spin|2000|0|0|0.00|b878563412|movl \$0x12345678, %eax
+spin|2005|2|200|20.00|e80d000000|callq 0x2017 <helper>
+spin|200a|1|600|60.00|f0ff07|lock incl (%rdi)
+spin|200d|0|0|0.00|ffc8|decl %eax
+spin|200f|0|0|0.00|75f4|jne 0x2005
+spin|2011|0|0|0.00|90|nop
+spin|2012|0|0|0.00|90|nop
+spin|2013|0|0|0.00|90|nop
+spin|2014|1|200|20.00|c3|retq
+helper|2017|1|250|100.00|31d2|xorl %edx, %edx
+helper|2019|0|0|0.00|c3|retq"
 }
 
 @test "GNU objdump gives the same rows" {
 	[[ $(uname -m) == x86_64 ]] || skip "this objdump may not read x86-64"
 	link x86_64-linux-gnu x86_64.s
-	at "2009 100" "200b 600" "2016 250" >samples
+	at "2009 100" "200b 600" "2017 250" >samples
 	same "$(tsv --symdir lib --objdump objdump samples | columns address samples encoding)" \
 		"$(tsv --symdir lib samples | columns address samples encoding)"
-	contains "$(tsv --symdir lib --objdump objdump samples | columns text)" "call 2016 <helper>"
+	contains "$(tsv --symdir lib --objdump objdump samples | columns text)" "call 2017 <helper>"
 }
 
 @test "functions that share a run of the disassembler equal those listed alone" {
 	link x86_64-linux-gnu x86_64.s
-	at "2000 2" "2016 1" >samples
+	at "2000 2" "2017 1" >samples
 	same "$(tsv --symdir lib samples | tail -n +2)" \
 		"$(for name in spin helper; do tsv --symdir lib -e $name samples | tail -n +2; done)"
 }
@@ -116,7 +145,28 @@ wide|200c|0|e12fff1e|bx lr"
 
 @test "shaders are listed from the stream" {
 	run -0 sp-annotate < <(sp-waves "$UMR/profiler.txt")
-	same "$output" ""
+	same "$output" "gpu-waves: 1,250 hits
+
+shader 3@0x100004000
+  VMID 3, address 0x100004000, 32 bytes, stage vertex
+  1,000 hits, 80.00 % of gpu-waves
+
+   hits  percent       address   encoding           instruction
+     99     9.90 ▌        +0x0   c00a0100 00000000  s_load_dwordx4 s[4:7], s[0:1], 0x0
+    300    30.00 █▌       +0x8   bf8cc07f           s_waitcnt lgkmcnt(0)
+    100    10.00 ▌        +0xc > 0a000004           v_mul_f32_e32 v0, s4, v0
+    200    20.00 █       +0x10   bf89fffe           s_cbranch_execnz 65534 <+0xc>
+    299    29.90 █▌      +0x14   c40008cf 03020100  exp pos0 v0, v1, v2, v3 done
+      2     0.20         +0x1c   bf810000           s_endpgm
+
+shader 3@0x100005000
+  VMID 3, address 0x100005000, 16 bytes, stage pixel
+  250 hits, 20.00 % of gpu-waves
+
+  hits  percent       address   encoding           instruction
+                         +0x0   d4080000           v_interp_p1_f32_e32 v2, v0, attr0.x
+   250   100.00 █████    +0x4   c400180f 03020100  exp mrt0 v0, v1, v2, v3 done vm
+                         +0xc   bf810000           s_endpgm"
 }
 
 @test "rows are green from 10 %, yellow from 20 % and red from 30 %, on a terminal only" {
@@ -129,14 +179,19 @@ wide|200c|0|e12fff1e|bx lr"
 
 @test "--context folds cold stretches" {
 	link x86_64-linux-gnu x86_64.s
-	same "$(at "200d 1" | sp-annotate --symdir lib -C 1 | tail -n 6)" ""
+	same "$(at "200d 1" | sp-annotate --symdir lib -C 1 | tail -n 5)" \
+		"                            ⋮             2 instructions without hits
+                         200a   f0ff07    lock incl (%rdi)
+     1   100.00 █████    200d   ffc8      decl    %eax
+                         200f   75f4      jne     0x2005
+                            ⋮             4 instructions without hits"
 	same "$(at "200d 1" "2000 1" | tsv --symdir lib -C 0 | columns address | xargs)" "2000 200d"
 	refuses "not a whole number" sp-annotate -C x
 }
 
 @test "--top and -e account for the rest" {
 	link x86_64-linux-gnu x86_64.s
-	at "2000 6" "2016 3" "10 1 cycles /other f" >samples
+	at "2000 6" "2017 3" "10 1 cycles /other f" >samples
 	same "$(sp-annotate --symdir lib --top 1 samples | tail -n 1)" \
 		"2 more functions (see --top): 2 hits (weight 4), 40.00 % of cycles"
 	run -0 sp-annotate --symdir lib -e helper samples
@@ -186,12 +241,37 @@ spin|2|no code: the samples have no addresses; sp-merge keeps them with --addres
 *app.so|2011|3|nop"
 }
 
+@test "--source uses the stream's own lines when there is no binary" {
+	printf 'one\r\n\ttwo\r\n' >app.c
+	same "$(at "10 1" | sed '/symbol:/a\  source: app.c:2' | tsv --source | columns address samples text)" \
+		"app.c:1|0|one
+app.c:2|1|    two"
+}
+
 @test "--source charges inlined code to its own line, within the real function" {
 	link aarch64-linux-gnu sum.c -O1 -g -fdebug-prefix-map="$SOURCES=/elsewhere/src"
 	address_of() { llvm-objdump -d lib/app.so | awk -F '[ :]+' "/$1/ { print \$2; exit }"; }
-	at "$(address_of '\tldr\t') 3" "ffff 1 cycles /lib/gone.so f" >samples
-	same "$(sp-annotate --symdir lib --source --source-dir "$SOURCES" --top 1 samples)" ""
-	same "$(tsv --symdir lib --source samples | columns symbol address weight text)" ""
+	at "$(address_of '\tldr\t') 3" "$(address_of '\tmul\t') 6" "ff 1 cycles /lib/gone.so f" >samples
+	same "$(sp-annotate --symdir lib --source --source-dir "$SOURCES" --top 1 samples | sed -n 7,20p)" \
+		"  hits  percent       line  source
+                      /elsewhere/src/sum.c
+                         1  static inline int square(int value)
+                         2  {
+     1    66.67 ███▍     3      return value * value;
+                         4  }
+                         5
+                         6  int sum_squares(const int *values, int count)
+                         7  {
+                         8      int sum = 0;
+                         9      for (int i = 0; i < count; i++)
+     1    33.33 █▋      10          sum ^= square(values[i]);
+                        11      return sum;
+                        12  }"
+	same "$(tsv --symdir lib --source samples | columns symbol address weight text)" \
+		"sum_squares|sum.c:3|6|
+sum_squares|sum.c:10|3|
+f|-|1|no code: gone.so was not found; pass --symdir, --symfs or --object"
+	contains "$(sp-annotate --symdir lib samples)" "sum.c:3 in square"
 	contains "$(sp-annotate --symdir lib --source samples)" "(not found; pass --source-dir)"
 	refuses "not a directory" sp-annotate --source-dir absent samples
 }
@@ -203,7 +283,8 @@ spin|2|no code: the samples have no addresses; sp-merge keeps them with --addres
 	sp-symbolize -c --inline --symdir "$FRAMELOOP/symbols" samples >inlined
 	same "$(tsv --symdir "$FRAMELOOP/symbols" inlined)" "$(tsv --symdir "$FRAMELOOP/symbols" samples)"
 	same "$(tsv --symdir "$FRAMELOOP/symbols" -e BindTextures inlined | columns symbol samples |
-		awk -F '|' '{ sum[$1] += $2 } END { for (name in sum) print name, sum[name] }')" ""
+		awk -F '|' '{ sum[$1] += $2 } END { for (name in sum) print name, sum[name] }')" \
+		"MobileGL::MG_Backend::DirectGLES::PrepareForDraw() 351"
 }
 
 @test "a caller's address is charged to its call" {
@@ -238,7 +319,10 @@ spin|2|no code: the samples have no addresses; sp-merge keeps them with --addres
 }
 
 @test "unknown waves show the code around them, or that there is none" {
-	same "$(sp-waves "$UMR/table.txt" | sp-annotate -C 0)" ""
+	same "$(sp-waves "$UMR/table.txt" | tsv -C 0 | columns symbol address samples text)" \
+		"unknown|100005000|1|v_interp_p1_f32_e32 v2, v0, attr0.x
+unknown|100005004|1|exp mrt0 v0, v1, v2, v3 done vm
+unknown|100004008|1|no code: umr did not list this address"
 }
 
 @test "a damaged or missing shader record is named" {

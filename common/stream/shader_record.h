@@ -19,3 +19,4 @@
 #define SHADER_KEY_INSTRUCTION "instruction"
 
 #define SHADER_STAGE_GUESSED "guessed"
+#define SHADER_UNDECODED "..."

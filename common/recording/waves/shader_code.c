@@ -64,7 +64,7 @@ static size_t add_instruction(struct buffer *out, const struct shader_set *set,
 		buffer_printf(out, ",%08" PRIx32, word->value);
 	}
 	struct text text = is_continuation(set, words)
-				   ? TEXT(UNDECODED_TEXT)
+				   ? TEXT(SHADER_UNDECODED)
 				   : string_table_text(&set->texts, words->text);
 	for (struct text part; (part = text_take_word(&text)).size;) {
 		buffer_add_byte(out, ' ');

@@ -25,11 +25,11 @@ static uint32_t trust_of_next_word(const struct listing *listing, uint64_t addre
 void listing_add_word(struct listing *listing, struct shader_set *set, uint64_t address,
 		      uint32_t value, struct text text)
 {
-	bool decoded = text.size && !text_is(text, UNDECODED_TEXT) && !text_is(text, "<...>");
+	bool decoded = text.size && !text_is(text, SHADER_UNDECODED) && !text_is(text, "<...>");
 	struct code_word word = {
 		.address = address,
 		.value = value,
-		.text = string_table_intern(&set->texts, decoded ? text : TEXT(UNDECODED_TEXT)),
+		.text = string_table_intern(&set->texts, decoded ? text : TEXT(SHADER_UNDECODED)),
 		.trust = decoded ? trust_of_next_word(listing, address) : 0,
 	};
 	ARRAY_PUSH(listing->words, word);

@@ -3,6 +3,7 @@
 
 #include "base/string_table.h"
 #include "base/tuple_table.h"
+#include "stream/shader_record.h"
 
 enum { LIMIT_SHADERS = 65536, LIMIT_INSTRUCTION_TEXT = 1024 };
 
@@ -14,7 +15,6 @@ struct text stage_name(enum stage stage);
 
 #define NO_SHADER UINT32_MAX
 #define CONTINUATION_TEXT ";;"
-#define UNDECODED_TEXT "..."
 
 struct code_word {
 	uint64_t address;

@@ -35,7 +35,9 @@ static bool add_instruction(struct carried_code *carried, struct carried_shader 
 	}
 	instruction.encoding = keep(carried, buffer_text(&encoding));
 	buffer_release(&encoding);
-	instruction.text = keep(carried, text_trim(value));
+	value = text_trim(value);
+	instruction.text =
+		text_is(value, SHADER_UNDECODED) ? TEXT("(not decoded)") : keep(carried, value);
 	note_amdgpu_branch(&instruction);
 	ARRAY_PUSH(shader->code, instruction);
 	return valid && instruction.size;

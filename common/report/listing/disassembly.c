@@ -73,11 +73,10 @@ static void add_stretch(struct disassembler *all, struct hot_function *function,
 /* Without a symbol, the only addresses known to begin an instruction are the sampled ones. */
 static void add_stretches_at_hits(struct disassembler *all, const struct function_hits *group)
 {
-	for (size_t i = 0; i < group->count;) {
-		uint64_t first = group->hits[i].address, last = first;
-		for (; i < group->count && group->hits[i].address - last <= NAMELESS_GAP; i++)
-			last = group->hits[i].address;
-		add_stretch(all, group->function, first, last - first + 1);
+	for (size_t i = 0; i < group->count; i++) {
+		uint64_t address = group->hits[i].address;
+		uint64_t to_next = i + 1 < group->count ? group->hits[i + 1].address - address : 1;
+		add_stretch(all, group->function, address, to_next <= NAMELESS_GAP ? to_next : 1);
 	}
 }
 

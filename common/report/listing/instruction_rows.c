@@ -32,6 +32,16 @@ static const struct instruction *local_target(const struct builder *builder,
 	return target && target->address == instruction->target ? target : NULL;
 }
 
+/* "_Z4drawv@plt": only what precedes the @ is mangled. */
+static void add_label(struct builder *builder, struct text label)
+{
+	char *mangled = text_copy(text_take_until(&label, '@'));
+	add_function_name(builder, mangled);
+	free(mangled);
+	if (label.size)
+		buffer_printf(&builder->text, "@%.*s", TEXT_ARG(label));
+}
+
 static void add_foreign_target(struct builder *builder, const struct instruction *instruction)
 {
 	struct binary *binary = builder->function->binary;
@@ -40,8 +50,9 @@ static void add_foreign_target(struct builder *builder, const struct instruction
 	if (!symbol && !instruction->target_name.size)
 		return;
 	buffer_add(&builder->text, TEXT(" <"));
-	add_function_name(builder, symbol ? symbol->name : instruction->target_name.at);
-	if (symbol && symbol->address != instruction->target)
+	add_label(builder,
+		  instruction->target_name.size ? instruction->target_name : text_of(symbol->name));
+	if (!instruction->target_name.size && symbol->address != instruction->target)
 		buffer_printf(&builder->text, "+0x%" PRIx64, instruction->target - symbol->address);
 	buffer_add_byte(&builder->text, '>');
 }
@@ -104,11 +115,12 @@ static struct text why_no_code(const struct hot_function *function, uint64_t add
 static void add_without_code(struct builder *builder, const struct hit *hit)
 {
 	struct listing_rows *rows = builder->rows;
-	struct listing_row *last =
-		rows->rows.count ? &rows->rows.items[rows->rows.count - 1] : NULL;
-	if (last && last->kind == ROW_NO_CODE && last->address == hit->address) {
-		tally_add(&last->tally, hit->tally);
-		return;
+	if (rows->rows.count) {
+		struct listing_row *last = &rows->rows.items[rows->rows.count - 1];
+		if (last->kind == ROW_NO_CODE && last->address == hit->address) {
+			tally_add(&last->tally, hit->tally);
+			return;
+		}
 	}
 	struct listing_row row = blank_row(ROW_NO_CODE);
 	row.tally = hit->tally;

@@ -90,6 +90,18 @@ static void take_target(struct text *text, struct instruction *instruction)
 	*text = text_between(text->at, open);
 }
 
+/* Comments such as "# imm = 0x190" only repeat an operand. One that gives an address stays. */
+static struct text without_comment(struct text text)
+{
+	static const char *const marks[] = { " # ", " @ ", "\t@ ", "// " };
+	for (size_t i = 0; i < COUNT_OF(marks); i++) {
+		const char *mark = text_find(text, marks[i]);
+		if (mark)
+			text = text_between(text.at, mark);
+	}
+	return text;
+}
+
 static void add_text(struct buffer *out, struct text text, unsigned machine)
 {
 	struct text mnemonic = text_take_word(&text);
@@ -109,7 +121,8 @@ static void join_lock_prefix(instruction_list *code, struct arena *arena, struct
 	    last[-1].address + 1 != last->address)
 		return;
 	scratch->size = 0;
-	buffer_printf(scratch, "lock %.*s", TEXT_ARG(last->text));
+	struct text operands = last->text, mnemonic = text_take_word(&operands);
+	buffer_printf(scratch, "lock %.*s %.*s", TEXT_ARG(mnemonic), TEXT_ARG(text_trim(operands)));
 	last->text = arena_copy(arena, buffer_text(scratch));
 	scratch->size = 0;
 	buffer_printf(scratch, "%.*s%.*s", TEXT_ARG(last[-1].encoding), TEXT_ARG(last->encoding));
@@ -138,7 +151,8 @@ void objdump_parse(struct input *input, struct objdump_request request, instruct
 		if (instruction.target_name.size)
 			instruction.target_name = arena_copy(arena, instruction.target_name);
 		scratch.size = 0;
-		add_text(&scratch, parts.text, request.machine);
+		add_text(&scratch, instruction.target ? parts.text : without_comment(parts.text),
+			 request.machine);
 		instruction.text = arena_copy(arena, buffer_text(&scratch));
 		if (request.machine == EM_AMDGPU)
 			note_amdgpu_branch(&instruction);

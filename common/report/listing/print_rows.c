@@ -4,7 +4,7 @@
 #include "report/listing/print_headings.h"
 
 /* A longer encoding or instruction pushes the rest of its own row along. */
-enum { BAR_COLUMNS = 5, MAX_ENCODING_COLUMNS = 17, MAX_TEXT_COLUMNS = 44, PERCENT_COLUMNS = 7 };
+enum { BAR_COLUMNS = 5, MAX_ENCODING_COLUMNS = 26, MAX_TEXT_COLUMNS = 44, PERCENT_COLUMNS = 7 };
 
 struct page {
 	struct output *output;
@@ -209,6 +209,8 @@ static void put_gap(struct page *page, const struct layout *at, const struct lis
 		buffer_printf(&page->cell, " %s%s without hits",
 			      page->listing->of_source ? "line" : "instruction",
 			      row->skipped == 1 ? "" : "s");
+	} else if (page->listing->group->function->kind == FUNCTION_SHADER) {
+		buffer_add(&page->cell, TEXT("not listed by umr"));
 	}
 	put_at(page, at->text, STYLE_FAINT);
 	page->last_noted = NULL;

@@ -5,7 +5,7 @@
 enum { USUAL_CONTEXT = 3, USUAL_BRIDGE = 12 };
 
 struct line_hits {
-	bool is_elsewhere; /* than in the function's own file */
+	uint64_t file_rank; /* higher comes first */
 	struct text path;
 	unsigned line;
 	struct tally tally;
@@ -56,7 +56,7 @@ static struct tally collect_lines(struct builder *builder, const struct function
 		struct line_hits place;
 		if (line_in_binary(group->function, hit->address, 0, &place) ||
 		    line_in_stream(hit->source, &place)) {
-			place.is_elsewhere = !text_equal(place.path, builder->own_path);
+
 			place.tally = hit->tally;
 			ARRAY_PUSH(builder->lines, place);
 		} else {
@@ -69,10 +69,27 @@ static struct tally collect_lines(struct builder *builder, const struct function
 static int compare_lines(const void *left, const void *right)
 {
 	const struct line_hits *a = left, *b = right;
-	if (a->is_elsewhere != b->is_elsewhere)
-		return COMPARE(a->is_elsewhere, b->is_elsewhere);
+	if (a->file_rank != b->file_rank)
+		return COMPARE(b->file_rank, a->file_rank);
 	int order = text_compare(a->path, b->path);
 	return order ? order : COMPARE(a->line, b->line);
+}
+
+/* The function's own file first, then the others by weight. */
+static void sort_lines(struct builder *builder)
+{
+	ARRAY_SORT(builder->lines, compare_lines);
+	struct line_hits *lines = builder->lines.items;
+	for (size_t first = 0, end = 0; first < builder->lines.count;) {
+		struct text path = lines[first].path;
+		uint64_t weight = 0;
+		for (; end < builder->lines.count && text_equal(lines[end].path, path); end++)
+			weight += lines[end].tally.weight;
+		for (; first < end; first++)
+			lines[first].file_rank =
+				text_equal(path, builder->own_path) ? UINT64_MAX : weight;
+	}
+	ARRAY_SORT(builder->lines, compare_lines);
 }
 
 static void add_line(struct builder *builder, const struct source_file *file, struct text path,
@@ -171,7 +188,7 @@ void rows_add_source_lines(struct listing_rows *rows, struct source_files *files
 	}
 	struct listing_row lineless = blank_row(ROW_NO_CODE);
 	lineless.tally = collect_lines(&builder, group);
-	ARRAY_SORT(builder.lines, compare_lines);
+	sort_lines(&builder);
 	const struct line_hits *lines = builder.lines.items;
 	for (size_t i = 0; i < builder.lines.count;)
 		i = (size_t)(add_file(&builder, lines + i, lines + builder.lines.count) - lines);
