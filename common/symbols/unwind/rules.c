@@ -156,10 +156,10 @@ static void describe_aarch64_signal(struct rule_cache *cache, struct frame_rule 
 	rule->kind = FRAME_SIGNAL;
 	rule->return_address = AARCH64_PC;
 	rule->frame_address = (struct formula){ .base = AARCH64_STACK_POINTER };
-	for (uint8_t number = 0; number <= AARCH64_PC; number++) {
+	for (unsigned number = 0; number <= AARCH64_PC; number++) {
 		struct formula saved = { .base = BASE_FRAME_ADDRESS,
 					 .offset = SAVED_REGISTERS_OFFSET + 8U * number };
-		add_register(cache, rule, (struct register_rule){ saved, number, false });
+		add_register(cache, rule, (struct register_rule){ saved, (uint8_t)number, false });
 	}
 }
 
