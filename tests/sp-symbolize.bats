@@ -141,6 +141,20 @@ container_table() {
 	contains "${stderr_lines[1]}" "/lib/a.so: unnamed frames in 25.0%"
 }
 
+@test "shares are the same for frames seen before, and for files beyond the first 61" {
+	local number
+	stream '1 6 t -@a;-@b;-@a' '2 6 t -@a;-@b;-@a' '3 4 t -@b;f@a' '4 4 t -@b;f@a' >few
+	for number in {1..70}; do
+		stream "1 0 t -@other$number"
+	done >many
+	cat few >>many
+	for input in few many; do
+		run -0 --separate-stderr sp-symbolize "$input"
+		same "$(cut -d ';' -f 1 <<<"$stderr")" "sp-symbolize: warning: b: unnamed frames in 100.0% of the weight (40.0% as the leaf)
+sp-symbolize: warning: a: unnamed frames in 60.0% of the weight (60.0% as the leaf)"
+	done
+}
+
 @test "a file with the wrong build id is left unused, or is an error under --strict" {
 	RECORD='build_id: 0123456789abcdef' frames /lib/libMobileGL.so 1d1b >in
 	run -0 --separate-stderr sp-symbolize --symdir "$FRAMELOOP/symbols" in

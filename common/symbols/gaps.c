@@ -5,8 +5,11 @@
 #include "symbols/finder.h"
 
 enum { MAX_WARNINGS = 5 };
-/* What the memo of frames holds. */
-enum { FRAME_IS_NAMED = 1, FIRST_FILE = 2 };
+/*
+ * A byte for each frame. Each is a bit of a word, so that a stack is summed up without a branch.
+ * The first files with unnamed frames get a code of their own.
+ */
+enum { CODE_UNSEEN, CODE_NAMED, CODE_FIRST_FILE, CODE_OTHER_FILE = 63 };
 
 struct gap_key {
 	uint32_t file, event;
@@ -19,9 +22,11 @@ struct gap_weights {
 
 struct gap_counter {
 	const struct dictionary *dictionary;
-	struct memo frame_files, event_numbers;
-	struct string_table files, events;
-	ARRAY(struct binary *) binaries; /* by file */
+	uint64_t epoch;
+	ARRAY(uint8_t) codes;			 /* by frame */
+	struct memo file_numbers, event_numbers; /* by name */
+	struct string_table files, events, noted_paths;
+	ARRAY(struct binary *) binaries; /* by noted path */
 	ARRAY(uint64_t) event_weights;
 	struct tuple_table keys;
 	ARRAY(struct gap_weights) weights; /* by key */
@@ -85,7 +90,9 @@ struct gap_counter *gap_counter_create(const struct dictionary *dictionary)
 
 void gap_counter_destroy(struct gap_counter *counter)
 {
-	memo_release(&counter->frame_files);
+	free(counter->codes.items);
+	string_table_release(&counter->noted_paths);
+	memo_release(&counter->file_numbers);
 	memo_release(&counter->event_numbers);
 	string_table_release(&counter->files);
 	string_table_release(&counter->events);
@@ -97,39 +104,44 @@ void gap_counter_destroy(struct gap_counter *counter)
 	free(counter);
 }
 
-static uint32_t intern_file(struct gap_counter *counter, struct text path)
-{
-	uint32_t file = string_table_intern(&counter->files, path);
-	ARRAY_EXTEND(counter->binaries, (size_t)file + 1);
-	return file;
-}
-
 void gap_counter_note_binary(struct gap_counter *counter, struct text path, struct binary *binary)
 {
-	uint32_t file = intern_file(counter, path);
-	counter->binaries.items[file] = binary;
+	uint32_t id = string_table_intern(&counter->noted_paths, path);
+	ARRAY_EXTEND(counter->binaries, (size_t)id + 1);
+	counter->binaries.items[id] = binary;
 }
 
-static uint32_t classify_frame(struct gap_counter *counter, frame_id id)
+static struct binary *noted_binary(struct gap_counter *counter, struct text path)
+{
+	uint32_t id;
+	return string_table_find(&counter->noted_paths, path, &id) ? counter->binaries.items[id]
+								   : NULL;
+}
+
+/* A number for the name that outlasts resets of the dictionary. */
+static uint32_t number_of(const struct dictionary *dictionary, struct memo *memo,
+			  struct string_table *table, name_id name)
+{
+	uint32_t *number = memo_at(memo, dictionary, name);
+	if (!*number)
+		*number = 1 + string_table_intern(table, name_text(dictionary, name));
+	return *number - 1;
+}
+
+static uint32_t file_number(struct gap_counter *counter, frame_id frame)
+{
+	return number_of(counter->dictionary, &counter->file_numbers, &counter->files,
+			 frame_of(counter->dictionary, frame)->file);
+}
+
+static uint8_t code_of(struct gap_counter *counter, frame_id id)
 {
 	const struct frame *frame = frame_of(counter->dictionary, id);
-	struct text path = name_text(counter->dictionary, frame->file);
-	if (text_is(path, "-") ||
-	    !is_placeholder_name(name_text(counter->dictionary, frame->symbol)))
-		return FRAME_IS_NAMED;
-	return FIRST_FILE + intern_file(counter, path);
-}
-
-static uint32_t event_number(struct gap_counter *counter, context_id context)
-{
-	name_id event = context_of(counter->dictionary, context)->event;
-	uint32_t *number = memo_at(&counter->event_numbers, counter->dictionary, event);
-	if (!*number) {
-		*number = 1 + string_table_intern(&counter->events,
-						  name_text(counter->dictionary, event));
-		ARRAY_EXTEND(counter->event_weights, *number);
-	}
-	return *number - 1;
+	if (!is_placeholder_name(name_text(counter->dictionary, frame->symbol)) ||
+	    text_is(name_text(counter->dictionary, frame->file), "-"))
+		return CODE_NAMED;
+	uint32_t code = CODE_FIRST_FILE + file_number(counter, id);
+	return (uint8_t)MIN(code, CODE_OTHER_FILE);
 }
 
 /* No sum here can exceed its event's, which is checked. */
@@ -145,28 +157,55 @@ static void charge(struct gap_counter *counter, struct gap_key key, uint64_t wei
 	weights->leaf += is_leaf ? weight : 0;
 }
 
+static void charge_frame_by_frame(struct gap_counter *counter, const struct sample *sample,
+				  uint32_t event)
+{
+	for (uint32_t i = 0; i < sample->depth; i++) {
+		frame_id frame = sample->frames[i];
+		uint8_t *code = &counter->codes.items[frame];
+		if (*code == CODE_UNSEEN)
+			*code = code_of(counter, frame);
+		if (*code != CODE_NAMED)
+			charge(counter, (struct gap_key){ file_number(counter, frame), event },
+			       sample->weight, i == 0);
+	}
+}
+
+/* The fast path. Returns false, having done nothing, unless every frame has a telling code. */
+static bool charge_by_codes(struct gap_counter *counter, const struct sample *sample,
+			    uint32_t event)
+{
+	const uint8_t *codes = counter->codes.items;
+	uint64_t present = 0;
+#pragma GCC unroll 4
+	for (uint32_t i = 0; i < sample->depth; i++)
+		present |= UINT64_C(1) << codes[sample->frames[i]];
+	if (present & (UINT64_C(1) << CODE_UNSEEN | UINT64_C(1) << CODE_OTHER_FILE))
+		return false;
+	for (present >>= CODE_FIRST_FILE; present; present &= present - 1) {
+		uint32_t file = (uint32_t)__builtin_ctzll(present);
+		charge(counter, (struct gap_key){ file, event }, sample->weight,
+		       codes[sample->frames[0]] == CODE_FIRST_FILE + file);
+	}
+	return true;
+}
+
 void gap_counter_add(struct gap_counter *counter, const struct sample *sample)
 {
-	uint32_t event = event_number(counter, sample->context);
+	const struct dictionary *dictionary = counter->dictionary;
+	uint32_t event = number_of(dictionary, &counter->event_numbers, &counter->events,
+				   context_of(dictionary, sample->context)->event);
+	ARRAY_EXTEND(counter->event_weights, (size_t)event + 1);
 	uint64_t *total = &counter->event_weights.items[event];
 	*total = checked_add(*total, sample->weight);
 	counter->samples++;
 
-	uint32_t *files = memo_values(&counter->frame_files, counter->dictionary,
-				      counter->dictionary->frames.count);
-	uint32_t charged = FRAME_IS_NAMED;
-	for (uint32_t i = 0; i < sample->depth; i++) {
-		uint32_t *file = &files[sample->frames[i]];
-		if (*file == FRAME_IS_NAMED)
-			continue;
-		if (!*file)
-			*file = classify_frame(counter, sample->frames[i]);
-		if (*file == FRAME_IS_NAMED || *file == charged)
-			continue;
-		charged = *file;
-		charge(counter, (struct gap_key){ charged - FIRST_FILE, event }, sample->weight,
-		       i == 0);
-	}
+	if (counter->epoch != dictionary->epoch)
+		counter->codes.count = 0;
+	counter->epoch = dictionary->epoch;
+	ARRAY_EXTEND(counter->codes, dictionary->frames.count);
+	if (!charge_by_codes(counter, sample, event))
+		charge_frame_by_frame(counter, sample, event);
 }
 
 static int by_falling_share(const void *left, const void *right)
@@ -185,23 +224,19 @@ size_t gap_counter_list(struct gap_counter *counter, const struct gap **gaps)
 	for (size_t i = 0; i < counter->keys.count; i++) {
 		struct gap_key key = ((const struct gap_key *)counter->keys.keys)[i];
 		double total = (double)MAX(counter->event_weights.items[key.event], 1);
+		struct text path = string_table_text(&counter->files, key.file);
 		struct gap gap = {
-			.path = string_table_text(&counter->files, key.file),
-			.binary = counter->binaries.items[key.file],
+			.path = path,
+			.binary = noted_binary(counter, path),
 			.leaf_share = (double)counter->weights.items[i].leaf / total,
 			.stack_share = (double)counter->weights.items[i].stack / total,
 		};
 		if (gap.stack_share >= counter->gaps.items[key.file].stack_share)
 			counter->gaps.items[key.file] = gap;
 	}
-	size_t count = 0;
-	for (size_t i = 0; i < counter->gaps.count; i++)
-		if (counter->gaps.items[i].path.at)
-			counter->gaps.items[count++] = counter->gaps.items[i];
-	counter->gaps.count = count;
 	ARRAY_SORT(counter->gaps, by_falling_share);
 	*gaps = counter->gaps.items;
-	return count;
+	return counter->gaps.count;
 }
 
 void gap_counter_warn(struct gap_counter *counter)

@@ -41,6 +41,7 @@ void symbol_table_sort(struct symbol_table *table)
 	size_t count = table->symbols.count;
 	bool was_sorted = table->sorted || is_in_order(table->symbols.items, count);
 	table->sorted = true;
+	table->buckets.count = 0;
 	if (was_sorted)
 		return;
 
@@ -74,24 +75,46 @@ void symbol_table_close_gaps(struct symbol_table *table)
 void symbol_table_release(struct symbol_table *table)
 {
 	free(table->symbols.items);
+	free(table->buckets.items);
 	arena_release(&table->names);
 	*table = (struct symbol_table){ 0 };
 }
 
+static void make_buckets(struct symbol_table *table)
+{
+	symbol_table_sort(table);
+	const struct symbol *symbols = table->symbols.items;
+	size_t count = table->symbols.count;
+	uint64_t span = symbols[count - 1].address - symbols[0].address;
+	for (table->shift = 0; span >> table->shift > count;)
+		table->shift++;
+	ARRAY_RESERVE(table->buckets, count + 2);
+	for (uint32_t i = 0; i < count; i++)
+		while (table->buckets.count <= (symbols[i].address - symbols[0].address) >>
+		       table->shift)
+			table->buckets.items[table->buckets.count++] = i;
+	table->buckets.items[table->buckets.count++] = (uint32_t)count;
+}
+
 static struct symbol *last_at_or_before(struct symbol_table *table, uint64_t address)
 {
-	if (!table)
+	if (!table || !table->symbols.count)
 		return NULL;
-	symbol_table_sort(table);
-	size_t low = 0;
-	for (size_t high = table->symbols.count; low < high;) {
+	if (!table->sorted || !table->buckets.count)
+		make_buckets(table);
+	if (address < table->symbols.items[0].address)
+		return NULL;
+	uint64_t bucket = (address - table->symbols.items[0].address) >> table->shift;
+	bucket = MIN(bucket, table->buckets.count - 2);
+	size_t low = table->buckets.items[bucket];
+	for (size_t high = table->buckets.items[bucket + 1]; low < high;) {
 		size_t middle = (low + high) / 2;
 		if (table->symbols.items[middle].address <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? &table->symbols.items[low - 1] : NULL;
+	return &table->symbols.items[low - 1];
 }
 
 static bool covers(const struct symbol *symbol, uint64_t address)

@@ -20,6 +20,10 @@ struct symbol_table {
 	ARRAY(struct symbol) symbols;
 	bool sorted;
 	struct arena names;
+
+	/* The first symbol of each run of 2^shift addresses; made at the first lookup. */
+	ARRAY(uint32_t) buckets;
+	unsigned shift;
 };
 
 /* Copies the name. A size of 0 covers nothing, unless symbol_table_close_gaps() follows. */
