@@ -115,8 +115,11 @@ static void assign_colours(struct legend *legend, struct class_list *rules)
 		bool is_default =
 			text_is(candidate.name, "-") ||
 			(rules && string_table_find(&rules->defaults, candidate.name, &unused));
-		total->colour = is_default ? COLOUR_DEFAULT : COLOUR_CROWD;
-		if (!is_default && (candidate.weight || has_rule))
+		if (!candidate.weight && !has_rule && !is_default)
+			total->colour = COLOUR_MIXED; /* only callers have it */
+		else
+			total->colour = is_default ? COLOUR_DEFAULT : COLOUR_CROWD;
+		if (total->colour == COLOUR_CROWD)
 			ARRAY_PUSH(candidates, candidate);
 	}
 	ARRAY_SORT(candidates, compare_weights);
@@ -140,6 +143,8 @@ void legend_finish(struct legend *legend)
 	for (class_id class = 0; class < legend->classes.count; class ++) {
 		const struct class_total *total = &legend->classes.items[class];
 		struct legend_entry *entry = &legend->entries[total->colour];
+		if (total->colour == COLOUR_MIXED)
+			continue;
 		if (!entry->classes++)
 			entry->name = string_table_text(&legend->names, class);
 		entry->weight[ON_CPU] += total->weight[ON_CPU];
