@@ -43,10 +43,16 @@ void add_brief_name(struct buffer *out, struct text name)
 	buffer_release(&shortened);
 }
 
-struct text drop_qualifiers(struct text name, size_t columns)
+void add_unqualified_name(struct buffer *out, struct text name, size_t columns)
 {
-	for (const char *colons;
-	     utf8_head(name, columns).size < name.size && (colons = text_find(name, "::"));)
-		name = text_between(colons + 2, text_end(name));
-	return name;
+	enum { WORTHWHILE_COLUMNS = 7 };
+	struct text rest = name;
+	const char *colons;
+	while (utf8_head(rest, columns).size < rest.size && (colons = text_find(rest, "::")))
+		rest = text_between(colons + 2, text_end(rest));
+	if (rest.size < name.size && utf8_width(rest) + WORTHWHILE_COLUMNS < columns) {
+		buffer_add(out, TEXT("…"));
+		rest = utf8_tail(name, columns - 1);
+	}
+	buffer_add(out, rest);
 }

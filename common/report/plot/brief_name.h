@@ -6,5 +6,8 @@
 /* Appends the name as --short prints it, with "<…>" for template arguments, and printable. */
 void add_brief_name(struct buffer *out, struct text name);
 
-/* Drops leading qualifiers, as in "a::b::f" to "b::f", while the name is wider than `columns`. */
-struct text drop_qualifiers(struct text name, size_t columns);
+/*
+ * Appends a printable name, less as much of its qualifiers as makes it fit `columns`: "a::b::f"
+ * becomes "b::f". flame.js does the same.
+ */
+void add_unqualified_name(struct buffer *out, struct text name, size_t columns);

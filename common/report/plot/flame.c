@@ -163,7 +163,7 @@ static void draw_box(struct page *page, const struct flame_box *box, struct text
 	double columns = (width - 1.5 * TEXT_INSET) / CHARACTER_WIDTH;
 	if (columns >= MIN_COLUMNS) {
 		buffer_printf(&page->body, "<text x=\"%.1f\" y=\"%u\">", x + TEXT_INSET, y + 12);
-		buffer_add(&page->text, drop_qualifiers(brief, (size_t)columns));
+		add_unqualified_name(&page->text, brief, (size_t)columns);
 		page_put_text(page, (size_t)columns);
 		buffer_add(&page->body, TEXT("</text>"));
 	}

@@ -17,9 +17,10 @@ let focus = boxes[0];
 let isMarked = null;
 
 function fit(name, columns) {
-  while (name.length > columns && name.includes("::")) name = name.slice(name.indexOf("::") + 2);
-  const characters = [...name];
-  return characters.length > columns ? `${characters.slice(0, columns - 1).join("")}…` : name;
+  let rest = name;
+  while (rest.length > columns && rest.includes("::")) rest = rest.slice(rest.indexOf("::") + 2);
+  if (rest !== name && rest.length + 7 < columns) return `…${[...name].slice(1 - columns).join("")}`;
+  return rest.length > columns ? `${[...rest].slice(0, columns - 1).join("")}…` : rest;
 }
 
 function drawBox(box, x, width, look) {

@@ -14,6 +14,7 @@ static const unsigned char script[] = {
 
 enum { PLOT_LEFT = 76, PLOT_WIDTH = PAGE_WIDTH - PAGE_MARGIN - PLOT_LEFT, CAPTION_HEIGHT = 34 };
 enum { X_TICKS = 12, MAX_FUNCTION_BYTES = 200 };
+enum { FEW_LANES = 4 }; /* more are drawn lower, and get a second axis above them */
 
 struct timeline {
 	struct history history;
@@ -308,9 +309,11 @@ void plot_timeline(struct filter *filter, struct plot_options options)
 	timeline.bars = bars_build(&timeline.history, &legend, options.threads);
 	size_t lanes = timeline.bars.lanes.count;
 	timeline.is_clock = event_is_clock(text_of(legend.event));
-	timeline.lane_height = lanes <= 2 ? 170 : lanes <= 4 ? 120 : 72;
+	timeline.lane_height = lanes <= 2 ? 170 : lanes <= FEW_LANES ? 120 : 72;
 	timeline.bar_width = (double)PLOT_WIDTH / (double)timeline.bars.count;
 	timeline.page = page_start(&legend, options.title, "Timeline");
+	unsigned upper_axis = timeline.page.top - 8;
+	timeline.page.top += lanes > FEW_LANES ? 20 : 0;
 	mark_partial_bars(&timeline);
 
 	describe_bars(&timeline);
@@ -321,6 +324,8 @@ void plot_timeline(struct filter *filter, struct plot_options options)
 	}
 	unsigned base = lane_top(&timeline, lanes - 1) + timeline.lane_height;
 	draw_x_axis(&timeline, base);
+	if (lanes > FEW_LANES)
+		buffer_printf(&timeline.page.body, "<use href=\"#ticks\" y=\"-%u\"/>\n", base - upper_axis);
 	add_data(&timeline);
 	page_finish(&timeline.page, filter->output, base + 16,
 		    (struct text){ (const char *)script, sizeof(script) });
