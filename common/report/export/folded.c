@@ -16,7 +16,7 @@ struct folder {
 	ARRAY(struct attribute) roots;
 	char *event;
 	struct string_table pieces; /* what the words stand for: frames, each with its ';' */
-	struct memo frame_pieces, context_pieces;
+	struct memo symbol_pieces, frame_pieces, context_pieces;
 	struct stack_sums sums;
 	word_list words;
 	label_list labels;
@@ -96,10 +96,15 @@ static void join_final_number(struct buffer *piece)
 static uint32_t frame_piece(struct folder *folder, frame_id frame)
 {
 	const struct dictionary *dictionary = folder->filter->dictionary;
-	folder->piece.size = 0;
-	add_frame(&folder->piece, name_text(dictionary, frame_of(dictionary, frame)->symbol));
-	join_final_number(&folder->piece);
-	return string_table_intern(&folder->pieces, buffer_text(&folder->piece));
+	name_id symbol = frame_of(dictionary, frame)->symbol;
+	uint32_t *known = memo_at(&folder->symbol_pieces, dictionary, symbol);
+	if (!*known) {
+		folder->piece.size = 0;
+		add_frame(&folder->piece, name_text(dictionary, symbol));
+		join_final_number(&folder->piece);
+		*known = string_table_intern(&folder->pieces, buffer_text(&folder->piece)) + 1;
+	}
+	return *known - 1;
 }
 
 static void fold_sample(struct folder *folder, const struct sample *sample)
@@ -148,6 +153,7 @@ static void write_sums(struct folder *folder)
 		write_line(folder, &folder->sums.stacks.items[i]);
 	stack_sums_release(&folder->sums);
 	string_table_release(&folder->pieces);
+	memo_release(&folder->symbol_pieces);
 	memo_release(&folder->frame_pieces);
 	memo_release(&folder->context_pieces);
 }
