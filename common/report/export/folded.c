@@ -130,27 +130,36 @@ static void fold_sample(struct folder *folder, const struct sample *sample)
 	stack_sums_add(&folder->sums, &folder->words, sample);
 }
 
-static void write_line(struct folder *folder, const struct stack_sum *stack)
+/* Turns the frames of `previous`, in `line`, into those of `stack`; their roots usually agree. */
+static void rewrite_line(struct buffer *line, const struct text *pieces,
+			 const struct stack_sum *previous, const struct stack_sum *stack)
 {
-	struct buffer *out = &folder->filter->output->buffer;
-	const struct text *pieces = folder->pieces.strings.items;
-	size_t size = NUMBER_MAX_SIZE + 1;
-	for (size_t i = 0; i < stack->size; i++)
-		size += pieces[stack->words[i]].size;
-	char *at = buffer_reserve(out, size);
-	for (size_t i = 0; i < stack->size; i++)
-		at = mempcpy(at, pieces[stack->words[i]].at, pieces[stack->words[i]].size);
-	at[-1] = ' ';
-	at = put_decimal(at, folder->options.counts_samples ? stack->samples : stack->weight);
-	*at++ = '\n';
-	out->size = (size_t)(at - out->bytes);
-	output_written(folder->filter->output);
+	size_t shared = 0;
+	line->size = 0;
+	while (shared < MIN(previous->size, stack->size) &&
+	       previous->words[shared] == stack->words[shared])
+		line->size += pieces[stack->words[shared++]].size;
+	for (size_t i = shared; i < stack->size; i++)
+		buffer_add(line, pieces[stack->words[i]]);
 }
 
 static void write_sums(struct folder *folder)
 {
-	for (size_t i = 0; i < folder->sums.stacks.count; i++)
-		write_line(folder, &folder->sums.stacks.items[i]);
+	struct stack_sum previous = { 0 };
+	struct buffer *line = &folder->scratch, *out = &folder->filter->output->buffer;
+	for (size_t i = 0; i < folder->sums.stacks.count; i++) {
+		const struct stack_sum *stack = &folder->sums.stacks.items[i];
+		rewrite_line(line, folder->pieces.strings.items, &previous, stack);
+		previous = *stack;
+		char *at = mempcpy(buffer_reserve(out, line->size + NUMBER_MAX_SIZE + 1),
+				   line->bytes, line->size);
+		at[-1] = ' ';
+		at = put_decimal(at,
+				 folder->options.counts_samples ? stack->samples : stack->weight);
+		*at++ = '\n';
+		out->size = (size_t)(at - out->bytes);
+		output_written(folder->filter->output);
+	}
 	stack_sums_release(&folder->sums);
 	string_table_release(&folder->pieces);
 	memo_release(&folder->symbol_pieces);

@@ -325,7 +325,8 @@ void plot_timeline(struct filter *filter, struct plot_options options)
 	unsigned base = lane_top(&timeline, lanes - 1) + timeline.lane_height;
 	draw_x_axis(&timeline, base);
 	if (lanes > FEW_LANES)
-		buffer_printf(&timeline.page.body, "<use href=\"#ticks\" y=\"-%u\"/>\n", base - upper_axis);
+		buffer_printf(&timeline.page.body, "<use href=\"#ticks\" y=\"-%u\"/>\n",
+			      base - upper_axis);
 	add_data(&timeline);
 	page_finish(&timeline.page, filter->output, base + 16,
 		    (struct text){ (const char *)script, sizeof(script) });
