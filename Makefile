@@ -67,12 +67,25 @@ $(BUILD)/embedded/%.inc: common/%
 	@mkdir -p $(@D)
 	$(call SAY,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
+deps:
+	@scripts/install-deps $(filter-out deps,$(MAKECMDGOALS))
+
+# The other goals need what deps installs.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+demo: all
+	@export PATH="$(abspath $(BUILD))/bin:$$PATH" && cd examples/frameloop && \
+	sp-decode --symdir symbols oncpu.data | sp-window --to-last retraceCall --tail 1s | \
+		sp-select thread~apply | sp-classify layers.rules | sp-aggregate --by layer --scale-to 3ms
+
 clean:
 	rm -rf $(BUILD)
 
-include make/test.mk
+include make/test.mk make/fuzz.mk make/install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all clean
+.PHONY: all clean demo deps
 .SECONDARY:
 .DELETE_ON_ERROR:

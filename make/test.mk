@@ -13,10 +13,17 @@ SHELL_FILES = $(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash
 check: all $(TEST_TOOLS)
 	@$(RUN_TESTS) $(TESTS)
 
+check-sanitized:
+	@$(MAKE) --no-print-directory check BUILD=$(BUILD)/sanitized \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
 conformance: all $(TEST_TOOLS)
 	@CORPUS=$(abspath $(CORPUS)) $(RUN_TESTS) $(CONFORMANCE_TESTS)
 
-lint: lint-format lint-types lint-tidy lint-shell lint-man
+lint: lint-includes lint-format lint-types lint-tidy lint-shell lint-man
+
+lint-includes:
+	@scripts/check-includes
 
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
@@ -29,8 +36,8 @@ lint-types: $(EMBEDDED)
 
 # One file a run: given several, clang-tidy 14 loses track of va_start.
 lint-tidy: $(EMBEDDED)
-	@printf '%s\n' $(TIDY_SOURCES) | xargs -P $$(nproc) -I FILE \
-		clang-tidy --quiet FILE -- $(SOURCE_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+	@printf '%s\n' $(TIDY_SOURCES) | xargs -P $$(nproc) -I {} \
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(WARNINGS) -fno-caret-diagnostics
 
 lint-shell:
 	@shellcheck -x $(sort $(SHELL_FILES))
@@ -38,4 +45,8 @@ lint-shell:
 lint-man:
 	@mandoc -T lint -W warning man/*
 
-.PHONY: check conformance format lint lint-format lint-types lint-tidy lint-shell lint-man
+bench: all
+	@PATH=$(abspath $(BUILD))/bin:$$PATH tests/bench/run $(RECORDING)
+
+.PHONY: bench check check-sanitized conformance format
+.PHONY: lint lint-includes lint-format lint-types lint-tidy lint-shell lint-man

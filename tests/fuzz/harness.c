@@ -1,0 +1,162 @@
+/*
+ * Runs whole programs inside libFuzzer. exit() becomes a jump back here, after which the harness
+ * frees the program's memory, closes its files and restores its variables. FUZZ_TARGET chooses
+ * from targets.c; without it, the names are listed.
+ */
+#include <fcntl.h>
+#include <getopt.h>
+#include <search.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "targets.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker gives these names. */
+extern char __start_program_data[], __stop_program_data[];
+extern char __start_program_bss[], __stop_program_bss[];
+_Noreturn void __real_exit(int status);
+_Noreturn void __wrap_exit(int status);
+void *__real_calloc(size_t count, size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__real_reallocarray(void *memory, size_t count, size_t size);
+void *__wrap_reallocarray(void *memory, size_t count, size_t size);
+void __real_free(void *memory);
+void __wrap_free(void *memory);
+ZSTD_DCtx *__real_ZSTD_createDCtx(void);
+ZSTD_DCtx *__wrap_ZSTD_createDCtx(void);
+size_t __real_ZSTD_freeDCtx(ZSTD_DCtx *context);
+size_t __wrap_ZSTD_freeDCtx(ZSTD_DCtx *context);
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const struct fuzz_target *target;
+static char *first_data;
+static _Thread_local bool is_running;
+static jmp_buf way_out;
+static void *blocks, *unpackers; /* tsearch() trees of what the program holds */
+
+static int compare_pointers(const void *a, const void *b)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static void *remember(void *pointer, void **tree)
+{
+	if (is_running && pointer)
+		tsearch(pointer, tree, compare_pointers);
+	return pointer;
+}
+
+static void *forget(void *pointer, void **tree)
+{
+	if (is_running && pointer)
+		tdelete(pointer, tree, compare_pointers);
+	return pointer;
+}
+
+void __wrap_exit(int status)
+{
+	if (is_running)
+		longjmp(way_out, 1);
+	__real_exit(status);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	return remember(__real_calloc(count, size), &blocks);
+}
+
+void *__wrap_reallocarray(void *memory, size_t count, size_t size)
+{
+	return remember(__real_reallocarray(forget(memory, &blocks), count, size), &blocks);
+}
+
+void __wrap_free(void *memory)
+{
+	__real_free(forget(memory, &blocks));
+}
+
+ZSTD_DCtx *__wrap_ZSTD_createDCtx(void)
+{
+	return remember(__real_ZSTD_createDCtx(), &unpackers);
+}
+
+size_t __wrap_ZSTD_freeDCtx(ZSTD_DCtx *context)
+{
+	return __real_ZSTD_freeDCtx(forget(context, &unpackers));
+}
+
+static void free_unpacker(void *context)
+{
+	__real_ZSTD_freeDCtx(context);
+}
+
+/* The sections hold AddressSanitizer's red zones too. `from` is NULL for zeros. */
+__attribute__((no_sanitize("address"))) static void copy_unchecked(volatile char *to,
+								   const char *from, ptrdiff_t size)
+{
+	for (ptrdiff_t i = 0; i < size; i++)
+		to[i] = (char)(from ? from[i] : 0);
+}
+
+static void run(const struct fuzz_command *command, char *input_text)
+{
+	char *argv[MOST_ARGUMENTS + 2] = { "fuzzed" };
+	int argc = 1;
+	for (const char *const *at = command->arguments; *at; at++)
+		argv[argc++] = strcmp(*at, INPUT_TEXT) == 0 ? input_text : (char *)*at;
+	optind = 0;
+	command->main(argc, argv);
+}
+
+static void run_and_clean_up(const struct fuzz_command *command, char *input_text)
+{
+	int first_free_fd = dup(STDIN_FILENO);
+	is_running = true;
+	if (!setjmp(way_out))
+		run(command, input_text);
+	is_running = false;
+	tdestroy(blocks, __real_free);
+	tdestroy(unpackers, free_unpacker);
+	blocks = unpackers = NULL;
+	closefrom(first_free_fd);
+	copy_unchecked(__start_program_data, first_data, __stop_program_data - __start_program_data);
+	copy_unchecked(__start_program_bss, NULL, __stop_program_bss - __start_program_bss);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc;
+	(void)argv;
+	const char *name = getenv("FUZZ_TARGET");
+	for (target = fuzz_targets; target->name && !(name && strcmp(name, target->name) == 0); target++)
+		continue;
+	if (!target->name) {
+		for (target = fuzz_targets; target->name; target++)
+			puts(target->name);
+		exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
+	}
+	ptrdiff_t size = __stop_program_data - __start_program_data;
+	first_data = malloc((size_t)size);
+	copy_unchecked(first_data, __start_program_data, size);
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int fd = open(INPUT_PATH, O_WRONLY | O_CREAT, 0600);
+	if (fd < 0 || write(fd, data, size) != (ssize_t)size || ftruncate(fd, (off_t)size) || close(fd))
+		abort();
+	char *text = strndup((const char *)data, size);
+	for (const struct fuzz_command *command = target->commands; command->main; command++)
+		run_and_clean_up(command, text);
+	free(text);
+	return 0;
+}

@@ -1,0 +1,64 @@
+#include "targets.h"
+
+int sp_aggregate_main(int argc, char **argv);
+int sp_annotate_main(int argc, char **argv);
+int sp_classify_main(int argc, char **argv);
+int sp_decode_main(int argc, char **argv);
+int sp_diff_main(int argc, char **argv);
+int sp_export_main(int argc, char **argv);
+int sp_merge_main(int argc, char **argv);
+int sp_plot_main(int argc, char **argv);
+int sp_prune_main(int argc, char **argv);
+int sp_symbolize_main(int argc, char **argv);
+int sp_waves_main(int argc, char **argv);
+int sp_window_main(int argc, char **argv);
+
+/* clang-format off */
+const struct fuzz_target fuzz_targets[] = {
+	{ "text-stream", {
+		{ sp_prune_main, { "--short", "--collapse", "file~lib", "--allow-truncated", INPUT_PATH } },
+		{ sp_window_main, { "-c", "--skip", "1ns", "--split-at", "state=off-cpu", INPUT_PATH } },
+		{ sp_decode_main, { "--allow-truncated", INPUT_PATH } },
+		{ sp_merge_main, { "--addresses", INPUT_PATH } } } },
+	{ "compact-stream", {
+		{ sp_classify_main, { "--text", "-r", "a: main", "--label", "layer", INPUT_PATH } },
+		{ sp_aggregate_main, { "--by", "wait,layer", "--inclusive", "--per", "slice", INPUT_PATH } },
+		{ sp_aggregate_main, { "--columns", "thread", "--allow-truncated", INPUT_PATH } },
+		{ sp_export_main, { "--format", "pprof", INPUT_PATH } },
+		{ sp_export_main, { "--format", "trace", INPUT_PATH } },
+		{ sp_plot_main, { "flame", INPUT_PATH } },
+		{ sp_plot_main, { "timeline", INPUT_PATH } } } },
+	{ "arguments", {
+		{ sp_aggregate_main, { "--by", INPUT_TEXT, "small.sp" } },
+		{ sp_prune_main, { "--hide", INPUT_TEXT, "small.sp" } },
+		{ sp_window_main, { "--from", INPUT_TEXT, "small.sp" } },
+		{ sp_diff_main, { "--frames", INPUT_TEXT, "small.sp", "small.sp" } } } },
+	{ "rules", {
+		{ sp_classify_main, { "--explain", INPUT_PATH, "small.sp" } } } },
+	{ "simpleperf-data", {
+		{ sp_decode_main, { "-c", "--allow-truncated", "--show-execution-type", INPUT_PATH } },
+		{ sp_decode_main, { "--report-sample", INPUT_PATH } } } },
+	{ "perf-data", {
+		{ sp_decode_main, { "-c", "--allow-truncated", "--symdir", "symbols", INPUT_PATH } } } },
+	{ "trace", {
+		{ sp_decode_main, { "--allow-truncated", INPUT_PATH } } } },
+	{ "perf-script", {
+		{ sp_decode_main, { "--allow-truncated", INPUT_PATH } } } },
+	{ "folded", {
+		{ sp_decode_main, { "--allow-truncated", INPUT_PATH } } } },
+	{ "umr", {
+		{ sp_waves_main, { "--allow-truncated", INPUT_PATH } } } },
+	{ "symbol-lists", {
+		{ sp_decode_main, { "--kallsyms", INPUT_PATH, "--proguard-mapping-file", INPUT_PATH, "small.data" } },
+		{ sp_decode_main, { "--proguard-mapping-file", INPUT_PATH, "small.data" } },
+		{ sp_symbolize_main, { "--perf-map", INPUT_PATH, "small.sp" } },
+		{ sp_symbolize_main, { "--symfs", "cache", "small.sp" } } } },
+	{ "code-records", {
+		{ sp_symbolize_main, { "--symdir", "symbols", "--inline", "--lines", INPUT_PATH } },
+		{ sp_annotate_main, { "--objdump", "false", "--symdir", "symbols", INPUT_PATH } } } },
+	{ "elf", {
+		{ sp_symbolize_main, { "--object", "libMobileGL=" INPUT_PATH, "--inline", "--lines", "small.sp" } } } },
+	{ "objdump", {
+		{ sp_annotate_main, { "--objdump", "./replay-objdump", "--symdir", "symbols", "small.sp" } } } },
+	{ 0 },
+};
