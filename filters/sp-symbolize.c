@@ -1,5 +1,5 @@
 /* Names frames again from unstripped binaries. */
-#include "symbols/symbolizer.h"
+#include "symbols/symbolizer/symbolizer.h"
 
 static struct symbolizer_settings settings;
 

@@ -141,6 +141,14 @@ container_table() {
 	contains "${stderr_lines[1]}" "/lib/a.so: unnamed frames in 25.0%"
 }
 
+@test "--inline says when it found no DWARF, and the C library's start-up frames get no warning" {
+	stream '1 1 t f@a.so;-@libc.so.6' '2 1 t schedule@[kernel.kallsyms];-@libc.so.6' >in
+	run -0 --separate-stderr sp-symbolize in
+	same "$stderr" ""
+	run -0 --separate-stderr sp-symbolize --inline in
+	same "$stderr" "sp-symbolize: warning: a.so: no DWARF was found, so no inlined frames or lines for the leaf of 50.0% of the samples; pass --symdir with a build made with -g"
+}
+
 @test "shares are the same for frames seen before, and for files beyond the first 61" {
 	local number
 	stream '1 6 t -@a;-@b;-@a' '2 6 t -@a;-@b;-@a' '3 4 t -@b;f@a' '4 4 t -@b;f@a' >few

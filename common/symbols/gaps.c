@@ -239,13 +239,23 @@ size_t gap_counter_list(struct gap_counter *counter, const struct gap **gaps)
 	return counter->gaps.count;
 }
 
+/* Every thread starts in the C library, so there only the leaves count. */
+static bool is_worth_a_warning(const struct gap *gap)
+{
+	struct text name = text_base_name(gap->path);
+	if (text_starts_with(name, "libc.so") || text_starts_with(name, "libc-2."))
+		return gap->leaf_share >= 0.05;
+	return gap->stack_share >= 0.01;
+}
+
 void gap_counter_warn(struct gap_counter *counter)
 {
 	const struct gap *gaps;
 	size_t count = gap_counter_list(counter, &gaps);
-	while (count && gaps[count - 1].stack_share < GAP_WARNING_SHARE)
-		count--;
-	for (size_t i = 0; i < MIN(count, MAX_WARNINGS); i++) {
+	size_t worthy = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!is_worth_a_warning(&gaps[i]) || ++worthy > MAX_WARNINGS)
+			continue;
 		struct buffer advice = { 0 };
 		add_gap_advice(&advice, gaps[i].path, gaps[i].binary);
 		warning("%s: unnamed frames in %.1f%% of the weight (%.1f%% as the leaf); %s",
@@ -253,7 +263,8 @@ void gap_counter_warn(struct gap_counter *counter)
 			buffer_string(&advice));
 		buffer_release(&advice);
 	}
-	if (count > MAX_WARNINGS)
-		warning("%zu more files lack symbols; sp-decode --info lists them",
-			count - MAX_WARNINGS);
+	if (worthy > MAX_WARNINGS)
+		warning("symbols are missing for %zu more of the files; sp-decode --info lists "
+			"them",
+			worthy - MAX_WARNINGS);
 }

@@ -4,9 +4,6 @@
 #include "stream/sample.h"
 #include "symbols/binary.h"
 
-/* Files that hide a smaller share than this are not worth a warning. */
-#define GAP_WARNING_SHARE 0.01
-
 /*
  * Appends why frames of `path` have no name, and the remedy. `binary` is what the finder gave for
  * it, or NULL when it was not asked.

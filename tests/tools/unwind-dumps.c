@@ -57,13 +57,16 @@ static void add_mapping(struct process *process, struct text line)
 	mapping.end = take_number(&line);
 	mapping.offset = take_number(&line);
 	if (line.size)
-		mapping.binary = finder_find(process->finder, text_trim(line), (struct build_id){ 0 });
+		mapping.binary =
+			finder_find(process->finder, text_trim(line), (struct build_id){ 0 });
 	ARRAY_PUSH(process->mappings, mapping);
 }
 
 static void print_callers(struct process *process)
 {
-	static const char *const reasons[] = { "complete", "stack-ended", "no-binary", "no-rule", "bad-address", "no-registers", "too-deep" };
+	static const char *const reasons[] = { "complete", "stack-ended", "no-binary",
+					       "no-rule",  "bad-address", "no-registers",
+					       "too-deep" };
 	struct unwind_result result = unwind_stack(process->unwinder, &process->request);
 	for (size_t i = 1; i < result.count; i++)
 		printf("%" PRIx64 " ", result.addresses[i]);
@@ -74,12 +77,15 @@ int main(void)
 {
 	const char *root = "/";
 	struct finder_settings settings = { .symfs = { &root, 1, 0 } };
-	struct process process = { .finder = finder_create(&settings), .unwinder = unwinder_create() };
-	process.request = (struct unwind_request){ .find_mapping = find_mapping, .context = &process };
+	struct process process = { .finder = finder_create(&settings),
+				   .unwinder = unwinder_create() };
+	process.request =
+		(struct unwind_request){ .find_mapping = find_mapping, .context = &process };
 	struct input *input = input_open("-");
 	for (struct text line; input_read_line(input, &line);) {
 		if (text_take_prefix(&line, "machine ")) {
-			process.request.machine = text_is(line, "aarch64") ? UNWIND_AARCH64 : UNWIND_X86_64;
+			process.request.machine =
+				text_is(line, "aarch64") ? UNWIND_AARCH64 : UNWIND_X86_64;
 		} else if (text_take_prefix(&line, "map ")) {
 			add_mapping(&process, line);
 		} else if (text_take_prefix(&line, "registers ")) {

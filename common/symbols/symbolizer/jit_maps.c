@@ -1,4 +1,4 @@
-#include "symbols/jit_maps.h"
+#include "symbols/symbolizer/jit_maps.h"
 
 #include "symbols/text_symbols.h"
 

@@ -1,27 +1,20 @@
-#include "symbols/symbolizer.h"
+#include "symbols/symbolizer/symbolizer.h"
 
 #include "base/limits.h"
 #include "stream/fields.h"
 #include "stream/memo.h"
 #include "symbols/demangle.h"
 #include "symbols/gaps.h"
-#include "symbols/jit_maps.h"
-
-/* One of the functions at an address. Either name is 0 when it is unknown. */
-struct function {
-	name_id symbol, source;
-};
-
-/* The functions at an address, innermost first: at least the real one. */
-struct chain {
-	uint32_t first, count;
-};
+#include "symbols/symbolizer/chains.h"
+#include "symbols/symbolizer/dwarf_gaps.h"
+#include "symbols/symbolizer/jit_maps.h"
 
 /* What one input frame becomes. */
 struct translation {
 	uint32_t first, count; /* in `frames`: its inlined functions if asked for, then itself */
 	frame_id renamed;      /* with its new address, and the real function's name */
 	struct chain chain;
+	uint32_t dwarf_gap;
 	bool is_inlined, may_be_jit;
 };
 
@@ -31,16 +24,14 @@ struct symbolizer {
 	struct filter *filter;
 	struct dictionary *dictionary;
 	struct gap_counter *gaps;
+	struct dwarf_gaps dwarf_gaps;
 	struct jit_maps jit_maps;
 	frame_list stack;
 	struct buffer scratch;
 
-	/* These hold ids, and are forgotten when the dictionary is reset. */
 	uint64_t epoch;
-	struct tuple_table places;  /* a binary and an address */
-	ARRAY(struct chain) chains; /* by place */
-	ARRAY(struct function) functions;
-	/* These are also forgotten when a record changes what a path means. */
+	struct chain_cache chains;
+	/* These are forgotten at a reset, and when a record changes what a path means. */
 	struct memo translation_of;
 	ARRAY(struct translation) translations;
 	frame_list frames;
@@ -54,6 +45,9 @@ struct symbolizer *symbolizer_create(const struct symbolizer_settings *settings,
 	symbolizer->locator = locator;
 	symbolizer->filter = filter;
 	symbolizer->dictionary = filter->dictionary;
+	symbolizer->chains = (struct chain_cache){ .dictionary = filter->dictionary,
+						   .wants_inlines = settings->inlines,
+						   .wants_lines = settings->lines };
 	symbolizer->gaps = gap_counter_create(filter->dictionary);
 	for (size_t i = 0; i < settings->perf_maps.count; i++)
 		jit_maps_add(&symbolizer->jit_maps, settings->perf_maps.items[i]);
@@ -65,11 +59,10 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	gap_counter_destroy(symbolizer->gaps);
 	jit_maps_release(&symbolizer->jit_maps);
 	buffer_release(&symbolizer->scratch);
-	tuple_table_release(&symbolizer->places);
+	chain_cache_release(&symbolizer->chains);
+	dwarf_gaps_release(&symbolizer->dwarf_gaps);
 	memo_release(&symbolizer->translation_of);
 	free(symbolizer->stack.items);
-	free(symbolizer->chains.items);
-	free(symbolizer->functions.items);
 	free(symbolizer->translations.items);
 	free(symbolizer->frames.items);
 	free(symbolizer);
@@ -86,74 +79,8 @@ static void follow_dictionary(struct symbolizer *symbolizer)
 	if (symbolizer->epoch == symbolizer->dictionary->epoch)
 		return;
 	symbolizer->epoch = symbolizer->dictionary->epoch;
-	tuple_table_release(&symbolizer->places);
-	symbolizer->chains.count = symbolizer->functions.count = 0;
+	chain_cache_forget(&symbolizer->chains);
 	forget_translations(symbolizer);
-}
-
-static name_id intern_scratch(struct symbolizer *symbolizer)
-{
-	return intern_foreign_name(symbolizer->dictionary, buffer_text(&symbolizer->scratch));
-}
-
-static name_id intern_function(struct symbolizer *symbolizer, const char *name)
-{
-	if (!name || !*name)
-		return 0;
-	symbolizer->scratch.size = 0;
-	add_demangled(&symbolizer->scratch, name);
-	return intern_scratch(symbolizer);
-}
-
-static name_id intern_source(struct symbolizer *symbolizer, const struct source_frame *frame)
-{
-	char digits[NUMBER_MAX_SIZE];
-	if (!symbolizer->settings->lines || !frame->path)
-		return 0;
-	symbolizer->scratch.size = 0;
-	buffer_add(&symbolizer->scratch, text_of(frame->path));
-	buffer_add_byte(&symbolizer->scratch, ':');
-	buffer_add(&symbolizer->scratch, text_between(digits, put_decimal(digits, frame->line)));
-	return intern_scratch(symbolizer);
-}
-
-/* The symbol table names the real function best: DWARF lacks the arguments of static ones. */
-static struct chain look_up(struct symbolizer *symbolizer, struct location location)
-{
-	struct binary *binary = location.file->binary;
-	const struct source_frame *frames = NULL;
-	size_t count = 0;
-	if (symbolizer->settings->inlines || symbolizer->settings->lines || !location.symbol)
-		count = binary_source_frames(binary, location.address, &frames);
-
-	struct chain chain = { (uint32_t)symbolizer->functions.count, (uint32_t)MAX(count, 1) };
-	for (size_t i = 0; i < chain.count; i++) {
-		struct function function = { .source = count ? intern_source(symbolizer, &frames[i])
-							     : 0 };
-		if (i + 1 == chain.count && location.symbol)
-			function.symbol = intern_foreign_name(
-				symbolizer->dictionary,
-				symbol_name(binary_symbols(binary), location.symbol));
-		else if (count)
-			function.symbol = intern_function(symbolizer, frames[i].function);
-		ARRAY_PUSH(symbolizer->functions, function);
-	}
-	return chain;
-}
-
-static struct chain chain_at(struct symbolizer *symbolizer, struct location location)
-{
-	uint64_t place[] = { (uintptr_t)location.file->binary, location.address };
-	uint32_t id = tuple_table_intern(&symbolizer->places, place, sizeof(place));
-	if (id == symbolizer->chains.count)
-		ARRAY_PUSH(symbolizer->chains, look_up(symbolizer, location));
-	return symbolizer->chains.items[id];
-}
-
-static struct function function_at(const struct symbolizer *symbolizer, struct chain chain,
-				   uint32_t index)
-{
-	return symbolizer->functions.items[chain.first + index];
 }
 
 static frame_id with_source(struct symbolizer *symbolizer, struct frame frame, name_id source)
@@ -179,7 +106,8 @@ static struct frame rename_frame(struct symbolizer *symbolizer, struct frame fra
 	} else if (file->changes_addresses && (is_unnamed || is_stale)) {
 		symbolizer->scratch.size = 0;
 		add_placeholder_name(&symbolizer->scratch, file->record.path, frame.address);
-		frame.symbol = intern_scratch(symbolizer);
+		frame.symbol = intern_foreign_name(symbolizer->dictionary,
+						   buffer_text(&symbolizer->scratch));
 	}
 	return frame;
 }
@@ -192,7 +120,7 @@ static void add_inlined_frames(struct symbolizer *symbolizer, struct frame frame
 	fields_id inherited = fields_without(dictionary, frame.fields, KEY_SOURCE);
 	name_id yes = intern_name(dictionary, TEXT("true"));
 	for (uint32_t i = 0; i + 1 < chain.count; i++) {
-		struct function function = function_at(symbolizer, chain, i);
+		struct function function = function_at(&symbolizer->chains, chain, i);
 		frame.symbol = function.symbol ? function.symbol
 					       : intern_name(dictionary, TEXT("[unknown]"));
 		frame.fields = function.source ? fields_append(dictionary, inherited, KEY_SOURCE,
@@ -228,6 +156,8 @@ static struct translation translate(struct symbolizer *symbolizer, frame_id id)
 		.first = (uint32_t)symbolizer->frames.count,
 		.count = 1,
 		.renamed = id,
+		.dwarf_gap = dwarf_gap_of(&symbolizer->dwarf_gaps, symbolizer->dictionary, &frame,
+					  location),
 		.is_inlined = frame_is_inlined(symbolizer->dictionary, &frame),
 	};
 	if (!binary_is_found(location.file->binary)) {
@@ -240,8 +170,9 @@ static struct translation translate(struct symbolizer *symbolizer, frame_id id)
 		return result;
 	}
 
-	result.chain = chain_at(symbolizer, location);
-	struct function real = function_at(symbolizer, result.chain, result.chain.count - 1);
+	result.chain = chain_at(&symbolizer->chains, location);
+	struct function real =
+		function_at(&symbolizer->chains, result.chain, result.chain.count - 1);
 	frame = rename_frame(symbolizer, frame, location, real.symbol);
 	if (symbolizer->settings->inlines && result.chain.count > 1) {
 		add_inlined_frames(symbolizer, frame, result.chain);
@@ -249,8 +180,9 @@ static struct translation translate(struct symbolizer *symbolizer, frame_id id)
 	}
 	result.renamed = with_source(
 		symbolizer, frame,
-		result.is_inlined ? 0
-				  : function_at(symbolizer, result.chain, result.count - 1).source);
+		result.is_inlined
+			? 0
+			: function_at(&symbolizer->chains, result.chain, result.count - 1).source);
 	ARRAY_PUSH(symbolizer->frames, result.renamed);
 	return result;
 }
@@ -275,12 +207,12 @@ static frame_id keep_expanded(struct symbolizer *symbolizer, const struct transl
 		return translation->renamed;
 	if (!translation->is_inlined)
 		return with_source(symbolizer, frame,
-				   function_at(symbolizer, chain, chain.count - 1).source);
+				   function_at(&symbolizer->chains, chain, chain.count - 1).source);
 	/* Frames may have been pruned, so it lies at or after its position. */
 	for (uint32_t i = position; i + 1 < chain.count; i++)
-		if (function_at(symbolizer, chain, i).symbol == frame.symbol)
+		if (function_at(&symbolizer->chains, chain, i).symbol == frame.symbol)
 			return with_source(symbolizer, frame,
-					   function_at(symbolizer, chain, i).source);
+					   function_at(&symbolizer->chains, chain, i).source);
 	return translation->renamed;
 }
 
@@ -299,6 +231,8 @@ static frame_id name_jit_frame(struct symbolizer *symbolizer, context_id context
 static void write_sample(struct symbolizer *symbolizer, struct sample sample)
 {
 	follow_dictionary(symbolizer);
+	dwarf_gaps_add(&symbolizer->dwarf_gaps,
+		       translation_of(symbolizer, sample.frames[0])->dwarf_gap, sample.count);
 	symbolizer->stack.count = 0;
 	uint32_t inlined_before = 0;
 	for (uint32_t i = 0; i < sample.depth; i++) {
@@ -354,4 +288,6 @@ void symbolizer_warn(struct symbolizer *symbolizer)
 	locator_warn(symbolizer->locator);
 	jit_maps_warn(&symbolizer->jit_maps);
 	gap_counter_warn(symbolizer->gaps);
+	if (symbolizer->settings->inlines || symbolizer->settings->lines)
+		dwarf_gaps_warn(&symbolizer->dwarf_gaps);
 }
