@@ -109,6 +109,12 @@ container_table() {
 		sp-symbolize --object libMobileGL="$LIBRARY" --bias 1000 | container_table | matches container
 }
 
+@test "frames without an address keep their names under any bias" {
+	sp-merge "$FRAMELOOP/container.samples.zst" >merged
+	sp-symbolize --object libMobileGL="$LIBRARY" --bias 1d1b --inline merged >out
+	same "$(values symbol <out) $(values vaddr_in_file <out)" "$(values symbol <merged) $(values vaddr_in_file <merged)"
+}
+
 @test "--bias segment leaves exact addresses alone, and says so" {
 	RECORD='addresses: file-offset' frames libMobileGL.so d1b >in
 	run -0 --separate-stderr sp-symbolize --object libMobileGL="$LIBRARY" --bias segment in

@@ -218,14 +218,27 @@ static void note_evidence(struct locator *locator, struct known_file *file,
 	file->fit.renamed += !text_equal(name_stem(name), name_stem(recorded));
 }
 
+/* Folded, merged and collapsed frames have address 0; only an object file has code there. */
+static bool has_address(const struct locator *locator, const struct frame *frame,
+			struct binary *binary)
+{
+	if (frame->address)
+		return true;
+	struct symbol *first = symbol_table_find(binary_symbols(binary), 0);
+	struct text name = name_text(locator->dictionary, frame->symbol);
+	return first && (is_placeholder_name(name) ||
+			 text_equal(name, symbol_name(binary_symbols(binary), first)));
+}
+
 struct location locator_locate(struct locator *locator, frame_id id)
 {
 	const struct frame *frame = frame_of(locator->dictionary, id);
 	struct known_file *file = file_of(locator, frame);
 	struct located_file *located = &file->located;
-	struct location location = { located, frame->address, NULL };
-	if (!binary_is_found(located->binary))
+	struct location location = { .file = located, .address = frame->address };
+	if (!binary_is_found(located->binary) || !has_address(locator, frame, located->binary))
 		return location;
+	location.is_in_binary = true;
 	if (located->record.addresses == ADDRESSES_FILE_OFFSET)
 		location.address = address_of_offset(located->binary, location.address);
 	location.address += located->bias - located->record.bias - file->kernel_shift;

@@ -34,6 +34,7 @@ struct location {
 	struct located_file *file;
 	uint64_t address;      /* in the ELF file; the frame's own when none was found */
 	struct symbol *symbol; /* the real function, in binary_symbols(), or NULL */
+	bool is_in_binary;     /* the binary was found, and the frame has an address */
 };
 
 struct locator;

@@ -160,7 +160,7 @@ static struct translation translate(struct symbolizer *symbolizer, frame_id id)
 					  location),
 		.is_inlined = frame_is_inlined(symbolizer->dictionary, &frame),
 	};
-	if (!binary_is_found(location.file->binary)) {
+	if (!location.is_in_binary) {
 		enum address_kind kind = location.file->record.addresses;
 		result.may_be_jit =
 			symbolizer->jit_maps.maps.count &&
