@@ -233,12 +233,23 @@ spin|2|no code: the samples have no addresses; sp-merge keeps them with --addres
 		"1|no code: false exited with status 1; --objdump chooses another disassembler"
 }
 
-@test "code without symbols is decoded from its hits" {
+@test "a stripped file's functions are bounded by its unwinding tables" {
+	printf '{ local: *; };' >hide
+	link aarch64-linux-gnu sum.c -O1 -funwind-tables -Wl,--version-script=hide
+	at "200a 1" >samples
+	named=$(tsv --symdir lib samples | columns symbol address samples text)
+	contains "$named" "sum_squares|2008|1|"
+	llvm-strip lib/app.so
+	same "$(tsv --symdir lib samples | columns symbol address samples text)" \
+		"${named//sum_squares/*app.so[+2000]}"
+}
+
+@test "code without symbols or such tables is decoded from its hits" {
 	link x86_64-linux-gnu x86_64.s -Wl,--version-script=<(echo '{ local: *; };') -s
 	same "$(at "200d 1" "2011 3" | tsv --symdir lib | columns symbol address weight text)" \
-		"*app.so|200d|1|decl %eax
-*app.so|200f|0|jne 0x2005
-*app.so|2011|3|nop"
+		"*app.so[+2000]|200d|1|decl %eax
+*app.so[+2000]|200f|0|jne 0x2005
+*app.so[+2000]|2011|3|nop"
 }
 
 @test "--source uses the stream's own lines when there is no binary" {

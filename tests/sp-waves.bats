@@ -203,7 +203,7 @@ shader 3@0x100005000|100005000|unknown|none|2"
 		cat "$UMR/$name.txt" "$UMR/ring.txt" >clean.txt
 		{
 			printf '\xef\xbb\xbf[WARNING]: Rings are not halted!\n    1 samples left\r    0 samples left\r'
-			sed -E 's/[0-9a-f]{8,}/\x1b[34;1m&\x1b[0m/g; s/\t/   /g; s/$/  \r\n/' clean.txt |
+			sed -E 's/[0-9a-f]{8,}/\x1b[34;1m&\x1b[0m/g; s/\t/ \xc2\xa0/g; s/$/  \r\n/' clean.txt |
 				sed -E '/pgm\[|shader\[/ s/ = 0/&[ERROR]: could not read\n/' | head -c -3
 		} >untidy.txt
 		same "$(sp-waves <untidy.txt 2>&1)" "$(sp-waves <clean.txt 2>&1)"
@@ -254,6 +254,7 @@ a.zst|5"
 	refuses "already a stream" sp-waves stream
 	iconv -t UTF-16 "$UMR/blocks.txt" >wide
 	refuses "UTF-16" sp-waves wide
+	refuses "end in CR alone" sp-waves < <(tr '\n' '\r' <"$UMR/ring.txt")
 	tail -n +2 "$UMR/table.txt" >rows
 	refuses "rows:1: a row of waves comes before the table's header" sp-waves rows
 }

@@ -16,6 +16,14 @@ static void add_without_colour(struct buffer *out, struct text line)
 	}
 }
 
+/* A listing that was copied from a web page has these for spaces. */
+static void replace_hard_spaces(struct buffer *line)
+{
+	for (size_t i = 0; i + 1 < line->size; i++)
+		if (memcmp(line->bytes + i, "\xc2\xa0", 2) == 0)
+			memset(line->bytes + i, ' ', 2);
+}
+
 static const char *find_message(struct text line)
 {
 	for (text_take_until(&line, '['); line.size; text_take_until(&line, '['))
@@ -47,7 +55,10 @@ bool umr_read_line(struct input *input, struct buffer *scratch, struct text *lin
 			break;
 		scratch->size = (size_t)(message - scratch->bytes);
 	}
+	replace_hard_spaces(scratch);
 	*line = text_trim(without_progress(buffer_text(scratch)));
+	if (input->line == 1 && !input_line_was_ended(input) && memchr(line->at, '\r', line->size))
+		input_fail(input, "the lines end in CR alone; convert them with tr '\\r' '\\n'");
 	return any;
 }
 

@@ -232,7 +232,7 @@ static bool block_is_unfinished(const struct parser *parser)
 	uint64_t next = listing->words.items[listing->words.count - 1].address + 4;
 	if (parser->block != BLOCK_WAVE)
 		return place_holds(listing->place, next);
-	return listing->words.count < WINDOW_BYTES / 4 &&
+	return listing->words.count + parser->damaged_lines < WINDOW_BYTES / 4 &&
 	       (!listing->place.size || place_holds(listing->place, next));
 }
 

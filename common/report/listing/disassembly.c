@@ -4,8 +4,9 @@
 
 enum {
 	/* Disassembling this much takes about as long as starting the disassembler again. */
-	SHARED_RUN_GAP = 32 << 10,
-	SHARED_RUN_BYTES = 2 << 20,
+	STARTUP_BYTES = 16 << 10,
+	STARTUP_BYTES_PER_SYMBOL = 2,
+	SHARED_RUN_BYTES = 1 << 20,
 	NAMELESS_GAP = 256,
 	LONGEST_INSTRUCTION = 16,
 };
@@ -22,6 +23,7 @@ struct disassembler {
 	struct arena *arena;
 	ARRAY(struct stretch) stretches;
 	instruction_list run;
+	struct arena run_texts;
 	struct buffer problem;
 };
 
@@ -90,7 +92,7 @@ static void plan_function(struct disassembler *all, const struct function_hits *
 		set_problem(all->table, function,
 			    "%s has symbols but no code; put the library itself under --symdir too",
 			    binary_found_name(function->binary));
-	else if (function->kind == FUNCTION_SYMBOL)
+	else if (function->kind == FUNCTION_BOUNDED)
 		add_stretch(all, function, function->start, function->size);
 	else if (binary_machine(function->binary) == EM_ARM)
 		set_problem(
@@ -123,10 +125,21 @@ static bool run(struct disassembler *all, const struct stretch *first, uint64_t 
 		.end = end + MIN(LONGEST_INSTRUCTION, UINT64_MAX - end),
 	};
 	all->run.count = 0;
+	arena_release(&all->run_texts);
 	all->problem.size = 0;
-	bool succeeded = objdump_run(all->objdump, request, &all->run, all->arena, &all->problem);
+	bool succeeded =
+		objdump_run(all->objdump, request, &all->run, &all->run_texts, &all->problem);
 	code_sort(&all->run);
 	return succeeded;
+}
+
+static struct instruction copy_of(struct instruction instruction, struct arena *arena)
+{
+	instruction.encoding = arena_copy(arena, instruction.encoding);
+	instruction.text = arena_copy(arena, instruction.text);
+	if (instruction.target_name.size)
+		instruction.target_name = arena_copy(arena, instruction.target_name);
+	return instruction;
 }
 
 /* False when the run has no instruction at the stretch's start. */
@@ -136,7 +149,7 @@ static bool take_from_run(struct disassembler *all, const struct stretch *stretc
 	if (!next || next->address != stretch->begin)
 		return false;
 	for (; next < all->run.items + all->run.count && next->address < stretch->end; next++)
-		ARRAY_PUSH(stretch->function->code, *next);
+		ARRAY_PUSH(stretch->function->code, copy_of(*next, all->arena));
 	return true;
 }
 
@@ -171,9 +184,11 @@ static void disassemble_together(struct disassembler *all, struct stretch *stret
 
 static bool can_share_run(const struct stretch *first, uint64_t end, const struct stretch *next)
 {
+	size_t symbols = binary_symbols(first->function->binary)->symbols.count;
+	uint64_t gap = STARTUP_BYTES + STARTUP_BYTES_PER_SYMBOL * symbols;
 	return next->function->binary == first->function->binary &&
 	       next->function->thumb == first->function->thumb &&
-	       (next->begin <= end || next->begin - end <= SHARED_RUN_GAP) &&
+	       (next->begin <= end || next->begin - end <= gap) &&
 	       next->end - first->begin <= SHARED_RUN_BYTES;
 }
 
@@ -207,5 +222,6 @@ void disassemble_functions(struct hit_table *table, size_t top, struct objdump *
 		code_sort(&table->functions.items[i].code);
 	free(all.stretches.items);
 	free(all.run.items);
+	arena_release(&all.run_texts);
 	buffer_release(&all.problem);
 }

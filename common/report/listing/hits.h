@@ -17,8 +17,8 @@ static inline void tally_add(struct tally *sum, struct tally more)
 }
 
 enum function_kind {
-	FUNCTION_SYMBOL,   /* a symbol of a binary that was found */
-	FUNCTION_NAMELESS, /* whatever no symbol covers in such a binary */
+	FUNCTION_BOUNDED, /* by a symbol or the unwinding tables of a binary that was found */
+	FUNCTION_PAGE,	  /* whatever neither covers in one page of such a binary */
 	FUNCTION_SHADER,
 	FUNCTION_MISSING, /* known only from the stream's frames */
 };

@@ -1,9 +1,14 @@
+#include <elf.h>
+
 #include "report/listing/hits.h"
 #include "stream/fields.h"
 #include "stream/memo.h"
 #include "stream/record.h"
 #include "stream/shader_record.h"
 #include "symbols/demangle.h"
+#include "symbols/eh_frame_index.h"
+
+enum { PAGE_BYTES = 4096 };
 
 /* These three are compared as bytes. Their texts are ids in hit_table.texts. */
 struct function_key {
@@ -27,7 +32,8 @@ struct collector {
 	struct pattern *pattern;
 	key_id shader_key;
 	struct string_table events;
-	struct tuple_table functions, sites, hits;
+	struct tuple_table functions, sites, hits, stripped;
+	ARRAY(struct eh_frame_index *) indexes; /* by id in `stripped` */
 	struct memo event_of_context, site_of_frame, named_frame;
 	frame_list stack;
 	struct buffer scratch;
@@ -57,12 +63,42 @@ static uint32_t intern_function(struct collector *collector, struct hot_function
 	return id;
 }
 
-/* Frames without a name each have their own placeholder; together they are "*libfoo.so". */
+/* Without the file, nameless frames cannot be told into functions; together they are "*libfoo.so".
+ */
 static struct text name_of_nameless(struct collector *collector, struct text file)
 {
 	collector->scratch.size = 0;
 	buffer_printf(&collector->scratch, "*%.*s", TEXT_ARG(text_base_name(file)));
 	return buffer_text(&collector->scratch);
+}
+
+static struct eh_frame_index *index_of(struct collector *collector, struct binary *binary)
+{
+	uintptr_t key = (uintptr_t)binary;
+	uint32_t id = tuple_table_intern(&collector->stripped, &key, sizeof(key));
+	if (id == collector->indexes.count)
+		ARRAY_PUSH(collector->indexes, eh_frame_index_open(binary_code_path(binary)));
+	return collector->indexes.items[id];
+}
+
+/* A name from the stream stays: the recording may know symbols that the file has lost. */
+static void bound_without_symbol(struct collector *collector, uint64_t address, bool is_named,
+				 struct hot_function *function)
+{
+	struct binary *binary = function->binary;
+	function->kind = FUNCTION_BOUNDED;
+	if (binary_machine(binary) == EM_ARM ||
+	    !eh_frame_index_find(index_of(collector, binary), address, &function->start,
+				 &function->size)) {
+		function->kind = FUNCTION_PAGE;
+		function->start = is_named ? 0 : address - address % PAGE_BYTES;
+		function->size = 0;
+	}
+	if (is_named)
+		return;
+	collector->scratch.size = 0;
+	add_placeholder_name(&collector->scratch, function->file, function->start);
+	function->name = buffer_text(&collector->scratch);
 }
 
 /* Completes the function from the frame's binary, and returns the address in that file. */
@@ -71,13 +107,15 @@ static uint64_t locate(struct collector *collector, frame_id frame, struct hot_f
 	struct location location = locator_locate(collector->locator, frame);
 	function->binary = location.file->binary;
 	if (location.symbol) {
-		function->kind = FUNCTION_SYMBOL;
+		function->kind = FUNCTION_BOUNDED;
 		function->name = symbol_name(binary_symbols(function->binary), location.symbol);
 		function->start = location.symbol->address;
 		function->size = location.symbol->size;
 		function->thumb = location.symbol->thumb;
 	} else if (binary_is_found(function->binary)) {
-		function->kind = FUNCTION_NAMELESS;
+		name_id symbol = frame_of(collector->dictionary, frame)->symbol;
+		bool is_named = !is_placeholder_name(name_text(collector->dictionary, symbol));
+		bound_without_symbol(collector, location.address, is_named, function);
 	}
 	return location.address;
 }
@@ -142,7 +180,7 @@ static frame_id named_frame(struct collector *collector, frame_id id, uint32_t s
 		struct frame frame = *frame_of(dictionary, id);
 		const struct hot_function *function =
 			&collector->table->functions.items[site_with_id(collector, site)->function];
-		if (function->kind == FUNCTION_SYMBOL &&
+		if (function->kind != FUNCTION_MISSING &&
 		    is_placeholder_name(name_text(dictionary, frame.symbol)))
 			frame.symbol = intern_foreign_name(dictionary, function->name);
 		*memo = intern_frame(dictionary, frame) + 1;
@@ -226,6 +264,10 @@ static void collector_release(struct collector *collector)
 	tuple_table_release(&collector->functions);
 	tuple_table_release(&collector->sites);
 	tuple_table_release(&collector->hits);
+	tuple_table_release(&collector->stripped);
+	for (size_t i = 0; i < collector->indexes.count; i++)
+		eh_frame_index_close(collector->indexes.items[i]);
+	free(collector->indexes.items);
 	memo_release(&collector->event_of_context);
 	memo_release(&collector->site_of_frame);
 	memo_release(&collector->named_frame);

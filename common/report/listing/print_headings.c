@@ -76,11 +76,11 @@ void print_function_heading(struct output *output, const struct function_listing
 		add_shader_place(out, shader);
 	else
 		escape_printable(out, function->file);
-	if (function->kind == FUNCTION_SYMBOL) {
+	if (function->kind == FUNCTION_BOUNDED) {
 		buffer_printf(out, ", address 0x%" PRIx64 ", ", function->start);
 		add_count(out, function->size, "byte");
-	} else if (function->kind == FUNCTION_NAMELESS) {
-		buffer_add(out, TEXT(", where no symbol covers it"));
+	} else if (function->kind == FUNCTION_PAGE) {
+		buffer_add(out, TEXT(", code of unknown bounds"));
 	}
 	buffer_add(out, TEXT("\n  "));
 	add_share(out, listing->event, listing->group->total);
