@@ -194,6 +194,7 @@ bool live_sample(struct capture *capture, const struct live_request *request)
 	sampler.umr.blocked = sampler.stop_signals;
 	sigaddset(&sampler.umr.blocked, SIGHUP);
 	sigaddset(&sampler.umr.blocked, SIGTSTP);
+	sigaddset(&sampler.umr.blocked, SIGXFSZ); /* from ulimit -f, in the middle of a listing */
 	capture_start_source(capture, "umr");
 
 	sigset_t before;

@@ -57,7 +57,7 @@ bool umr_read_line(struct input *input, struct buffer *scratch, struct text *lin
 	}
 	replace_hard_spaces(scratch);
 	*line = text_trim(without_progress(buffer_text(scratch)));
-	if (input->line == 1 && !input_line_was_ended(input) && memchr(line->at, '\r', line->size))
+	if (any && input->line == 1 && memchr(line->at, '\r', line->size))
 		input_fail(input, "the lines end in CR alone; convert them with tr '\\r' '\\n'");
 	return any;
 }
