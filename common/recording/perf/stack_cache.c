@@ -131,7 +131,7 @@ static place add_entry(struct stack_cache *cache, struct entry *slot, const stru
 	uint64_t ip = probe->address + (probe->map ? probe->map->bias : 0);
 	place found = namer_name(cache->namer, probe->map, ip);
 	*slot = (struct entry){ probe->address, probe->file_plus_one, found };
-	if (++cache->entry_count * 2 > cache->mask)
+	if (++cache->entry_count * 3 > cache->mask * 2)
 		grow(cache);
 	return found;
 }

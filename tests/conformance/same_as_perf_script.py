@@ -1,0 +1,66 @@
+"""Compares sp-decode's text on standard input with `perf script` text.
+
+    same_as_perf_script.py leaves FILE   thread, time, weight, event and the leaf's file
+    same_as_perf_script.py stacks FILE   those, and the function and file of each frame
+
+perf's text has the fields comm,pid,tid,time,period,event,ip,sym,dso, with --ns and --no-inline.
+"""
+import re
+import sys
+
+HEAD = re.compile(r" *(.*?) +-?\d+/(-?\d+) +(\d+)\.(\d+): +(\d+) +(\S+): *(.*)")
+FRAME = re.compile(r"\s*([0-9a-f]+) (.*) \((.*)\)")
+
+
+def perf_samples(path):
+    samples = []
+    for line in open(path, errors="replace").read().splitlines():
+        if not line.startswith("\t") and (head := HEAD.fullmatch(line)):
+            name, tid, seconds, nanoseconds, weight, event, line = head.groups()
+            event = re.sub(r"^cpu-clock/.*", "cpu-clock", event)
+            samples.append(((int(seconds + nanoseconds), tid, name, weight, event), []))
+        if (frame := FRAME.fullmatch(line)) and frame[1] != "f" * 16:
+            samples[-1][1].append((frame[3].replace("[unknown]", "unknown"), frame[2]))
+    return samples
+
+
+def our_samples(text):
+    samples = []
+    for record in re.split(r"\n(?=\S)", text):
+        if record.startswith("sample:"):
+            field = dict(re.findall(r"^  (\w+): (.*)", record, re.M))
+            key = (int(field["time"]), field["thread_id"], field["thread_name"])
+            key += (field["event_count"], field["event_type"])
+            if "state" in field:
+                key = key[:3] + ("1", "sched:sched_switch")
+            samples.append((key, re.findall(r"file: (.*)\n +symbol: (.*)", record)))
+    return samples
+
+
+def plain(name):
+    """Without what the two spell differently: arguments, versions and glibc's alias prefixes."""
+    name = re.sub(r"\(anonymous namespace\)", "", name)
+    return re.sub(r"^(_|GI_|libc_)+|(_impl|64)?([(@].*)?$", "", name)
+
+
+def same_frame(theirs, ours):
+    if theirs[1] == "[unknown]" or theirs[0] == "[kernel.kallsyms]" or "/frameloop" not in theirs[0]:
+        return theirs[0] == ours[0] and (theirs[1] == "[unknown]" or not ours[1].startswith("*"))
+    return theirs[0] == ours[0] and plain(theirs[1]) == plain(ours[1])
+
+
+def main(mode, path):
+    expected = sorted(perf_samples(path))
+    actual = sorted(our_samples(sys.stdin.buffer.read().decode(errors="replace")))
+    differences = abs(len(expected) - len(actual))
+    for (key, theirs), (our_key, ours) in zip(expected, actual):
+        theirs = theirs[:1] if mode == "leaves" else theirs
+        if key != our_key or len(ours) < len(theirs) or not all(map(same_frame, theirs, ours)):
+            differences += 1
+            if differences <= 3:
+                print("perf:", key, theirs, "\nours:", our_key, ours)
+    print(f"{len(expected)} samples, {differences} differences")
+    return 1 if differences or not expected else 0
+
+
+sys.exit(main(*sys.argv[1:]))
