@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Recordings that are cut, corrupt or foreign.
 load helpers
+load decode
 load perf-data
 
 THREE='records = [clock.mmap("/a", 0x1000), clock.mmap("/b", 0x2000)] + [clock.sample(t, [0x1000]) for t in (1, 2, 3)]'
@@ -16,7 +17,7 @@ salvages() {
 
 @test "a file cut inside its data gives every whole sample" {
 	recording <<<"$THREE; write(container([clock], records, {})[:-9])"
-	salvages "the data ends inside a record at byte 592, after 2 whole samples" $'1\n2'
+	salvages "the data ends inside a record at byte 608, after 2 whole samples" $'1\n2'
 }
 
 @test "a file cut inside its features says what is lost" {
@@ -34,9 +35,9 @@ salvages() {
 		f = open(sys.argv[1], "rb").read()
 		write(bytes(104) + f[104 : sum(struct.unpack_from("<QQ", f, 40))])
 	EOF
-	fields="time event_type event_count state"
+	wanted="time event_type event_count state"
 	refuses "its recorder was killed" sp-decode -o out perf.data
-	gives "$fields" "$(sp-decode "$FRAMELOOP/offcpu.data" | lines "$fields")" --allow-truncated
+	gives "$wanted" "$(sp-decode "$FRAMELOOP/offcpu.data" | fields "$wanted")" --allow-truncated
 }
 
 @test "a pipe that ends inside a round was cut" {

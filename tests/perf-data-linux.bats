@@ -1,11 +1,12 @@
 #!/usr/bin/env bats
 # Linux perf's perf.data: real recordings, and built ones for what an older perf cannot write.
 load helpers
+load decode
 load perf-data
 
 # own_stacks: the stream on standard input, as fixtures/perf/record condenses `perf script`.
 own_stacks() {
-	sp-prune --short | lines time thread_name symbol file | awk -F '|' '{
+	sp-prune --short | fields time thread_name symbol file | awk -F '|' '{
 		count = split($3, symbols, ";"); split($4, files, ";"); stack = ""
 		for (i = 1; i <= count; i++) if (files[i] ~ /^\/opt\/frameloop/) stack = stack ";" symbols[i]
 		print $1, $2, stack }' | sort
@@ -14,7 +15,8 @@ own_stacks() {
 @test "frame pointer, compressed, pipe and off-CPU recordings give perf script's functions" {
 	for name in fp compressed pipe offcpu; do
 		sp-decode --symdir "$FRAMELOOP/symbols" "$FIXTURES/perf/$name.data.zst" | own_stacks >actual
-		zstd -dc "$FIXTURES/perf/$name.stacks.zst" | sort | diff - actual
+		# perf takes the PLT for the end of _init.
+		zstd -dc "$FIXTURES/perf/$name.stacks.zst" | sed -E 's/;(_init|[^;]*@plt);/;@plt;/' | sort | diff - actual
 	done
 }
 
@@ -216,7 +218,7 @@ library_id() {
 		gives vaddr_in_file "$(printf %x "0x$function_at")" --symdir "$directory"
 		contains "$(decoded symbol --symdir "$directory")" "PrepareForDraw("
 	done
-	contains "$(sp-decode perf.data | sp-symbolize --symdir debug | lines symbol)" "PrepareForDraw("
+	contains "$(sp-decode perf.data | sp-symbolize --symdir debug | fields symbol)" "PrepareForDraw("
 }
 
 @test "a file on this host is used only when it is the recorded one" {
@@ -236,8 +238,8 @@ library_id() {
 	EOF
 	same "$(sp-decode perf.data | grep -oE '^sample|build_id: ..|variant: .')" "build_id: 11
 sample
-build_id: 22
 variant: 1
+build_id: 22
 sample
 variant: 1"
 }
@@ -290,7 +292,7 @@ variant: 1"
 		    [clock.sample(t, [1, *range(t << 12, (t << 12) + 4000), 3]) + ROUND for t in range(1, 200)]))
 	EOF
 	sp-decode -c perf.data >stream
-	grep -q -x reset stream
+	grep -q -x '!reset' stream
 	same "$(sp-aggregate --format tsv --by thread,symbol --by 'root=outermost .' stream | columns thread symbol root samples)" \
 		"t|*a[+1]|*a[+2]|199"
 }

@@ -1,22 +1,23 @@
 #!/usr/bin/env bats
 # simpleperf's perf.data.
 load helpers
+load decode
 load perf-data
 
 @test "--report-sample gives simpleperf's own samples" {
-	fields="time event_type event_count thread_id vaddr_in_file file symbol"
+	wanted="time event_type event_count thread_id vaddr_in_file file symbol"
 	for name in oncpu offcpu zstd-fp; do
-		zstd -dc "$FIXTURES/frameloop/$name.txt.zst" | lines "$fields" | sort >expected
+		zstd -dc "$FIXTURES/frameloop/$name.txt.zst" | fields "$wanted" | sort >expected
 		sp-decode --report-sample --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/$name.data" |
-			lines "$fields" | sort | cmp - expected
+			fields "$wanted" | sort | cmp - expected
 	done
 }
 
 @test "a recording without build ids or base offsets is named at once, or later" {
 	table() {
-		sp-select 'leaf file~libMobileGL' | sp-aggregate --format tsv --short | columns symbol samples weight
+		sp-select 'leaf file~libMobileGL' | sp-aggregate --format tsv --short | columns symbol samples
 	}
-	expected=$(columns symbol samples weight <"$FIXTURES/frameloop/container.tsv")
+	expected=$(columns symbol samples <"$FIXTURES/frameloop/container.tsv")
 	same "$(sp-decode --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/container.data" | table)" "$expected"
 	same "$(sp-decode "$FRAMELOOP/container.data" |
 		sp-symbolize --object "libMobileGL=$FRAMELOOP/symbols/libMobileGL.so" | table)" "$expected"

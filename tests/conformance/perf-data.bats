@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # perf.data against other people's recordings, and against the installed perf.
 load ../helpers
+load ../decode
 load ../perf-data
 
 # agrees REFERENCE ARGUMENT...
@@ -34,10 +35,10 @@ same_as_perf_script() {
 	for recording in "$CORPUS"/corpus/simpleperf/*.data; do
 		echo "$recording"
 		[[ $recording != */perf_etm.data ]] || continue
-		sp-decode "$recording" 2>/dev/null | lines time event_count state >actual
-		cut -d '|' -f 1 actual | sort >times
-		sp-decode --report-sample "$recording" 2>/dev/null | lines time | sort | cmp - times
-		awk -F '|' '{ end = $1 + ($3 == "off-cpu") * $2 } end < last { exit 1 } { last = end }' actual
+		sp-decode -o stream "$recording" 2>/dev/null
+		fields time <stream | sort >actual
+		sp-decode --report-sample "$recording" 2>/dev/null | fields time | sort | cmp - actual
+		[ ! -s actual ] || in_order <stream
 	done
 }
 
@@ -45,7 +46,7 @@ same_as_perf_script() {
 	needs_corpus
 	cd "$CORPUS/corpus/linux-perf"
 	while read -r file samples weight; do
-		actual=$(sp-decode "$file" 2>/dev/null | lines event_count | awk '{ sum += $1 } END { printf "%d %.0f", NR, sum }')
+		actual=$(sp-decode "$file" 2>/dev/null | fields event_count | awk '{ sum += $1 } END { printf "%d %.0f", NR, sum }')
 		same "$file $actual" "$file $samples $weight"
 	done < <(tail -n +2 totals.tsv)
 }

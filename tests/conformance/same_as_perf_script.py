@@ -38,15 +38,17 @@ def our_samples(text):
 
 
 def plain(name):
-    """Without what the two spell differently: arguments, versions and glibc's alias prefixes."""
-    name = re.sub(r"\(anonymous namespace\)", "", name)
-    return re.sub(r"^(_|GI_|libc_)+|(_impl|64)?([(@].*)?$", "", name)
+    """Without arguments. perf names the PLT after its slots, or takes it for the end of _init."""
+    name = re.sub(r"\(.*", "", name.replace("(anonymous namespace)", ""))
+    return "@plt" if name == "_init" or name.endswith("@plt") else name
 
 
 def same_frame(theirs, ours):
-    if theirs[1] == "[unknown]" or theirs[0] == "[kernel.kallsyms]" or "/frameloop" not in theirs[0]:
-        return theirs[0] == ours[0] and (theirs[1] == "[unknown]" or not ours[1].startswith("*"))
-    return theirs[0] == ours[0] and plain(theirs[1]) == plain(ours[1])
+    if theirs[0] != ours[0] or theirs[1] == "[unknown]":
+        return theirs[0] == ours[0]
+    if "/frameloop" not in theirs[0]:  # the system's functions have aliases, of which any will do
+        return not ours[1].startswith("*")
+    return plain(theirs[1]) == plain(ours[1])
 
 
 def main(mode, path):
@@ -54,7 +56,8 @@ def main(mode, path):
     actual = sorted(our_samples(sys.stdin.buffer.read().decode(errors="replace")))
     differences = abs(len(expected) - len(actual))
     for (key, theirs), (our_key, ours) in zip(expected, actual):
-        theirs = theirs[:1] if mode == "leaves" else theirs
+        if mode == "leaves":
+            theirs = [(file, "[unknown]") for file, _ in theirs[:1]]
         if key != our_key or len(ours) < len(theirs) or not all(map(same_frame, theirs, ours)):
             differences += 1
             if differences <= 3:

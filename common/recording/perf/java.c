@@ -57,7 +57,8 @@ static void add_methods_of(struct dex_methods *methods, struct file *file)
 		const struct symbol *symbol = &table->symbols.items[i];
 		if (string_table_intern(&methods->names, text_of(symbol->name)) ==
 		    methods->methods.count)
-			ARRAY_PUSH(methods->methods, (struct dex_method){ file, symbol->address, text_of(symbol->name) });
+			ARRAY_PUSH(methods->methods, (struct dex_method){ file, symbol->address,
+									  text_of(symbol->name) });
 	}
 }
 

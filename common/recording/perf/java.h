@@ -17,7 +17,8 @@ enum frame_role role_of_file(const struct file *file);
 static inline enum frame_role role_of_frame(enum frame_role of_file, struct text symbol)
 {
 	bool is_native = of_file == ROLE_NATIVE || of_file == ROLE_ART;
-	return is_native && text_ends_with(symbol, "jni_trampoline") ? ROLE_JNI_TRAMPOLINE : of_file;
+	return is_native && text_ends_with(symbol, "jni_trampoline") ? ROLE_JNI_TRAMPOLINE
+								     : of_file;
 }
 
 static inline bool role_is_java(enum frame_role role)

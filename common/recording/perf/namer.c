@@ -98,11 +98,13 @@ static name_id intern_symbol(struct namer *namer, const struct site *site)
 	if (own->size)
 		return intern_foreign_name(namer->dictionary, buffer_text(own));
 	struct recent_symbol *recent =
-		&namer->recent_symbols[hash_pair((uintptr_t)site->symbol.at, 0) % RECENT_SYMBOL_COUNT];
+		&namer->recent_symbols[hash_pair((uintptr_t)site->symbol.at, 0) %
+				       RECENT_SYMBOL_COUNT];
 	/* The names of a map that is read again move, so their addresses say nothing. */
 	if (recent->text != site->symbol.at || site->file->may_grow)
 		*recent = (struct recent_symbol){ site->file->may_grow ? NULL : site->symbol.at,
-						  intern_foreign_name(namer->dictionary, site->symbol) };
+						  intern_foreign_name(namer->dictionary,
+								      site->symbol) };
 	return recent->name;
 }
 
@@ -141,8 +143,9 @@ static struct frame frame_in(struct namer *namer, struct file *file)
 	traits->frame.file = intern_foreign_name(namer->dictionary, path);
 	if (file->variant) {
 		char digits[NUMBER_MAX_SIZE];
-		traits->frame.fields = with_field(namer->dictionary, 0, TEXT(VARIANT_KEY),
-						text_between(digits, put_decimal(digits, file->variant)));
+		traits->frame.fields =
+			with_field(namer->dictionary, 0, TEXT(VARIANT_KEY),
+				   text_between(digits, put_decimal(digits, file->variant)));
 	}
 	return traits->frame;
 }
