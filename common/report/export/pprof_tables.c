@@ -35,6 +35,7 @@ struct location {
 /* What the lines in a mapping show about it. */
 struct extent {
 	uint64_t last_address;
+	size_t lines;
 	bool has_sources, has_inlines;
 };
 
@@ -132,23 +133,27 @@ static struct extent *measure_mappings(const struct pprof_tables *tables)
 		const struct line *line = line_at(tables, i);
 		struct extent *extent = &extents[line->mapping];
 		extent->last_address = MAX(extent->last_address, line->address);
+		extent->lines++;
 		extent->has_sources |= line->number != 0;
 		extent->has_inlines |= line->inlined != 0;
 	}
 	return extents;
 }
 
-/* pprof takes the first mapping for the program, so find one that is no library or kernel. */
-static size_t program_mapping(const struct pprof_tables *tables)
+/* pprof takes the first mapping for the program: that is the most varied one that is no library. */
+static size_t program_mapping(const struct pprof_tables *tables, const struct extent *extents)
 {
 	const struct mapping *mappings = tables->mappings.keys;
+	size_t program = 0, most_lines = 0;
 	for (size_t i = 0; i < tables->mappings.count; i++) {
 		struct text path = string_table_text(&tables->strings, mappings[i].path);
-		if (text_starts_with(path, "/") && !text_find(path, ".so") &&
-		    !text_find(path, ".ko"))
-			return i;
+		if (extents[i].lines > most_lines && text_starts_with(path, "/") &&
+		    !text_find(path, ".so") && !text_find(path, ".ko")) {
+			program = i;
+			most_lines = extents[i].lines;
+		}
 	}
-	return 0;
+	return program;
 }
 
 /* Addresses are the file's own, so every mapping starts at 0. */
@@ -157,7 +162,7 @@ static void write_mappings(struct pprof_tables *tables, struct proto_file *file)
 	const struct mapping *mappings = tables->mappings.keys;
 	struct extent *extents = measure_mappings(tables);
 	struct buffer *message = &tables->scratch;
-	size_t first = program_mapping(tables);
+	size_t first = program_mapping(tables, extents);
 	for (size_t n = 0; n < tables->mappings.count; n++) {
 		size_t i = (first + n) % tables->mappings.count;
 		proto_add_number(message, MAPPING_ID, i + 1);

@@ -11,7 +11,13 @@ static const unsigned char shared_script[] = {
 #include "report/plot/page.js.inc"
 };
 
-enum { LEGEND_TOP = 70, LEGEND_ROW = 22, LEGEND_NAME_COLUMNS = 32, SWATCH_ROOM = 18 };
+enum {
+	LEGEND_TOP = 72,
+	LEGEND_ROW = 40,
+	LEGEND_GAP = 22,
+	LEGEND_NAME_COLUMNS = 32,
+	SWATCH_ROOM = 18
+};
 enum { COLUMN_WIDTH = 7 }; /* of 12 px text in a wide font */
 enum { DARK_INK = 0x1b1f24, LIGHT_INK = 0xffffff };
 
@@ -74,61 +80,69 @@ void page_put_text(struct page *page, size_t columns)
 	page->text.size = 0;
 }
 
-/* An entry shows its name, then the weight of each state after that state's swatch. */
-static unsigned entry_width(struct page *page, unsigned colour, unsigned state)
+static bool has_swatch(const struct page *page, unsigned colour, unsigned state)
 {
-	const struct legend *legend = page->legend;
-	size_t columns = 0;
-	if (state == ON_CPU) {
-		legend_add_name(legend, &page->text, colour);
-		columns = MIN(page->text.size, LEGEND_NAME_COLUMNS) + 1;
-		page->text.size = 0;
-	} else if (!legend->entries[colour].weight[OFF_CPU]) {
-		return 0;
-	}
-	legend_add_weight(legend, &page->text, legend->entries[colour].weight[state]);
-	columns += page->text.size;
-	page->text.size = 0;
-	return SWATCH_ROOM + (unsigned)columns * COLUMN_WIDTH + 4;
+	return state == ON_CPU || page->legend->entries[colour].weight[OFF_CPU];
 }
 
-static void draw_entry(struct page *page, unsigned colour, unsigned state, unsigned x, unsigned y)
+static unsigned swatch_width(struct page *page, unsigned colour, unsigned state)
 {
-	buffer_printf(&page->body,
-		      "<rect class=\"s%u\" x=\"%u\" y=\"%u\" width=\"13\" height=\"13\" "
-		      "rx=\"2\"/><text x=\"%u\" y=\"%u\">",
-		      style_of(colour, state), x, y, x + SWATCH_ROOM, y + 11);
-	if (state == ON_CPU) {
-		legend_add_name(page->legend, &page->text, colour);
-		page_put_text(page, LEGEND_NAME_COLUMNS);
-		buffer_add_byte(&page->body, ' ');
+	legend_add_weight(page->legend, &page->text, page->legend->entries[colour].weight[state]);
+	unsigned columns = (unsigned)page->text.size;
+	page->text.size = 0;
+	return has_swatch(page, colour, state) ? SWATCH_ROOM + columns * COLUMN_WIDTH + 8 : 0;
+}
+
+static unsigned entry_width(struct page *page, unsigned colour)
+{
+	unsigned swatches =
+		swatch_width(page, colour, ON_CPU) + swatch_width(page, colour, OFF_CPU);
+	legend_add_name(page->legend, &page->text, colour);
+	unsigned columns = (unsigned)MIN(page->text.size, LEGEND_NAME_COLUMNS);
+	page->text.size = 0;
+	return MAX(swatches, columns * (COLUMN_WIDTH + 1));
+}
+
+/* A name, above a swatch and a weight for each state. */
+static void draw_entry(struct page *page, unsigned colour, unsigned x, unsigned y)
+{
+	struct buffer *body = &page->body;
+	buffer_printf(
+		body,
+		"<g class=\"entry\" data-colour=\"%u\"><text class=\"strong\" x=\"%u\" y=\"%u\">",
+		colour, x, y + 11);
+	legend_add_name(page->legend, &page->text, colour);
+	page_put_text(page, LEGEND_NAME_COLUMNS);
+	buffer_add(body, TEXT("</text>"));
+	for (unsigned state = 0; state < STATE_COUNT && has_swatch(page, colour, state); state++) {
+		buffer_printf(body,
+			      " <rect class=\"s%u\" x=\"%u\" y=\"%u\" width=\"13\" height=\"13\" "
+			      "rx=\"2\"/>",
+			      style_of(colour, state), x, y + 17);
+		buffer_printf(body, "<text class=\"quiet\" x=\"%u\" y=\"%u\">", x + SWATCH_ROOM,
+			      y + 28);
+		legend_add_weight(page->legend, body, page->legend->entries[colour].weight[state]);
+		buffer_add(body, TEXT("</text>"));
+		x += swatch_width(page, colour, state);
 	}
-	buffer_add(&page->body, TEXT("<tspan class=\"quiet\">"));
-	legend_add_weight(page->legend, &page->body, page->legend->entries[colour].weight[state]);
-	buffer_add(&page->body, TEXT("</tspan></text>"));
+	buffer_add(body, TEXT("</g>\n"));
 }
 
 static void draw_legend(struct page *page)
 {
-	enum { GAP = 16 };
 	unsigned x = PAGE_MARGIN, y = LEGEND_TOP;
 	for (unsigned colour = 0; colour < COLOUR_COUNT; colour++) {
 		if (!page->legend->entries[colour].classes)
 			continue;
-		unsigned on = entry_width(page, colour, ON_CPU),
-			 off = entry_width(page, colour, OFF_CPU);
-		if (x + on + off > PAGE_WIDTH - PAGE_MARGIN) {
+		unsigned width = entry_width(page, colour);
+		if (x + width > PAGE_WIDTH - PAGE_MARGIN) {
 			x = PAGE_MARGIN;
 			y += LEGEND_ROW;
 		}
-		buffer_printf(&page->body, "<g class=\"entry\" data-colour=\"%u\">", colour);
-		draw_entry(page, colour, ON_CPU, x, y);
-		if (off)
-			draw_entry(page, colour, OFF_CPU, x + on, y);
-		buffer_add(&page->body, TEXT("</g>\n"));
-		x += on + off + GAP;
+		draw_entry(page, colour, x, y);
+		x += width + LEGEND_GAP;
 	}
-	page->top = y + LEGEND_ROW + 8;
+	page->top = y + LEGEND_ROW + 6;
 }
 
 static void add_shared_data(struct page *page)

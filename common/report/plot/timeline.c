@@ -12,7 +12,7 @@ static const unsigned char script[] = {
 #include "report/plot/timeline.js.inc"
 };
 
-enum { PLOT_LEFT = 76, PLOT_WIDTH = PAGE_WIDTH - PAGE_MARGIN - PLOT_LEFT, CAPTION_HEIGHT = 34 };
+enum { PLOT_LEFT = 76, PLOT_WIDTH = PAGE_WIDTH - PAGE_MARGIN - PLOT_LEFT, CAPTION_HEIGHT = 42 };
 enum { X_TICKS = 12, MAX_FUNCTION_BYTES = 200 };
 enum { FEW_LANES = 4 }; /* more are drawn lower, and get a second axis above them */
 
@@ -115,7 +115,7 @@ static void draw_caption(struct timeline *timeline, const struct lane *lane, uns
 {
 	struct page *page = &timeline->page;
 	buffer_printf(&page->body, "<text x=\"%d\" y=\"%u\"><tspan class=\"thread\">", PLOT_LEFT,
-		      top - 10);
+		      top - 12);
 	add_lane_name(timeline, lane);
 	page_put_text(page, 60);
 	buffer_add(&page->body, TEXT("</tspan><tspan class=\"quiet\" dx=\"10\">"));
@@ -250,7 +250,7 @@ static void add_bar_data(struct timeline *timeline, const struct bar *bar,
 static unsigned lane_top(const struct timeline *timeline, size_t lane)
 {
 	return timeline->page.top + (unsigned)lane * (timeline->lane_height + CAPTION_HEIGHT) +
-	       CAPTION_HEIGHT - 6;
+	       CAPTION_HEIGHT - 14;
 }
 
 static void add_data(struct timeline *timeline)

@@ -1,0 +1,18 @@
+# Reads the pictures of sp-plot. Each function fails on a file that is not well-formed XML.
+
+# svg_text FILE PATH: the text of each element that an ElementTree path finds, one a line.
+svg_text() {
+	python3 -X utf8 -c '
+import sys, xml.etree.ElementTree as tree
+for element in tree.parse(sys.argv[1]).iterfind(sys.argv[2], {"": "http://www.w3.org/2000/svg"}):
+    print("".join(element.itertext()))' "$@"
+}
+
+# svg_data FILE JQ-PROGRAM: queries the data that the picture's script reads.
+svg_data() {
+	svg_text "$1" metadata | jq -rc "$2"
+}
+
+legend() {
+	svg_text "$1" './/g[@class="entry"]'
+}
