@@ -130,6 +130,15 @@ container_table() {
 	[[ $stderr != *libMobileGL* ]]
 }
 
+@test "doubts: an --object that takes two files, or that renames most frames" {
+	{ frames /opt/app/a.so 1d1b && frames /opt/app/b.so 1d1b; } >in
+	run -0 --separate-stderr sp-symbolize --object app="$LIBRARY" in
+	contains "$stderr" "stands for both /opt/app/a.so and /opt/app/b.so"
+	frames libMobileGL.so 1c50 1d70 1e60 1fa0 | sed 's/symbol: .*/symbol: other/' >in
+	run -0 --separate-stderr sp-symbolize --symdir "$FRAMELOOP/symbols" in
+	contains "$stderr" "names 4 of 4 addresses differently from the stream"
+}
+
 @test "run-time addresses get a negative bias" {
 	local addresses
 	mapfile -t addresses < <(llvm-nm "$LIBRARY" | awk '/ [tT] _Z/ { print "7f1234" substr($1, 11) }')

@@ -1,5 +1,7 @@
 #include "symbols/bias_fit.h"
 
+#include "symbols/elf/binary_files.h"
+
 enum {
 	MAX_ADDRESSES = 1024,
 	PAGE_BYTES = 4096,
@@ -31,6 +33,12 @@ uint64_t segment_bias(const struct binary *binary)
 	return binary_code_segment(binary, &code) ? round_down(code.address, code.alignment) : 0;
 }
 
+struct bias_verdict {
+	size_t count, misses; /* with the bias in use */
+	bool is_doubtful, has_better_bias;
+	uint64_t better_bias;
+};
+
 struct trial {
 	const uint64_t *addresses;
 	size_t count;
@@ -44,7 +52,8 @@ struct trial {
 static bool is_hit(const struct trial *trial, uint64_t address)
 {
 	if (binary_has_full_symbols(trial->binary))
-		return symbol_table_find(binary_symbols(trial->binary), address);
+		return symbol_table_find(binary_symbols(trial->binary), address) ||
+		       elf_file_is_stub(trial->binary->symtab, address);
 	return address - trial->code.address < trial->code.size;
 }
 
@@ -92,7 +101,7 @@ static void try_every_page(struct trial *trial)
  * Functions lie so densely that a wrong bias may miss only the padding between them. So a few
  * misses are enough when another bias does far better.
  */
-struct bias_verdict bias_fit_judge(const struct bias_fit *fit, struct binary *binary, uint64_t bias)
+static struct bias_verdict judge(const struct bias_fit *fit, struct binary *binary, uint64_t bias)
 {
 	struct trial trial = { fit->addresses.keys, fit->addresses.count, binary,
 			       .fewest_misses = SIZE_MAX };
@@ -101,7 +110,7 @@ struct bias_verdict bias_fit_judge(const struct bias_fit *fit, struct binary *bi
 		return verdict;
 	try_bias(&trial, bias);
 	verdict.misses = trial.fewest_misses;
-	if (verdict.misses < 2 || verdict.misses * 50 < verdict.count)
+	if (verdict.misses < 2)
 		return verdict;
 
 	bool misses_many = verdict.misses * 4 >= verdict.count;
@@ -115,4 +124,53 @@ struct bias_verdict bias_fit_judge(const struct bias_fit *fit, struct binary *bi
 	verdict.has_better_bias = trial.best_bias != bias;
 	verdict.is_doubtful = verdict.has_better_bias || misses_many;
 	return verdict;
+}
+
+static void add_bias_remedy(struct buffer *out, const struct located_file *located,
+			    const struct object_choice *object, uint64_t bias)
+{
+	bool is_negative = (int64_t)bias < 0;
+	if (object)
+		buffer_printf(out, "they fit --object %s", object->argument);
+	else
+		buffer_printf(out, "they fit --object %s=%s",
+			      text_base_name(located->record.path).at,
+			      binary_found_name(located->binary));
+	buffer_printf(out, " --bias %s%#" PRIx64, is_negative ? "-" : "",
+		      is_negative ? -bias : bias);
+	if (bias && bias == segment_bias(located->binary) && !located->record.addresses)
+		buffer_printf(out, " (that is, --bias segment)");
+}
+
+static bool renames_most(const struct bias_fit *fit, struct binary *binary)
+{
+	return fit->named >= 4 && fit->renamed * 4 > fit->named * 3 &&
+	       binary_has_full_symbols(binary);
+}
+
+void bias_fit_warn(const struct bias_fit *fit, const struct located_file *located,
+		   const struct object_choice *object)
+{
+	const char *path = located->record.path.at;
+	const char *found = binary_found_name(located->binary);
+	bool is_certain = !object && located->record.addresses &&
+			  build_id_is_known(located->record.build_id) && !located->bias;
+	if (is_certain || !found)
+		return;
+	struct bias_verdict verdict = judge(fit, located->binary, located->bias);
+	struct buffer remedy = { 0 };
+	if (verdict.has_better_bias)
+		add_bias_remedy(&remedy, located, object, verdict.better_bias);
+	else
+		buffer_printf(&remedy, "no bias fits them, so it is probably another build");
+	if (verdict.is_doubtful)
+		warning("%s: %zu of %zu addresses miss every function of %s, and the names of the "
+			"rest may be wrong; %s",
+			path, verdict.misses, verdict.count, found, buffer_string(&remedy));
+	else if (renames_most(fit, located->binary) &&
+		 (verdict.misses || !located->changes_addresses))
+		warning("%s: %s names %zu of %zu addresses differently from the stream; it may be "
+			"another build, or need another --bias",
+			path, found, fit->renamed, fit->named);
+	buffer_release(&remedy);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/tuple_table.h"
-#include "symbols/binary.h"
+#include "symbols/locator.h"
 
 /* A bounded number of the distinct addresses seen in one file. Empty when zeroed. */
 struct bias_fit {
@@ -17,11 +17,6 @@ void bias_fit_release(struct bias_fit *fit);
 /* What `--bias segment` adds. */
 uint64_t segment_bias(const struct binary *binary);
 
-struct bias_verdict {
-	size_t count, misses; /* with the bias in use */
-	bool is_doubtful, has_better_bias;
-	uint64_t better_bias;
-};
-
-struct bias_verdict bias_fit_judge(const struct bias_fit *fit, struct binary *binary,
-				   uint64_t bias);
+/* Silent unless something is doubtful. `object` is the option that chose the file, or NULL. */
+void bias_fit_warn(const struct bias_fit *fit, const struct located_file *located,
+		   const struct object_choice *object);

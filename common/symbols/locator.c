@@ -9,7 +9,8 @@ struct object {
 	struct object_choice *choice;
 	struct text part; /* of the paths that it stands for */
 	struct binary *binary;
-	bool has_matched, has_explained_bias;
+	struct text first_match; /* a path; no size before there is one */
+	bool has_explained_bias;
 };
 
 /* Equal `binary:` records of different segments share one of these. */
@@ -91,7 +92,12 @@ static void use_object(struct known_file *file, struct object *object)
 {
 	struct located_file *located = &file->located;
 	file->object = object;
-	object->has_matched = true;
+	if (!object->first_match.size)
+		object->first_match = located->record.path;
+	if (!text_equal(text_base_name(object->first_match), text_base_name(located->record.path)))
+		warning("--object %s stands for both %s and %s; if they differ, give more of the "
+			"path",
+			object->choice->argument, object->first_match.at, located->record.path.at);
 	located->binary = object->binary;
 	located->bias = chosen_bias(object, &located->record);
 	struct build_id recorded = located->record.build_id;
@@ -247,56 +253,16 @@ struct location locator_locate(struct locator *locator, frame_id id)
 	return location;
 }
 
-static void add_bias_remedy(struct buffer *out, const struct known_file *file, uint64_t bias)
-{
-	const struct located_file *located = &file->located;
-	bool is_negative = (int64_t)bias < 0;
-	if (file->object)
-		buffer_printf(out, "they fit --object %s", file->object->choice->argument);
-	else
-		buffer_printf(out, "they fit --object %s=%s",
-			      text_base_name(located->record.path).at,
-			      binary_found_name(located->binary));
-	buffer_printf(out, " --bias %s%#" PRIx64, is_negative ? "-" : "",
-		      is_negative ? -bias : bias);
-	if (bias && bias == segment_bias(located->binary) && !located->record.addresses)
-		buffer_printf(out, " (that is, --bias segment)");
-}
-
-static void warn_if_doubtful(const struct known_file *file)
-{
-	const struct located_file *located = &file->located;
-	const char *path = located->record.path.at;
-	const char *found = binary_found_name(located->binary);
-	bool is_certain = !file->object && located->record.addresses &&
-			  build_id_is_known(located->record.build_id) && !located->bias;
-	if (is_certain || !found)
-		return;
-	struct bias_verdict verdict = bias_fit_judge(&file->fit, located->binary, located->bias);
-	struct buffer remedy = { 0 };
-	if (verdict.has_better_bias)
-		add_bias_remedy(&remedy, file, verdict.better_bias);
-	else
-		buffer_printf(&remedy, "no bias fits them, so it is probably another build");
-	if (verdict.is_doubtful)
-		warning("%s: %zu of %zu addresses miss every function of %s, and the names of the "
-			"rest may be wrong; %s",
-			path, verdict.misses, verdict.count, found, buffer_string(&remedy));
-	else if (file->fit.named >= 4 && file->fit.renamed * 4 > file->fit.named * 3 &&
-		 !located->changes_addresses && binary_has_full_symbols(located->binary))
-		warning("%s: %s names %zu of %zu addresses differently from the stream; it may be "
-			"another build",
-			path, found, file->fit.renamed, file->fit.named);
-	buffer_release(&remedy);
-}
-
 void locator_warn(struct locator *locator)
 {
-	for (size_t i = 0; i < locator->files.count; i++)
-		warn_if_doubtful(locator->files.items[i]);
+	for (size_t i = 0; i < locator->files.count; i++) {
+		const struct known_file *file = locator->files.items[i];
+		bias_fit_warn(&file->fit, &file->located,
+			      file->object ? file->object->choice : NULL);
+	}
 	for (size_t i = 0; i < locator->objects.count; i++) {
 		const struct object *object = &locator->objects.items[i];
-		if (!object->has_matched)
+		if (!object->first_match.size)
 			warning("--object %s was never used: no file's path contains '%s'%s",
 				object->choice->argument, object->part.at,
 				i ? ", or an earlier --object took it" : "");

@@ -34,12 +34,6 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 	return section && header->sh_type != SHT_NOBITS && header->sh_size ? section : NULL;
 }
 
-bool elf_file_section_holds(const struct elf_file *file, const char *name, uint64_t address)
-{
-	GElf_Shdr header;
-	return find_section(file, name, &header) && address - header.sh_addr < header.sh_size;
-}
-
 static struct text bytes_of(const Elf_Data *data)
 {
 	return data && data->d_buf ? (struct text){ data->d_buf, data->d_size } : TEXT("");
@@ -67,6 +61,14 @@ bool elf_file_is_code(const struct elf_file *file, uint64_t address)
 	return false;
 }
 
+bool elf_file_is_stub(const struct elf_file *file, uint64_t address)
+{
+	for (size_t i = 0; i < file->stubs.count; i++)
+		if (address - file->stubs.items[i].address < file->stubs.items[i].size)
+			return true;
+	return false;
+}
+
 static void note_build_id(struct elf_file *file, uint64_t offset, uint64_t size)
 {
 	struct text bytes = elf_file_bytes(file);
@@ -85,6 +87,11 @@ static void read_sections(struct elf_file *file)
 			note_build_id(file, header.sh_offset, header.sh_size);
 		file->has_symtab |= header.sh_type == SHT_SYMTAB;
 	}
+	static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
+		if (find_section(file, stub_sections[i], &header))
+			ARRAY_PUSH(file->stubs, (struct load_segment){ .address = header.sh_addr,
+								       .size = header.sh_size });
 	if (find_section(file, ".text", &header)) {
 		file->has_code = header.sh_type != SHT_NOBITS;
 		/* A kernel module or object file is its .text, counted from 0. */
@@ -200,6 +207,7 @@ void elf_file_close(struct elf_file *file)
 	if (file->fd >= 0)
 		close(file->fd);
 	free(file->segments.items);
+	free(file->stubs.items);
 	free(file->image);
 	free(file->name);
 	free(file);

@@ -16,6 +16,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	struct build_id id;
 	ARRAY(struct load_segment) segments;
+	ARRAY(struct load_segment) stubs; /* .plt and its like: jumps to other files */
 	bool has_code, has_symtab, has_dwarf;
 };
 
@@ -30,8 +31,6 @@ int open_regular_file(const char *path);
 
 /* The first section of that name, unless it has no content; or NULL. `header` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-/* Whether the section of that name holds the address, even in a debug-only file. */
-bool elf_file_section_holds(const struct elf_file *file, const char *name, uint64_t address);
 /* Empty when there is no such section. */
 struct text elf_file_section_bytes(const struct elf_file *file, const char *name);
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
@@ -39,6 +38,8 @@ struct text elf_file_bytes(const struct elf_file *file);
 
 /* Whether an executable segment holds the address. */
 bool elf_file_is_code(const struct elf_file *file, uint64_t address);
+
+bool elf_file_is_stub(const struct elf_file *file, uint64_t address);
 
 /* A path that a child process can open for as long as the file is open. */
 const char *elf_file_path(struct elf_file *file);

@@ -193,8 +193,7 @@ static struct frame_rule compile_rule(struct rule_cache *cache, const struct mac
 	Dwarf_Frame *frame = find_frame(cache, binary, address);
 	if (frame)
 		compile_frame(cache, &rule, machine, frame);
-	else if (elf_file_section_holds(binary->any, ".plt", address) ||
-		 elf_file_section_holds(binary->any, ".plt.sec", address))
+	else if (elf_file_is_stub(binary->any, address))
 		describe_plt(cache, &rule, machine);
 	else if (binary->any->header.e_entry &&
 		 address - binary->any->header.e_entry < ENTRY_CODE_BYTES)
