@@ -50,3 +50,11 @@ char *text_copy(struct text text)
 		memcpy(copy, text.at, text.size);
 	return copy;
 }
+
+bool text_is_among(struct text word, const char *words)
+{
+	for (struct text rest = text_of(words); rest.size;)
+		if (text_equal(text_take_word(&rest), word))
+			return true;
+	return false;
+}

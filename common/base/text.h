@@ -106,6 +106,9 @@ static inline struct text text_take_until(struct text *text, char separator)
 /* Removes and returns the next blank-separated word; empty when there is none. */
 struct text text_take_word(struct text *text);
 
+/* Whether it is one of these blank-separated words. */
+bool text_is_among(struct text word, const char *words);
+
 /* The first occurrence of `needle`, or NULL. */
 const char *text_find(struct text text, const char *needle);
 

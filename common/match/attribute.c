@@ -124,20 +124,12 @@ void attribute_require(const struct stream_reader *reader, struct attribute attr
 	     buffer_string(&known), *hint ? "; " : "", hint);
 }
 
-static bool is_among(struct text word, const char *words)
-{
-	for (struct text rest = text_of(words); rest.size;)
-		if (text_equal(text_take_word(&rest), word))
-			return true;
-	return false;
-}
-
 bool is_column_name(struct text name)
 {
-	return is_among(name,
-			"samples weight percent ms_per_frame weight_per_frame inclusive_samples "
-			"inclusive_weight inclusive_percent inclusive_ms_per_frame "
-			"inclusive_weight_per_frame mean p50 p95 p99 max base new change low high");
+	return text_is_among(
+		name, "samples weight percent ms_per_frame weight_per_frame inclusive_samples "
+		      "inclusive_weight inclusive_percent inclusive_ms_per_frame "
+		      "inclusive_weight_per_frame mean p50 p95 p99 max base new change low high");
 }
 
 const char *label_name_problem(struct text name)
@@ -148,10 +140,10 @@ const char *label_name_problem(struct text name)
 	for (size_t kind = 0; kind < COUNT_OF(names); kind++)
 		if (names[kind] && text_is(name, names[kind]))
 			return "that is the name of a field";
-	if (is_among(name, "wait " SLICE_LABEL))
+	if (text_is_among(name, "wait " SLICE_LABEL))
 		return "that is the name of a field";
-	if (is_among(name,
-		     "and or not has leaf innermost outermost callers callees above below as"))
+	if (text_is_among(name,
+			  "and or not has leaf innermost outermost callers callees above below as"))
 		return "that is a keyword of patterns";
 	return is_column_name(name) ? "that is the name of a column" : NULL;
 }

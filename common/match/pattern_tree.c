@@ -38,8 +38,7 @@ static void respell_operand(struct node *term)
 
 static struct node *parse_term(struct parser *parser)
 {
-	static const char *const keywords[] = { "and", "or", "not", "has", "leaf", "{", "}", NULL };
-	struct text typed = take_words_until(&parser->rest, keywords);
+	struct text typed = take_words_until(&parser->rest, "and or not has leaf { }");
 	if (!typed.size)
 		fail_expecting(parser, "a term");
 	struct text field = { typed.at, text_identifier_size(typed) };

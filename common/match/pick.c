@@ -17,15 +17,13 @@ struct pick {
 
 bool looks_like_pick(struct text source)
 {
-	return take_keyword(&source, "innermost") || take_keyword(&source, "outermost") ||
-	       take_keyword(&source, "callers") || take_keyword(&source, "callees");
+	return text_is_among(peek_word(source), "innermost outermost callers callees");
 }
 
 static struct pattern *take_pattern(struct stream_reader *reader, struct text *rest,
 				    const char *place)
 {
-	static const char *const keywords[] = { "above", "below", "as", NULL };
-	return pattern_compile(reader, take_words_until(rest, keywords), place);
+	return pattern_compile(reader, take_words_until(rest, "above below as"), place);
 }
 
 static void take_count(struct pick *pick, struct text *rest)

@@ -115,13 +115,13 @@ void rules_read_file(struct rules *rules, struct stream_reader *reader, const ch
 		     input->name);
 	struct buffer place = { 0 };
 	for (struct text text; input_read_line(input, &text);) {
+		if (memchr(text.at, '\r', text.size))
+			input_fail(input,
+				   "a CR inside the line; save the file with LF or CRLF line ends");
 		if (!text.size || text_starts_with(text_trim(text), "#"))
 			continue;
 		place.size = 0;
 		buffer_printf(&place, "%s:%" PRIu64, input->name, input->line);
-		if (memchr(text.at, '\r', text.size))
-			fail("%s: a CR inside the line; save the file with LF or CRLF line ends",
-			     buffer_string(&place));
 		add_line(&(struct source_line){ rules, reader, buffer_string(&place), false },
 			 text);
 	}

@@ -34,18 +34,11 @@ bool take_keyword(struct text *rest, const char *keyword)
 	return text_is(peek_word(*rest), keyword) && take_word(rest).size;
 }
 
-static bool is_keyword(struct text word, const char *const *keywords)
-{
-	while (*keywords && !text_is(word, *keywords))
-		keywords++;
-	return *keywords != NULL;
-}
-
-struct text take_words_until(struct text *rest, const char *const *keywords)
+struct text take_words_until(struct text *rest, const char *keywords)
 {
 	const char *start = peek_word(*rest).at;
 	const char *end = start;
-	while (peek_word(*rest).size && !is_keyword(peek_word(*rest), keywords))
+	while (peek_word(*rest).size && !text_is_among(peek_word(*rest), keywords))
 		end = text_end(take_word(rest));
 	return text_between(start, end);
 }

@@ -9,11 +9,8 @@ struct text take_word(struct text *rest);
 /* Removes the next word if it is `keyword`, unquoted. */
 bool take_keyword(struct text *rest, const char *keyword);
 
-/*
- * Removes and returns the words before the first of `keywords`, which ends with NULL, with the
- * blanks between them.
- */
-struct text take_words_until(struct text *rest, const char *const *keywords);
+/* Removes and returns the words, with their blanks, before the first of the listed keywords. */
+struct text take_words_until(struct text *rest, const char *keywords);
 
 bool quotes_are_balanced(struct text text);
 /* Appends the text without its double quotes; \" stands for one. */

@@ -53,26 +53,30 @@ static struct text skip_qualifiers(struct text text)
 	return text;
 }
 
-/* GCC's and LLVM's suffixes on a name that was not demangled: "inflate.part.0.cold". */
+/* Removes one suffix of a clone, if the text starts with one. */
+static bool take_clone_suffix(struct text *text)
+{
+	struct text kind = text_take_until(text, '.');
+	struct text rest = *text;
+	struct text number = text_take_until(&rest, '.');
+	bool is_numbered = number.size && number.at[0] >= '0' && number.at[0] <= '9';
+	if (is_numbered)
+		*text = rest;
+	return text_is_among(kind, "cold cfi cfi_jt localalias") ||
+	       (is_numbered &&
+		text_is_among(kind, "part isra constprop lto_priv llvm __uniq clone specialized"));
+}
+
+/* For a name that was not demangled: "inflate.part.0.cold", but not Java's "Point.clone". */
 static struct text without_plain_clone_suffix(struct text name)
 {
-	static const char *const kinds[] = { "cold",	 "part",       "isra",	"constprop",
-					     "lto_priv", "localalias", "llvm",	"__uniq",
-					     "cfi",	 "cfi_jt",     "clone", "specialized" };
 	struct text rest = name;
 	struct text stem = text_take_until(&rest, '.');
 	if (!stem.size || text_identifier_size(stem) != stem.size)
 		return name;
-	for (bool after_kind = false; rest.size;) {
-		struct text word = text_take_until(&rest, '.');
-		bool is_kind = false;
-		for (size_t i = 0; i < COUNT_OF(kinds); i++)
-			is_kind |= text_is(word, kinds[i]);
-		if (!is_kind &&
-		    !(after_kind && word.size && word.at[0] >= '0' && word.at[0] <= '9'))
+	while (rest.size)
+		if (!take_clone_suffix(&rest))
 			return name;
-		after_kind = is_kind;
-	}
 	return stem;
 }
 

@@ -126,7 +126,8 @@ static void run_and_clean_up(const struct fuzz_command *command, char *input_tex
 	tdestroy(unpackers, free_unpacker);
 	blocks = unpackers = NULL;
 	closefrom(first_free_fd);
-	copy_unchecked(__start_program_data, first_data, __stop_program_data - __start_program_data);
+	copy_unchecked(__start_program_data, first_data,
+		       __stop_program_data - __start_program_data);
 	copy_unchecked(__start_program_bss, NULL, __stop_program_bss - __start_program_bss);
 }
 
@@ -135,7 +136,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	(void)argc;
 	(void)argv;
 	const char *name = getenv("FUZZ_TARGET");
-	for (target = fuzz_targets; target->name && !(name && strcmp(name, target->name) == 0); target++)
+	for (target = fuzz_targets; target->name && !(name && strcmp(name, target->name) == 0);
+	     target++)
 		continue;
 	if (!target->name) {
 		for (target = fuzz_targets; target->name; target++)
@@ -152,7 +154,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = open(INPUT_PATH, O_WRONLY | O_CREAT, 0600);
-	if (fd < 0 || write(fd, data, size) != (ssize_t)size || ftruncate(fd, (off_t)size) || close(fd))
+	if (fd < 0 || write(fd, data, size) != (ssize_t)size || ftruncate(fd, (off_t)size) ||
+	    close(fd))
 		abort();
 	char *text = strndup((const char *)data, size);
 	for (const struct fuzz_command *command = target->commands; command->main; command++)

@@ -1,5 +1,7 @@
 #include "targets.h"
 
+#include "report/listing/objdump.h"
+
 int sp_aggregate_main(int argc, char **argv);
 int sp_annotate_main(int argc, char **argv);
 int sp_classify_main(int argc, char **argv);
@@ -12,6 +14,16 @@ int sp_prune_main(int argc, char **argv);
 int sp_symbolize_main(int argc, char **argv);
 int sp_waves_main(int argc, char **argv);
 int sp_window_main(int argc, char **argv);
+
+/* Starting a child for each input would be too slow. */
+static int objdump_text_main(int argc, char **argv)
+{
+	instruction_list code = { 0 };
+	struct arena arena = { 0 };
+	objdump_parse(input_open(argv[argc - 1]), (struct objdump_request){ .end = UINT32_MAX },
+		      &code, &arena);
+	return 0;
+}
 
 /* clang-format off */
 const struct fuzz_target fuzz_targets[] = {
@@ -59,6 +71,6 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "elf", {
 		{ sp_symbolize_main, { "--object", "libMobileGL=" INPUT_PATH, "--inline", "--lines", "small.sp" } } } },
 	{ "objdump", {
-		{ sp_annotate_main, { "--objdump", "./replay-objdump", "--symdir", "symbols", "small.sp" } } } },
+		{ objdump_text_main, { INPUT_PATH } } } },
 	{ 0 },
 };

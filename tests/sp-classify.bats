@@ -1,0 +1,107 @@
+# shellcheck disable=SC2154
+load helpers
+
+three_samples() {
+	stream '1 1 t copy;draw;parse' '2 2 t draw;parse' '3 4 u idle'
+}
+
+# The label of each sample on standard input.
+labels() {
+	sed -n "s/^  label\.${1:-class}: //p" | paste -sd '|'
+}
+
+@test "nearest: the classified frame nearest the leaf decides, by its first rule" {
+	same "$(three_samples | sp-classify -r 'P: parse' -r 'D: draw' -r 'E: draw' | labels)" 'D|D|other'
+	same "$(three_samples | sp-classify -r 'D: draw' -r 'E: draw' | grep -c 'frame.class')" 2
+}
+
+@test "priority: the earliest rule decides, and a frame takes every class once" {
+	three_samples | sp-classify -r '%policy priority' -r 'P: parse' -r 'D: draw' -r 'E: draw' -r 'D: raw' >out.sp
+	same "$(labels <out.sp)" 'P|P|other'
+	same "$(sp-aggregate --by class --inclusive --sort rules -f tsv out.sp | columns class weight inclusive_weight)" \
+		$'P|3|3\nD|0|3\nE|0|3\nother|4|4'
+	same "$(sp-select frame.class=E out.sp | labels)" 'P|P'
+}
+
+@test "directives, comments, and a rule that splits at its first colon and space" {
+	printf '%s\n' '# layers' '%label layer' '%default the rest' '%skip copy' '' 'a::b: copy|x: y|parse' >rules
+	three_samples | sp-classify rules >out.sp
+	same "$(labels layer <out.sp)" 'a::b|a::b|the rest'
+	same "$(grep -A3 '^classes:' out.sp)" $'classes:\n  name: layer\n  class: a::b\n  default: the rest'
+	same "$(sp-select 'leaf frame.layer=-' out.sp | labels layer)" 'a::b|a::b|the rest'
+}
+
+@test "rules may test the sample" {
+	same "$(three_samples | sp-classify --label who -r 'U: thread=u' -r 'C: parse and has copy' | labels who)" 'C|other|U'
+}
+
+@test "the fast path for rules on frames equals the general one" {
+	sp-decode -c --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/oncpu.data" >in.sp
+	for name in layers components; do
+		{ cat "$FRAMELOOP/$name.rules" && echo '%skip thread=nobody'; } >general.rules
+		cmp <(sp-classify --text general.rules in.sp) <(sp-classify --text "$FRAMELOOP/$name.rules" in.sp)
+	done
+}
+
+@test "a second run is a fallback for samples of the default class" {
+	stream '1 1 t a;b' '2 1 t b' '3 1 t c' | sp-classify -r '%default rest' -r 'A: a' | sp-classify -r 'B: b' >out.sp
+	same "$(labels <out.sp)" 'A|B|rest'
+	same "$(sp-aggregate --by class --sort rules -f tsv out.sp | columns class | xargs)" 'A B rest'
+}
+
+@test "--explain shows what each rule decided, unmatched rules and unclassified frames" {
+	three_samples | sp-classify --explain -r 'D: draw' -r 'P: parse' -r 'N: nothing' >out
+	same "$(cat out)" "\
+cpu-clock: the weight that each rule decided
+ share  weight  samples  class  rule       pattern
+42.86%       3        2  D      -r         draw
+ 0.00%       0        0  P      -r         parse
+ 0.00%       0        0  N      -r         nothing
+57.14%       4        1  other  (default)
+
+cpu-clock: the hottest frames of unclassified samples
+ incl.    self  symbol
+57.14%  57.14%  idle
+
+rules that never matched
+class  rule  pattern
+N      -r    nothing"
+}
+
+@test "a rule file as people save it gives the clean result" {
+	sp-decode -c "$FRAMELOOP/oncpu.data" >in.sp
+	{ printf '\xef\xbb\xbf' && sed 's/$/ \t\r/; s/^backend: /  backend :\t/' "$FRAMELOOP/layers.rules" | head -c -1; } >saved
+	cmp <(sp-classify saved in.sp) <(sp-classify "$FRAMELOOP/layers.rules" in.sp)
+	iconv -t UTF-16 "$FRAMELOOP/layers.rules" >wide
+	refuses "wide is UTF-16" sp-classify wide in.sp
+	tr '\n' '\r' <"$FRAMELOOP/layers.rules" >old-mac
+	refuses "LF or CRLF" sp-classify old-mac in.sp
+}
+
+@test "a bad rule is named by file and line" {
+	three_samples >in.sp
+	bad() {
+		printf 'A: a\n%s\n' "$1" >rules
+		refuses "rules:2: $2" sp-classify rules in.sp
+	}
+	bad 'B:b' "expected 'CLASS: PATTERN'"
+	bad ': b' 'a class needs a name'
+	bad 'B: (b' 'bad regular expression'
+	bad 'B: thraed=t' "unknown field 'thraed'"
+	bad '%polcy nearest' 'unknown directive'
+	bad '%policy first' "'first' is not one of nearest|priority"
+	for name in thread wait slice leaf weight 'two words'; do
+		bad "%label $name" "a label cannot be called '$name'"
+	done
+	refuses "in.sp is a profile, not a rule file" sp-classify in.sp
+	refuses "has no rules" sp-classify /dev/null in.sp
+}
+
+@test "rules that match nothing get a warning" {
+	three_samples >in.sp
+	run -0 --separate-stderr sp-classify -r 'A: draw' -r 'B: nothing' in.sp
+	contains "$stderr" "'nothing' matched no sample"
+	echo 'B: nothing' >rules
+	run -0 --separate-stderr sp-classify rules in.sp
+	contains "$stderr" "no rule matched any sample"
+}

@@ -1,0 +1,88 @@
+# shellcheck disable=SC2154
+load helpers
+
+# counts SYMBOL=N...: a stream with N samples of 1 ms in each symbol.
+counts() {
+	local pair
+	for pair; do
+		yes "1 1000000 t ${pair%=*}" | head -n "${pair#*=}" || true
+	done | awk -f "$ROOT/tests/stream.awk"
+}
+
+@test "per frame, with an interval from the squared weights; an absent row is zero" {
+	counts a=100 b=9 >base.sp
+	counts a=300 c=16 >new.sp
+	same "$(sp-diff --frames 10,20 -f tsv base.sp new.sp | tr '\t' '|')" "\
+symbol|event|base|new|change|low|high
+a|cpu-clock|10.000|15.000|5.000|2.407|7.593
+b|cpu-clock|0.900|0.000|-0.900|-1.488|-0.312
+c|cpu-clock|0.000|0.800|0.800|0.408|1.192"
+}
+
+@test "without a scale it compares shares, and one side may be a pipe" {
+	counts a=50 b=50 >base.sp
+	same "$(counts a=150 b=50 | sp-diff base.sp -)" "\
+cpu-clock: shares in percent; low and high bound the change with 95% confidence
+ base    new  change     low    high  of base        symbol
+50.00  75.00  +25.00   +6.67  +43.33   +50.0%  up    a
+50.00  25.00  -25.00  -40.49   -9.51   -50.0%  down  b"
+}
+
+@test "merging a side changes nothing" {
+	stream '1 5 t a' '2 70 t a' '3 9 t b' >base.sp
+	stream '1 50 t a' '2 7 t a' >new.sp
+	same "$(sp-merge base.sp | sp-diff -f tsv - new.sp)" "$(sp-diff -f tsv base.sp new.sp)"
+}
+
+@test "the gate needs every limit exceeded, and more than noise" {
+	counts a=1000 b=4 >base.sp
+	counts a=1200 b=8 >new.sp
+	gate() {
+		run "-$1" --separate-stderr sp-diff --frames 100 "${@:2}" base.sp new.sp
+	}
+	gate 0
+	gate 1 --fail-above 19%
+	same "$stderr" "sp-diff: gate failed: a, cpu-clock grew from 10.000 to 12.000 ms per frame"
+	gate 0 --fail-above 20%
+	gate 1 --fail-above 1.9ms --fail-above 19%
+	gate 0 --fail-above 2.1ms --fail-above 19%
+	sp-diff --frames 100 --fail-above 0% new.sp base.sp
+	gate 1 --fail-above 5% -o table.txt
+	grep -q FAILS table.txt
+}
+
+@test "two draws from one distribution fail the gate in at most 5 % of trials" {
+	python3 - <<'END'
+import random
+random.seed(7)
+rows = [f"f{i}" for i in range(20)]
+odds = [1 / (i + 1) for i in range(20)]
+for name in range(400):
+    with open(f"{name}.sp", "w") as out:
+        out.write("meta_info:\n")
+        for row in random.choices(rows, odds, k=1000):
+            out.write(f"sample:\n  event_count: {random.randint(1, 9)}\n  vaddr_in_file: 0\n  symbol: {row}\n")
+        out.write("lost_situation:\n  lost_count: 0\n")
+END
+	failures=0
+	for trial in $(seq 0 199); do
+		code=0
+		sp-diff --frames 1 --fail-above 0% "$trial.sp" "$((trial + 200)).sp" >/dev/null 2>&1 || code=$?
+		((code <= 1))
+		failures=$((failures + code))
+	done
+	echo "$failures of 200"
+	((failures > 0 && failures <= 10))
+}
+
+@test "sides that cannot be compared are refused" {
+	counts a=1 >base.sp
+	stream '1 1 t a event_type=cycles' >cycles.sp
+	stream >empty.sp
+	refuses "no event in common" sp-diff base.sp cycles.sp
+	refuses "NEW has no samples" sp-diff base.sp empty.sp
+	refuses "give two streams" sp-diff base.sp
+	refuses "add --frames" sp-diff --fail-above 1ms base.sp base.sp
+	refuses "are not times" sp-diff --frames 1 --fail-above 1ms cycles.sp cycles.sp
+	refuses "unit" sp-diff --frames 1 --fail-above 5 base.sp base.sp
+}

@@ -1,0 +1,110 @@
+# shellcheck disable=SC2154
+load helpers
+
+ticks() {
+	stream '100 1 t a' '110 1 t mark' '120 1 t b' '130 1 u/2 mark' '140 1 t c' '150 1 t d'
+}
+
+# A line for each sample, TIME+WEIGHT[@SLICE], then the span.
+digest() {
+	awk '$1 == "time:" { printf "%s%s", sep, $2; sep = " " } $1 == "event_count:" { printf "+%s", $2 }
+		$1 == "label.slice:" { printf "@%s", $2 } $1 == "begin:" { printf " [%s", $2 }
+		$1 == "end:" { printf " %s]", $2 } $1 == "slices:" { printf " /%s", $2 }'
+}
+
+# keeps EXPECTED OPTION...
+keeps() {
+	same "$(ticks | sp-window "${@:2}" | digest | sed 's/+1//g')" "$1"
+}
+
+@test "both ends are included" {
+	keeps '100 110 120 130 140 150 [100 150]'
+	keeps '110 120 130 [110 130]' --from 10ns --to 30ns
+	keeps '120 130 [111 139]' --from @111 --to @139
+	keeps '140 150 [140 150]' --from 40ns --to 1s
+}
+
+@test "markers, on any thread" {
+	keeps '110 120 130 [110 130]' --from-first mark --to-last mark
+	keeps '130 140 150 [130 150]' --from-last mark
+	keeps '100 110 [100 110]' --to-first mark
+}
+
+@test "--skip, then --head or --tail" {
+	keeps '120 130 [115 130]' --from-first mark --skip 5ns --head 15ns
+	keeps '120 130 [120 130]' --to-last mark --tail 10ns
+	keeps '140 150 [135 150]' --skip 35ns --tail 1s
+}
+
+@test "unordered text gives the same window" {
+	stream '130 1 t mark' '100 1 t a' '150 1 t d' '110 1 t mark' | grep -v stream_version >in.txt
+	same "$(sp-window --from-first mark --to-last mark <in.txt | digest)" '130+1 110+1 [110 130]'
+}
+
+@test "waits are clipped, and a wait as a marker is kept whole" {
+	stream '100 20 t w state=off-cpu' '125 1 t a' '110 40 u/2 mark state=off-cpu' '160 1 t a' >in.sp
+	same "$(sp-window --from @115 --to @130 in.sp | digest)" '115+5 125+1 115+15 [115 130]'
+	same "$(sp-window --from @120 --to @124 in.sp | digest)" '120+4 [120 124]'
+	same "$(sp-window --from-first mark --to-last mark in.sp | digest)" '110+10 125+1 110+40 [110 150]'
+}
+
+@test "each segment has its own window" {
+	same "$({ ticks && stream '900 1 t a' '950 1 t b'; } | sp-window --tail 5ns | digest)" \
+		'150+1 [145 150] 950+1 [945 950]'
+}
+
+@test "--every counts from the window's start" {
+	keeps '110@0 120@0 130@1 140@1 150@1 [110 150] /2' --skip 10ns --every 20ns
+}
+
+@test "a wait is divided at the boundaries, in order, and counts once" {
+	stream '0 1 t a' '15 1 t a' '5 25 u/2 w state=off-cpu' '35 1 t a' | sp-window --every 10ns >out.sp
+	same "$(digest <out.sp)" '0+1@0 5+5@0 15+1@1 10+10@1 20+10@2 35+1@3 [0 35] /4'
+	same "$(sp-aggregate --by symbol -f tsv out.sp | columns symbol samples weight)" $'w|1|25\na|3|3'
+}
+
+@test "--split-at ends a slice where a run of the leading thread's matches ends" {
+	stream '0 1 t a' '1 4 t w state=off-cpu' '5 5 t w state=off-cpu' '11 1 t a' '12 1 u/2 w state=off-cpu' \
+		'14 1 t a' '15 5 t w state=off-cpu' '22 1 t a' >in.sp
+	run -0 --separate-stderr sp-window --split-at w in.sp
+	same "$(digest <<<"$output")" '0+1@0 1+4@0 5+5@0 11+1@1 12+1@1 14+1@1 15+5@1 22+1@2 [0 22] /3'
+	same "$stderr" ''
+}
+
+@test "an on-CPU marker ends its own slice, and gets a warning" {
+	stream '3 1 t m' '1 1 t a' '2 1 t m' '4 1 t a' | grep -v stream_version >in.txt
+	run -0 --separate-stderr sp-window --split-at m in.txt
+	same "$(digest <<<"$output")" '3+1@0 1+1@0 2+1@0 4+1@1 [1 4] /2'
+	contains "$stderr" "sampling misses some"
+}
+
+@test "narrowing a sliced stream drops the count, so that --per slice refuses it" {
+	ticks | sp-window --every 10ns | sp-window --head 30ns >out.sp
+	refuses "--per slice needs slices" sp-aggregate --per slice out.sp
+}
+
+@test "a marker that never occurs and an empty window are errors" {
+	ticks >in.sp
+	refuses "--to-last: 'nothing' matched no sample" sp-window --to-last nothing in.sp
+	refuses "--split-at: 'nothing' matched no sample" sp-window --split-at nothing in.sp
+	refuses "unknown field 'thraed'" sp-window --to-last thraed=t in.sp
+	refuses "the window is empty" sp-window --skip 1s in.sp
+	refuses "the window is empty" sp-window --from-last mark --to-first mark in.sp
+	refuses "only one of --head and --tail" sp-window --head 1s --tail 1s in.sp
+	refuses "only one of --from," sp-window --from 1s --from-first a in.sp
+	refuses "more than zero" sp-window --every 0s in.sp
+}
+
+@test "durations need a unit, and a decimal comma is never misread" {
+	ticks >in.sp
+	keeps '100 110 [100 115]' --head 0.015us
+	refuses "unit" sp-window --head 15 in.sp
+	refuses "--head" sp-window --head 1,500ms in.sp
+	refuses "--head" sp-window --head -1s in.sp
+}
+
+@test "input without times or weighed waits is refused" {
+	ticks | sp-merge >merged.sp
+	refuses "needs times" sp-window merged.sp
+	refuses "pipe it through sp-decode" sp-window "$FRAMELOOP/offcpu.samples.zst"
+}
