@@ -42,7 +42,7 @@ struct stack_cache {
 struct lookup {
 	struct address_space *space;
 	int32_t pid;
-	uint64_t mask, step; /* (address & mask) - step lies in the call instruction */
+	bool is_stepped; /* the callers already lie in their call instructions */
 };
 
 struct stack_cache *stack_cache_create(struct namer *namer, struct address_space *kernel_space)
@@ -136,52 +136,45 @@ static place add_entry(struct stack_cache *cache, struct entry *slot, const stru
 	return found;
 }
 
-/* In two passes, so that the table's cache misses overlap. */
-static void name_batch(struct stack_cache *cache, const struct lookup *lookup,
-		       struct words addresses, place *places)
+/* Works out the key of a recorded address, to be looked up as `ip`, and starts to load its slot. */
+static inline struct probe start_probe(struct stack_cache *cache, const struct lookup *lookup,
+				       uint64_t recorded, uint64_t ip)
 {
-	struct probe probes[BATCH_SIZE];
 	const struct map *maps = lookup->space->maps.items;
-	const size_t map_count = lookup->space->maps.count;
-	const uint64_t mask = lookup->mask, step = lookup->step;
-	for (size_t i = 0; i < addresses.count; i++) {
-		uint64_t recorded = word_at(addresses, i), ip = (recorded & mask) - step;
-		size_t hint = cache->map_hints[(ip >> HINT_SHIFT) % HINT_COUNT];
-		const struct map *map =
-			hint < map_count && ip - maps[hint].start < maps[hint].usable_size
-				? &maps[hint]
-				: search_map(cache, lookup, ip);
-		if (recorded >= PERF_CONTEXT_MAX)
-			map = NULL;
-		uint64_t address = map ? ip - map->bias : recorded;
-		uint32_t file_plus_one = map ? map->frame_file + 1 : UINT32_MAX;
-		size_t hash = hash_of(address, file_plus_one);
-		probes[i] = (struct probe){ address, map, file_plus_one, (uint32_t)hash };
-		__builtin_prefetch(&cache->entries[hash & cache->mask]);
-	}
-	for (size_t i = 0; i < addresses.count; i++) {
-		const struct probe *probe = &probes[i];
-		struct entry *slot =
-			slot_for(cache, probe->hash, probe->address, probe->file_plus_one);
-		places[i] = slot->file_plus_one ? slot->place : add_entry(cache, slot, probe);
-	}
+	size_t hint = cache->map_hints[(ip >> HINT_SHIFT) % HINT_COUNT];
+	bool is_hinted =
+		hint < lookup->space->maps.count && ip - maps[hint].start < maps[hint].usable_size;
+	const struct map *map = is_hinted ? &maps[hint] : search_map(cache, lookup, ip);
+	struct probe probe = { recorded, NULL, UINT32_MAX, 0 };
+	if (map && recorded < PERF_CONTEXT_MAX)
+		probe = (struct probe){ ip - map->bias, map, map->frame_file + 1, 0 };
+	probe.hash = (uint32_t)hash_of(probe.address, probe.file_plus_one);
+	__builtin_prefetch(&cache->entries[probe.hash & cache->mask]);
+	return probe;
 }
 
-/* Names the part's ip and its first `caller_count` callers. */
-static void name_part(struct stack_cache *cache, struct lookup lookup, bool is_stepped,
-		      const struct chain_part *part, size_t caller_count, place *places)
+static inline place finish_probe(struct stack_cache *cache, const struct probe *probe)
 {
-	uint64_t ip = htole64(part->ip);
-	lookup.mask = UINT64_MAX;
-	name_batch(cache, &lookup, (struct words){ (const char *)&ip, 1 }, places);
-	if (!is_stepped) {
-		lookup.mask = cache->return_address_mask;
-		lookup.step = 1;
+	struct entry *slot = slot_for(cache, probe->hash, probe->address, probe->file_plus_one);
+	return slot->file_plus_one ? slot->place : add_entry(cache, slot, probe);
+}
+
+/* In two passes, so that the table's cache misses overlap. */
+static void name_callers(struct stack_cache *cache, const struct lookup *lookup, struct words callers,
+			 place *places)
+{
+	const uint64_t mask = lookup->is_stepped ? UINT64_MAX : cache->return_address_mask;
+	const uint64_t step = !lookup->is_stepped;
+	for (size_t first = 0; first < callers.count; first += BATCH_SIZE) {
+		struct probe probes[BATCH_SIZE];
+		size_t count = MIN(BATCH_SIZE, callers.count - first);
+		for (size_t i = 0; i < count; i++) {
+			uint64_t recorded = word_at(callers, first + i);
+			probes[i] = start_probe(cache, lookup, recorded, (recorded & mask) - step);
+		}
+		for (size_t i = count; i--;)
+			places[first + i] = finish_probe(cache, &probes[i]);
 	}
-	for (size_t at = 0; at < caller_count; at += BATCH_SIZE)
-		name_batch(cache, &lookup,
-			   words_between(part->callers, at, MIN(at + BATCH_SIZE, caller_count)),
-			   places + 1 + at);
 }
 
 static void make_room(struct recent_stack *recent, size_t depth)
@@ -213,6 +206,27 @@ static size_t replace_callers(struct recent_stack *recent, const struct call_cha
 	return fresh;
 }
 
+/* The ip is the address least likely to be in the CPU's caches, so it is started first and used last. */
+static void name_user_part(struct stack_cache *cache, const struct lookup *lookup,
+			   const struct call_chain *chain, struct recent_stack *recent, place *places)
+{
+	struct probe ip = start_probe(cache, lookup, chain->user.ip, chain->user.ip);
+	size_t fresh = replace_callers(recent, chain, lookup->space->stamp);
+	name_callers(cache, lookup, words_between(chain->user.callers, 0, fresh), places + 1);
+	places[0] = finish_probe(cache, &ip);
+}
+
+static void name_kernel_part(struct stack_cache *cache, const struct call_chain *chain, place *places)
+{
+	struct lookup lookup = {
+		.space = chain->kernel_is_foreign ? &cache->no_space : cache->kernel_space,
+		.is_stepped = cache->namer->binaries.description->is_simpleperf,
+	};
+	struct probe ip = start_probe(cache, &lookup, chain->kernel.ip, chain->kernel.ip);
+	name_callers(cache, &lookup, chain->kernel.callers, places + 1);
+	places[0] = finish_probe(cache, &ip);
+}
+
 static bool has_special(const place *places, size_t depth)
 {
 	place all = 0;
@@ -241,18 +255,12 @@ void stack_cache_name(struct stack_cache *cache, const struct call_chain *chain,
 	place *places = recent->places + recent->capacity - depth;
 
 	if (chain->user.is_present)
-		name_part(cache, (struct lookup){ .space = user_space, .pid = thread->pid },
-			  chain->user_is_stepped, &chain->user,
-			  replace_callers(recent, chain, user_space->stamp), places + kernel_depth);
+		name_user_part(cache, &(struct lookup){ user_space, thread->pid, chain->user_is_stepped },
+			       chain, recent, places + kernel_depth);
 	else
 		recent->stamp = 0;
 	if (kernel_depth)
-		name_part(cache,
-			  (struct lookup){ .space = chain->kernel_is_foreign
-							    ? &cache->no_space
-							    : cache->kernel_space },
-			  namer->binaries.description->is_simpleperf, &chain->kernel,
-			  kernel_depth - 1, places);
+		name_kernel_part(cache, chain, places);
 	else if (!chain->user.is_present)
 		places[0] = intern_empty_frame(namer->dictionary);
 
