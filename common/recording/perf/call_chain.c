@@ -12,13 +12,19 @@ static size_t skip_markers(struct words words, size_t at)
 	return at;
 }
 
-struct chain_part chain_part_of(struct words addresses)
+static inline void set_part(struct chain_part *part, struct words addresses)
 {
 	size_t first = skip_markers(addresses, 0);
-	if (first == addresses.count)
-		return (struct chain_part){ 0 };
-	return (struct chain_part){ true, word_at(addresses, first),
-				    words_between(addresses, first + 1, addresses.count) };
+	part->is_present = first < addresses.count;
+	part->ip = part->is_present ? word_at(addresses, first) : 0;
+	part->callers = words_between(addresses, first + part->is_present, addresses.count);
+}
+
+struct chain_part chain_part_of(struct words addresses)
+{
+	struct chain_part part;
+	set_part(&part, addresses);
+	return part;
 }
 
 /*
@@ -45,14 +51,14 @@ void call_chain_of(const struct sample_fields *fields, bool is_simpleperf, struc
 		       word_at(words, user_at) != CONTEXT_USER_DEFERRED)
 			user_at++;
 
-	chain->kernel = chain_part_of(words_between(words, 0, user_at));
+	set_part(&chain->kernel, words_between(words, 0, user_at));
 	chain->kernel_is_foreign = !in_user && mode != PERF_RECORD_MISC_KERNEL;
 	chain->user_is_stepped = is_simpleperf;
 	chain->user_is_deferred =
 		user_at < words.count && word_at(words, user_at) == CONTEXT_USER_DEFERRED;
 	chain->cookie = chain->user_is_deferred ? word_at(words, words.count - 1) : 0;
-	chain->user = chain_part_of(
-		words_between(words, chain->user_is_deferred ? words.count : user_at, words.count));
+	set_part(&chain->user, words_between(words, chain->user_is_deferred ? words.count : user_at,
+					     words.count));
 	if (fields->has_ip && !in_user)
 		set_leaf(&chain->kernel, fields->ip, is_simpleperf);
 	else if (fields->has_ip && !chain->kernel.is_present)

@@ -154,7 +154,8 @@ bool parse_sample(const struct event *event, const struct record *record,
 		raw = cursor_bytes(&in, cursor_u32(&in));
 	fields->branches = type & PERF_SAMPLE_BRANCH_STACK ? take_branches(&in, event) : none;
 	fields->register_abi = fields->stack_in_use = 0;
-	fields->registers = fields->stack = none;
+	fields->registers = none;
+	fields->stack = none;
 	take_user_state(&in, event, fields);
 	if (event->is_summed_wait && (type & PERF_SAMPLE_RAW) && !take_wait_from_raw(raw, fields))
 		return false;

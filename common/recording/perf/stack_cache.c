@@ -1,5 +1,7 @@
 #include "recording/perf/stack_cache.h"
 
+#include <sys/mman.h>
+
 #include "recording/perf/stack_edits.h"
 
 enum {
@@ -9,6 +11,7 @@ enum {
 	HINT_COUNT = 8192,
 	HINT_SHIFT = 18,
 	BATCH_SIZE = 32,
+	HUGE_PAGE_SIZE = 2 << 20,
 };
 
 struct entry {
@@ -67,10 +70,23 @@ void stack_cache_destroy(struct stack_cache *cache)
 	free(cache);
 }
 
+/* Probes land all over the table, and with small pages most would miss the TLB. */
+static struct entry *allocate_entries(size_t count)
+{
+	size_t size = count * sizeof(struct entry);
+	if (size < HUGE_PAGE_SIZE)
+		return allocate(count, sizeof(struct entry));
+	struct entry *entries = aligned_alloc(HUGE_PAGE_SIZE, size);
+	if (!entries)
+		fail("out of memory");
+	madvise(entries, size, MADV_HUGEPAGE);
+	return memset(entries, 0, size);
+}
+
 static void forget(struct stack_cache *cache)
 {
 	free(cache->entries);
-	cache->entries = allocate(FIRST_SLOT_COUNT, sizeof(struct entry));
+	cache->entries = allocate_entries(FIRST_SLOT_COUNT);
 	cache->mask = FIRST_SLOT_COUNT - 1;
 	cache->entry_count = 0;
 	cache->epoch = cache->namer->dictionary->epoch;
@@ -100,7 +116,7 @@ static void grow(struct stack_cache *cache)
 {
 	struct entry *old = cache->entries, *old_end = old + cache->mask + 1;
 	cache->mask = 2 * cache->mask + 1;
-	cache->entries = allocate(cache->mask + 1, sizeof(struct entry));
+	cache->entries = allocate_entries(cache->mask + 1);
 	for (const struct entry *entry = old; entry < old_end; entry++)
 		if (entry->file_plus_one)
 			*slot_for(cache, hash_of(entry->address, entry->file_plus_one),
@@ -160,8 +176,8 @@ static inline place finish_probe(struct stack_cache *cache, const struct probe *
 }
 
 /* In two passes, so that the table's cache misses overlap. */
-static void name_callers(struct stack_cache *cache, const struct lookup *lookup, struct words callers,
-			 place *places)
+static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
+			 struct words callers, place *places)
 {
 	const uint64_t mask = lookup->is_stepped ? UINT64_MAX : cache->return_address_mask;
 	const uint64_t step = !lookup->is_stepped;
@@ -206,9 +222,11 @@ static size_t replace_callers(struct recent_stack *recent, const struct call_cha
 	return fresh;
 }
 
-/* The ip is the address least likely to be in the CPU's caches, so it is started first and used last. */
+/* The ip is the address least likely to be in the CPU's caches, so it is started first and used
+ * last. */
 static void name_user_part(struct stack_cache *cache, const struct lookup *lookup,
-			   const struct call_chain *chain, struct recent_stack *recent, place *places)
+			   const struct call_chain *chain, struct recent_stack *recent,
+			   place *places)
 {
 	struct probe ip = start_probe(cache, lookup, chain->user.ip, chain->user.ip);
 	size_t fresh = replace_callers(recent, chain, lookup->space->stamp);
@@ -216,7 +234,8 @@ static void name_user_part(struct stack_cache *cache, const struct lookup *looku
 	places[0] = finish_probe(cache, &ip);
 }
 
-static void name_kernel_part(struct stack_cache *cache, const struct call_chain *chain, place *places)
+static void name_kernel_part(struct stack_cache *cache, const struct call_chain *chain,
+			     place *places)
 {
 	struct lookup lookup = {
 		.space = chain->kernel_is_foreign ? &cache->no_space : cache->kernel_space,
@@ -255,7 +274,8 @@ void stack_cache_name(struct stack_cache *cache, const struct call_chain *chain,
 	place *places = recent->places + recent->capacity - depth;
 
 	if (chain->user.is_present)
-		name_user_part(cache, &(struct lookup){ user_space, thread->pid, chain->user_is_stepped },
+		name_user_part(cache,
+			       &(struct lookup){ user_space, thread->pid, chain->user_is_stepped },
 			       chain, recent, places + kernel_depth);
 	else
 		recent->stamp = 0;
