@@ -96,6 +96,16 @@ mgl-srv-apply|off-cpu|611|1280616501'
 	same "$(fields symbol event_count thread_name <out | tail -n 1)" "sleeper|5000|t1"
 }
 
+@test "nearly ordered samples are put in order, across resets of the dictionary" {
+	for step in 1000000 100000000; do
+		sink-nearly "$step" 2>messages | cut -c 1-40 >out
+		same "$(<messages)" ""
+		in_order <out
+		same "$(fields symbol <out | sed 's/x*$//')" "$(fields time <out)"
+		same "$(grep -c '^sample:' out)" 2000
+	done
+}
+
 @test "unknown records and fields are kept" {
 	raw_text cpu-clock 'wait 1 10 a' 'in 1 40' |
 		sed 's/^  thread_name.*/&\n  mood: calm/; s/^  symbol.*/&\n  colour: red/

@@ -27,21 +27,28 @@ static int compare_held(const void *left, const void *right)
 	return COMPARE(a->arrival, b->arrival);
 }
 
+static frame_id *stack_of(const struct backlog *backlog, const struct held_moment *held)
+{
+	return (held->is_older ? backlog->older_stacks : backlog->stacks).items + held->stack_at;
+}
+
+/* What is left nearly always leaves the next time, so its stacks stay where they are until then. */
 static void drop_taken(struct backlog *backlog)
 {
-	frame_list kept = backlog->spare_stacks;
-	kept.count = 0;
 	backlog->held.count -= backlog->taken;
 	for (size_t i = 0; i < backlog->held.count; i++) {
 		struct held_moment held = backlog->held.items[backlog->taken + i];
-		if (!held.moment.is_switch)
-			held.stack_at = push_stack(&kept, backlog->stacks.items + held.stack_at,
+		if (held.is_older && !held.moment.is_switch)
+			held.stack_at = push_stack(&backlog->stacks, stack_of(backlog, &held),
 						   held.moment.sample.depth);
+		held.is_older = true;
 		backlog->held.items[i] = held;
 	}
 	backlog->taken = 0;
-	backlog->spare_stacks = backlog->stacks;
-	backlog->stacks = kept;
+	frame_list emptied = backlog->older_stacks;
+	emptied.count = 0;
+	backlog->older_stacks = backlog->stacks;
+	backlog->stacks = emptied;
 }
 
 const struct moment *backlog_take(struct backlog *backlog, uint64_t until)
@@ -61,7 +68,7 @@ const struct moment *backlog_take(struct backlog *backlog, uint64_t until)
 	}
 	backlog->taken++;
 	if (!held->moment.is_switch)
-		held->moment.sample.frames = backlog->stacks.items + held->stack_at;
+		held->moment.sample.frames = stack_of(backlog, held);
 	return &held->moment;
 }
 
@@ -71,8 +78,7 @@ void backlog_import(struct backlog *backlog, struct importer *importer)
 		struct held_moment *held = &backlog->held.items[i];
 		if (!held->moment.is_switch)
 			importer_rewrite(importer, &held->moment.sample.context,
-					 backlog->stacks.items + held->stack_at,
-					 held->moment.sample.depth);
+					 stack_of(backlog, held), held->moment.sample.depth);
 	}
 }
 
@@ -80,6 +86,6 @@ void backlog_release(struct backlog *backlog)
 {
 	free(backlog->held.items);
 	free(backlog->stacks.items);
-	free(backlog->spare_stacks.items);
+	free(backlog->older_stacks.items);
 	*backlog = (struct backlog){ 0 };
 }

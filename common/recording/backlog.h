@@ -8,11 +8,12 @@ struct held_moment {
 	struct moment moment;
 	size_t stack_at;
 	size_t arrival; /* breaks ties */
+	bool is_older;	/* its stack is in older_stacks */
 };
 
 struct backlog {
 	ARRAY(struct held_moment) held;
-	frame_list stacks, spare_stacks;
+	frame_list stacks, older_stacks;
 	size_t taken, arrivals;
 	uint64_t latest;
 	bool is_disordered;

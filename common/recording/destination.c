@@ -1,5 +1,7 @@
 #include "recording/destination.h"
 
+enum { EXACT_GAP_SAMPLES = 20000, GAP_STRIDE = 17 };
+
 static struct gap_counter *started_gaps(struct destination *destination)
 {
 	if (!destination->gaps)
@@ -38,10 +40,27 @@ void destination_note_binary(struct destination *destination, struct text path,
 		gap_counter_note_binary(started_gaps(destination), path, binary);
 }
 
+/*
+ * Looking at every frame would be a tenth of the work on a large recording, for the sake of a
+ * warning. So, but for --info, one on-CPU sample soon stands for several; waits differ too much.
+ */
+static void count_gaps(struct destination *destination, const struct sample *sample)
+{
+	if (destination->product == PRODUCT_INFO || sample->weight > UINT32_MAX ||
+	    context_of(destination->dictionary, sample->context)->off_cpu ||
+	    ++destination->on_cpu_samples <= EXACT_GAP_SAMPLES) {
+		gap_counter_add(destination->gaps, sample);
+	} else if (destination->on_cpu_samples % GAP_STRIDE == 0) {
+		struct sample several = *sample;
+		several.weight *= GAP_STRIDE;
+		gap_counter_add(destination->gaps, &several);
+	}
+}
+
 void destination_sample(struct destination *destination, const struct sample *sample)
 {
 	if (destination->gaps)
-		gap_counter_add(destination->gaps, sample);
+		count_gaps(destination, sample);
 	if (destination->product == PRODUCT_STREAM) {
 		stream_write_sample(destination->writer, sample);
 	} else if (destination->product == PRODUCT_INFO) {
@@ -75,6 +94,7 @@ void destination_end(struct destination *destination, struct text closing)
 	if (destination->gaps)
 		gap_counter_destroy(destination->gaps);
 	destination->gaps = NULL;
+	destination->on_cpu_samples = 0;
 }
 
 void destination_finish(struct destination *destination)

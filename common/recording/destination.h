@@ -13,6 +13,7 @@ struct destination {
 	struct plain plain;
 	struct summary summary;
 	struct gap_counter *gaps; /* of this segment; NULL while nobody needs it */
+	uint64_t on_cpu_samples;
 };
 
 /* The first segment's encoding holds for the rest. */

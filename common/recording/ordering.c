@@ -1,6 +1,6 @@
 #include "recording/ordering.h"
 
-/* For ORDER_NEARLY, in ns. Releasing seldom means that few stacks are copied twice. */
+/* For ORDER_NEARLY, in ns. With an interval above the lateness, no stack is copied twice. */
 enum { LATENESS = 250000000, RELEASE_INTERVAL = 2 * LATENESS };
 
 static void release(struct ordering *ordering, uint64_t until)
