@@ -179,6 +179,7 @@ No file lacks symbols."
 }
 
 @test "--info names the files that lack symbols" {
+	export HOME=$PWD # perf's cache may hold the library
 	run -0 sp-decode --info "$FRAMELOOP/oncpu.data"
 	[[ $output =~ "lacks symbols".*%\ \ [^\ ]*/libMobileGL.so ]]
 	run -0 sp-decode --info --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/oncpu.data"

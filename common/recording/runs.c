@@ -6,14 +6,15 @@
 #include "stream/record.h"
 #include "stream/writer.h"
 
-/* Each open run has a dictionary of its own, so this bounds the memory of a merge. */
-enum { MERGE_WIDTH = 3 };
+/* Each open run has a dictionary of its own, so these bound the memory of a merge. */
+enum { MERGE_WIDTH = 6, RUN_FRAMES = 1 << 16, RUN_NAME_BYTES = 4 << 20 };
 
 /* A run holds a switch as this, followed by the numbers of a struct context_switch. */
 #define SWITCH_PREFIX "switch:\n  is:"
 
 struct run_writer {
 	int fd;
+	struct dictionary *dictionary;
 	struct output *output;
 	struct stream_writer *stream;
 	struct buffer record;
@@ -33,19 +34,24 @@ struct merge {
 	size_t count;
 };
 
-static struct run_writer start_run(struct dictionary *dictionary)
+static struct run_writer start_run(void)
 {
-	struct run_writer writer = { .fd = temporary_open() };
+	struct run_writer writer = { .fd = temporary_open(), .dictionary = dictionary_create() };
 	writer.output = output_to_temporary(writer.fd);
-	writer.stream = stream_writer_create(writer.output, dictionary, ENCODING_COMPACT);
+	writer.stream = stream_writer_create(writer.output, writer.dictionary, ENCODING_COMPACT);
 	stream_write_record(writer.stream, TEXT("meta_info:\n  trace_offcpu: false\n"));
 	return writer;
 }
 
+/* Its ids are those of the writer's dictionary, which may be reset afterwards. */
 static void write_moment(struct run_writer *writer, const struct moment *moment)
 {
 	if (!moment->is_switch) {
+		struct dictionary *dictionary = writer->dictionary;
 		stream_write_sample(writer->stream, &moment->sample);
+		if (dictionary->frames.count >= RUN_FRAMES ||
+		    dictionary->names.bytes >= RUN_NAME_BYTES || dictionary_is_full(dictionary))
+			dictionary_reset(dictionary);
 		return;
 	}
 	const struct context_switch *change = &moment->change;
@@ -74,6 +80,7 @@ static struct run finish_run(struct run_writer *writer, unsigned merges)
 	stream_writer_finish(writer->stream);
 	output_close(writer->output);
 	buffer_release(&writer->record);
+	dictionary_destroy(writer->dictionary);
 	if (lseek(writer->fd, 0, SEEK_SET) < 0)
 		fail("cannot rewind %s: %s", temporary_description(), strerror(errno));
 	return (struct run){ writer->fd, merges };
@@ -115,19 +122,14 @@ static struct merge *open_newest(struct runs *runs, struct dictionary *into)
 
 static void merge_newest(struct runs *runs)
 {
-	struct dictionary *dictionary = dictionary_create();
 	unsigned merges = runs->list.items[runs->list.count - 1].merges + 1;
-	struct merge *merge = open_newest(runs, dictionary);
-	struct run_writer writer = start_run(dictionary);
-	for (struct moment moment; merge_next(merge, &moment);) {
+	struct run_writer writer = start_run();
+	struct merge *merge = open_newest(runs, writer.dictionary);
+	for (struct moment moment; merge_next(merge, &moment);)
 		write_moment(&writer, &moment);
-		if (dictionary_is_full(dictionary))
-			dictionary_reset(dictionary);
-	}
 	merge_close(merge);
 	struct run merged = finish_run(&writer, merges);
 	ARRAY_PUSH(runs->list, merged);
-	dictionary_destroy(dictionary);
 }
 
 static bool newest_are_alike(const struct runs *runs)
@@ -137,11 +139,17 @@ static bool newest_are_alike(const struct runs *runs)
 	       runs->list.items[count - MERGE_WIDTH].merges == runs->list.items[count - 1].merges;
 }
 
-void runs_add(struct runs *runs, struct backlog *backlog, struct dictionary *dictionary)
+void runs_add(struct runs *runs, struct backlog *backlog, const struct dictionary *dictionary)
 {
-	struct run_writer writer = start_run(dictionary);
-	for (const struct moment *moment; (moment = backlog_take(backlog, NO_TIME));)
-		write_moment(&writer, moment);
+	struct run_writer writer = start_run();
+	struct importer importer = { .to = writer.dictionary, .from = dictionary };
+	for (const struct moment *held; (held = backlog_take(backlog, NO_TIME));) {
+		struct moment moment = *held;
+		if (!moment.is_switch)
+			importer_move(&importer, &moment.sample);
+		write_moment(&writer, &moment);
+	}
+	importer_release(&importer);
 	struct run run = finish_run(&writer, 0);
 	backlog_release(backlog);
 	/* Merging only runs of like size keeps both the passes and the open files logarithmic. */

@@ -16,7 +16,7 @@ struct runs {
 };
 
 /* Empties the backlog, whose ids are those of `dictionary`, into a new run. */
-void runs_add(struct runs *runs, struct backlog *backlog, struct dictionary *dictionary);
+void runs_add(struct runs *runs, struct backlog *backlog, const struct dictionary *dictionary);
 
 /* Takes every run, and leaves `runs` empty. `into` may be reset between two moments. */
 struct merge *merge_open(struct runs *runs, struct dictionary *into);
