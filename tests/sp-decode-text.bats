@@ -82,6 +82,8 @@ dd|page-faults|1|work
 dd|raw_syscalls:sys_exit|1|-"
 	printf '%16s %5d  %16s %s\n' dd 8417 55d11b489165 'f(int)' cc1 12 ffffffff823e9b3e g >script
 	same "$(decoded thread_name thread_id symbol <script)" $'dd|8417|f(int)\ncc1|12|g'
+	printf '%16s cycles:  %16s %s\n' dd 55d11b489165 'f (/a)' dd 55d11b489165 'g (/a)' >script
+	same "$(decoded thread_name symbol <script)" $'dd|f\ndd|g'
 	printf ' %16s %s\n' 55d11b489165 'f (/a)' 55d11b489165 'g (/a)' >script
 	same "$(decoded symbol <script)" $'f\ng'
 }
@@ -191,6 +193,11 @@ samples|4|4|-|-|-|-"
 		LC_ALL=C sed "$edit" folded | sp-decode | cmp - expected
 	done
 	head -c -1 folded | sp-decode | cmp - expected
+}
+
+@test "folded: names that look like perf script's fields are still names" {
+	same "$(echo 'thread 12 main: run;f (a.py:3) 5' | decoded symbol event_count)" \
+		'f (a.py:3);thread 12 main: run|5'
 }
 
 @test "folded: control bytes in a name are written as text" {

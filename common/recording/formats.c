@@ -91,7 +91,7 @@ static _Noreturn void refuse_text(const struct input *input, struct text start)
 		fail("%s is not a perf.data, simpleperf's report-sample text or trace, perf script "
 		     "text or folded stacks; it starts with \"%.*s\"",
 		     input->name, TEXT_BRIEF(line));
-	for (line.size = 0; start.size;) {
+	for (line = TEXT(""); start.size;) {
 		struct text next = text_trim(text_take_until(&start, '\n'));
 		line = next.size > 1 ? next : line;
 	}

@@ -25,7 +25,7 @@ static int compare_rows(const void *left, const void *right)
 /* Sums the activities by event and state, or else by thread. */
 static row_list sum_rows(const struct summary *summary, bool by_event)
 {
-	row_list rows = { 0 };
+	row_list rows = { .items = allocate(summary->activities.count, sizeof(struct row)) };
 	struct tuple_table keys = { 0 };
 	for (size_t i = 0; i < summary->activities.count; i++) {
 		struct activity key = ((const struct activity *)summary->activities.keys)[i];
@@ -34,13 +34,14 @@ static row_list sum_rows(const struct summary *summary, bool by_event)
 		else
 			key.off_cpu = key.event = 0;
 		uint32_t id = tuple_table_intern(&keys, &key, sizeof(key));
-		if (id == rows.count)
-			ARRAY_PUSH(rows, (struct row){ .activity = key, .arrival = id });
+		rows.items[id].activity = key;
+		rows.items[id].arrival = id;
 		struct tally *sum = &rows.items[id].tally;
 		sum->samples += summary->tallies.items[i].samples;
 		if (by_event)
 			sum->weight = checked_add(sum->weight, summary->tallies.items[i].weight);
 	}
+	rows.count = keys.count;
 	tuple_table_release(&keys);
 	ARRAY_SORT(rows, compare_rows);
 	return rows;

@@ -63,11 +63,12 @@ load ../decode
 	((samples > 10))
 	for options in '' --header -G '-F +pid,+misc' '-F -time' '-F -period' '-F -dso' '-F +srcline' \
 		'-F comm,tid,ip,sym' '-G -F comm,tid,ip,sym' '-F ip,sym' '-G -F ip,sym,dso' \
-		'-G -F time,event' '--show-task-events --show-mmap-events --show-round-events'; do
+		'-G -F period,event,ip,sym,dso' '-G -F time,event' \
+		'--show-task-events --show-mmap-events --show-round-events'; do
 		echo "perf script $options"
 		# shellcheck disable=SC2086
-		perf script $options >script
-		sp-decode script >out 2>messages
+		perf script $options >text
+		sp-decode text >out 2>messages
 		same "$(grep -c '^sample:' out)" "$samples"
 		same "$(<messages)" ""
 	done

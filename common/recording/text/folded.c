@@ -29,12 +29,13 @@ static bool recognise_folded(struct text start)
 {
 	size_t stacks = 0, single_frames = 0, others = 0;
 	for (struct text line, stack, number; take_content_line(&start, &line);) {
-		if (!split_line(line, &stack, &number) || memchr(line.at, 0, line.size))
-			others++;
-		else if (has_several_frames(line))
+		bool is_folded =
+			split_line(line, &stack, &number) && !memchr(line.at, 0, line.size);
+		bool is_in_columns = is_blank(line.at[0]) && stack.size; /* as perf script prints */
+		if (is_folded && has_several_frames(line))
 			stacks++;
-		else if (is_blank(line.at[0]) && stack.size)
-			others++; /* columns, as perf script prints them */
+		else if (!is_folded || is_in_columns)
+			others++;
 		else
 			single_frames++;
 	}

@@ -68,12 +68,14 @@ static void classify(struct layout *layout, struct text text, struct line *line)
 					(line->kind == LINE_HEADER && line->header.has_leaf);
 }
 
-/* Whether prose or a table would be unlikely to have this line by chance. */
-static bool is_telling(const struct line *line)
+/* Whether prose, a table or folded stacks would be unlikely to have this line by chance. */
+static bool is_telling(struct text text, const struct line *line)
 {
 	const struct script_header *header = &line->header;
 	if (line->kind != LINE_HEADER)
 		return line->kind == LINE_FRAME;
+	if (header->time == NO_TIME && !text_ends_with(text, ")") && text_find(text, ";"))
+		return false;
 	bool has_number = header->tid != NO_ID || header->has_period;
 	return header->has_leaf || header->record.size ||
 	       (header->time != NO_TIME) + (header->event.size > 0) + has_number >= 2;
@@ -87,7 +89,7 @@ static bool recognise_script(struct text start)
 	     lines++) {
 		struct line line;
 		classify(&layout, text, &line);
-		telling += is_telling(&line);
+		telling += is_telling(text, &line);
 		unknown += line.kind == LINE_UNKNOWN;
 	}
 	return telling && telling >= unknown && 3 * telling >= lines;

@@ -79,10 +79,12 @@ bool looks_like_script_frame(struct text line)
 		return true;
 	/* "dd 4711 ..." is a sample of dd. */
 	struct text second = text_take_word(&rest);
+	if (parse_decimal(text_take_until(&second, '/'), &number) ||
+	    !(text_ends_with(line, ")") || text_find(line, "+0x")))
+		return false;
 	struct script_header header;
-	return !parse_decimal(text_take_until(&second, '/'), &number) &&
-	       (text_ends_with(line, ")") || text_find(line, "+0x")) &&
-	       parse_script_header(line, &header) != HEADER_BY_TIME;
+	enum header_evidence evidence = parse_script_header(line, &header);
+	return evidence != HEADER_BY_TIME && !(evidence == HEADER_BY_EVENT && header.has_leaf);
 }
 
 bool parse_script_source(struct text line, struct text *source, bool *is_inlined)
