@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load helpers
+load pictures
 
 folded() { sp-export --format folded "$@"; }
 jsonl() { sp-export --format jsonl | jq -rc "$@"; }
@@ -171,4 +172,14 @@ E 20 main'
 @test "the format is required, and folded's options are its alone" {
 	refuses 'choose a format' sp-export /dev/null
 	refuses 'for --format folded' sp-export --format pprof --weight samples /dev/null
+}
+
+@test "every format keeps names and weights across a reset of the dictionary" {
+	outgrow_dictionary >in
+	same "$(folded --root none in)" $'main;early 1\nmain;filler 70000\nmain;late 2\nmain;last 4'
+	same "$(sp-export --format jsonl in | tail -1 | jq -c '[.thread, .stack[].symbol]')" '["t","last","main"]'
+	same "$(sp-export --format trace in | tail -3 | grep -o '"name":.*}')" \
+		'"name":"last","args":{"samples":1,"weight":4,"self":4}}
+"name":"main","args":{"samples":70003,"weight":70007,"self":0}}'
+	same "$(pprof_text <in | tail -3)" $'1 4 thread=t tid=1 state=on-cpu\n  0x50 app[] last\n  0x20 app[] main'
 }

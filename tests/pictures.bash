@@ -16,3 +16,8 @@ svg_data() {
 legend() {
 	svg_text "$1" './/g[@class="entry"]'
 }
+
+# A stream with more distinct contexts than a dictionary holds, so that its ids are used twice.
+outgrow_dictionary() {
+	stream '1 1 t early;main' "$(seq -f '2 1 t filler;main cpu=%g' 70000)" '3 2 t late;main' '4 4 t last;main'
+}

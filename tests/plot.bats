@@ -145,3 +145,12 @@ main>draw 25 driver*'
 	refuses '--threads is for a timeline' sp-plot flame --threads 2 -o out
 	[[ ! -e out ]]
 }
+
+@test "both pictures keep names and weights across a reset of the dictionary" {
+	outgrow_dictionary >in
+	sp-plot flame --by symbol in -o flame.svg
+	same "$(boxes flame.svg | tail -4)" \
+		$'main>filler 70000 filler\nmain>last 4 last\nmain>late 2 late\nmain>early 1 early'
+	sp-plot timeline in -o timeline.svg
+	same "$(svg_data timeline.svg .functions)" '["filler","last","late"]'
+}

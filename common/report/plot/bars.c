@@ -31,8 +31,8 @@ static uint64_t choose_step(const struct history *history, const struct legend *
 			    size_t lanes)
 {
 	if (history->is_sliced)
-		return round_step(
-			divide_up(history->size, MAX(MAX_SLICE_BARS / lanes, MIN_SLICE_BARS)));
+		return round_step(divide_up(history->size,
+					    MAX(MAX_SLICE_BARS / MAX(lanes, 1), MIN_SLICE_BARS)));
 	uint64_t period = 0;
 	if (history->runs)
 		period = (event_is_clock(text_of(legend->event)) ? legend->weight[ON_CPU]

@@ -34,8 +34,8 @@ static const struct {
 	{ 0xf0e442, DARK_INK },
 	{ 0x332288, LIGHT_INK },
 	{ 0x882255, LIGHT_INK },
-	[COLOUR_CROWD] = { 0x4a4f57, LIGHT_INK },
-	[COLOUR_DEFAULT] = { 0xb4bac1, DARK_INK },
+	[COLOUR_CROWD] = { 0x1f1f1f, LIGHT_INK },
+	[COLOUR_DEFAULT] = { 0xc2c0bb, DARK_INK },
 	[COLOUR_MIXED] = { 0xe4e7eb, DARK_INK },
 };
 

@@ -1,30 +1,16 @@
 /* A timeline: for each thread, stacked bars over slices or time. */
 #include <math.h>
 
-#include "base/escape.h"
 #include "base/quantity.h"
-#include "report/plot/bars.h"
-#include "report/plot/brief_name.h"
-#include "report/plot/page.h"
 #include "report/plot/plot.h"
+#include "report/plot/timeline_data.h"
 
 static const unsigned char script[] = {
 #include "report/plot/timeline.js.inc"
 };
 
-enum { PLOT_LEFT = 76, PLOT_WIDTH = PAGE_WIDTH - PAGE_MARGIN - PLOT_LEFT, CAPTION_HEIGHT = 42 };
-enum { X_TICKS = 12, MAX_FUNCTION_BYTES = 200 };
+enum { X_TICKS = 12 };
 enum { FEW_LANES = 4 }; /* more are drawn lower, and get a second axis above them */
-
-struct timeline {
-	struct history history;
-	struct bars bars;
-	struct page page;
-	bool is_clock;
-	bool *is_partial; /* by bar: it holds the first or last slice of a segment */
-	unsigned lane_height;
-	double bar_width;
-};
 
 /* What a bar's weights are divided by to give its height: its slices, or 1. */
 static double bar_divisor(const struct timeline *timeline, size_t bar)
@@ -102,15 +88,6 @@ static void draw_grid(struct timeline *timeline, unsigned base, double scale)
 	}
 }
 
-static void add_lane_name(struct timeline *timeline, const struct lane *lane)
-{
-	if (lane->threads > 1)
-		buffer_printf(&timeline->page.text, "%zu other threads", lane->threads);
-	else
-		buffer_add(&timeline->page.text,
-			   string_table_text(&timeline->history.names, lane->thread.name));
-}
-
 static void draw_caption(struct timeline *timeline, const struct lane *lane, unsigned top)
 {
 	struct page *page = &timeline->page;
@@ -122,6 +99,10 @@ static void draw_caption(struct timeline *timeline, const struct lane *lane, uns
 	if (lane->threads == 1 && lane->thread.tid != NO_ID)
 		buffer_printf(&page->body, "thread %" PRId64 " · ", lane->thread.tid);
 	legend_add_states(page->legend, &page->body, lane->thread.weight);
+	if (!timeline->is_clock) {
+		buffer_printf(&page->text, " %s", page->legend->event);
+		page_put_text(page, 60);
+	}
 	buffer_add(&page->body, TEXT("</tspan></text>\n"));
 }
 
@@ -224,67 +205,6 @@ static void draw_x_axis(struct timeline *timeline, unsigned base)
 	buffer_add(body, TEXT("</g>\n"));
 }
 
-/* [[style, weight, …], [function, weight, …]] */
-static void add_bar_data(struct timeline *timeline, const struct bar *bar,
-			 struct string_table *functions)
-{
-	struct buffer *data = &timeline->page.data, *name = &timeline->page.text;
-	buffer_add(data, TEXT("[["));
-	for (unsigned style = 0, written = 0; style < STYLE_COUNT; style++)
-		if (bar->weight[style])
-			buffer_printf(data, "%s%u,%" PRIu64, written++ ? "," : "", style,
-				      bar->weight[style]);
-	buffer_add(data, TEXT("],["));
-	for (size_t i = 0; i < BAR_FUNCTIONS && bar->functions[i].weight; i++) {
-		add_brief_name(name,
-			       string_table_text(&timeline->history.names, bar->functions[i].name));
-		name->size = MIN(name->size, MAX_FUNCTION_BYTES);
-		buffer_printf(data, "%s%u,%" PRIu64, i ? "," : "",
-			      string_table_intern(functions, buffer_text(name)),
-			      bar->functions[i].weight);
-		name->size = 0;
-	}
-	buffer_add(data, TEXT("]]"));
-}
-
-static unsigned lane_top(const struct timeline *timeline, size_t lane)
-{
-	return timeline->page.top + (unsigned)lane * (timeline->lane_height + CAPTION_HEIGHT) +
-	       CAPTION_HEIGHT - 14;
-}
-
-static void add_data(struct timeline *timeline)
-{
-	struct page *page = &timeline->page;
-	struct string_table functions = { 0 };
-	buffer_printf(
-		&page->data,
-		",\"left\":%d,\"width\":%d,\"laneHeight\":%u,\"isSliced\":%s,\"size\":%" PRIu64
-		",\"step\":%" PRIu64 ",\"lanes\":[",
-		PLOT_LEFT, PLOT_WIDTH, timeline->lane_height,
-		timeline->history.is_sliced ? "true" : "false", timeline->history.size,
-		timeline->bars.step);
-	for (size_t i = 0; i < timeline->bars.lanes.count; i++) {
-		buffer_printf(&page->data, "%s\n{\"top\":%u,\"name\":", i ? "," : "",
-			      lane_top(timeline, i));
-		add_lane_name(timeline, &timeline->bars.lanes.items[i]);
-		escape_json(&page->data, buffer_text(&page->text));
-		page->text.size = 0;
-		for (size_t bar = 0; bar < timeline->bars.count; bar++) {
-			buffer_add(&page->data, bar ? TEXT(",") : TEXT(",\"bars\":["));
-			add_bar_data(timeline, &timeline->bars.lanes.items[i].bars[bar],
-				     &functions);
-		}
-		buffer_add(&page->data, TEXT("]}"));
-	}
-	for (size_t i = 0; i < functions.strings.count; i++) {
-		buffer_add(&page->data, i ? TEXT(",") : TEXT("],\n\"functions\":["));
-		escape_json(&page->data, functions.strings.items[i]);
-	}
-	buffer_add_byte(&page->data, ']');
-	string_table_release(&functions);
-}
-
 static void describe_bars(struct timeline *timeline)
 {
 	struct buffer *subtitle = &timeline->page.subtitle;
@@ -327,7 +247,7 @@ void plot_timeline(struct filter *filter, struct plot_options options)
 	if (lanes > FEW_LANES)
 		buffer_printf(&timeline.page.body, "<use href=\"#ticks\" y=\"-%u\"/>\n",
 			      base - upper_axis);
-	add_data(&timeline);
+	add_timeline_data(&timeline);
 	page_finish(&timeline.page, filter->output, base + 16,
 		    (struct text){ (const char *)script, sizeof(script) });
 
