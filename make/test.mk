@@ -2,6 +2,7 @@
 TESTS = tests
 CONFORMANCE_TESTS = tests/conformance
 CORPUS = ../shared
+RECORDING = $(wildcard $(CORPUS)/bench/clang.data.zst)
 RUN_TESTS = SAMPLEPIPE_BUILD=$(abspath $(BUILD)) scripts/run-tests
 
 C_SOURCES = $(COMMON_SOURCES) $(wildcard filters/*.c tests/*/*.c)

@@ -11,6 +11,7 @@ unset COLUMNS NO_COLOR MAKEFLAGS MAKELEVEL
 
 setup() {
 	set -o pipefail
+	export HOME=$BATS_TEST_TMPDIR # no build-id cache of perf
 	cd "$BATS_TEST_TMPDIR" || return
 }
 

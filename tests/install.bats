@@ -1,0 +1,46 @@
+load helpers
+
+# installs_from DIRECTORY: builds there, installs, runs the main pipeline and uninstalls.
+installs_from() {
+	local stage="$PWD/staged files"
+	printf '#!/bin/sh\necho "$*" >>"%s/compiled"\nexec cc "$@"\n' "$PWD" >my-cc
+	chmod +x my-cc
+	make -s -j2 -C "$1" install CC="$PWD/my-cc" CFLAGS=-O0 LDFLAGS=-Wl,-z,now PREFIX=/opt/sp DESTDIR="$stage" >log
+	grep -q -- '-O0 .*-Wl,-z,now' compiled
+	same "$(find "$stage/opt/sp/bin" -type f | wc -l)" 13
+	for file in man/man1/sp-decode.1 man/man7/samplepipe.7 bash-completion/completions/sp-plot zsh/site-functions/_sp-plot; do
+		[[ -s $stage/opt/sp/share/$file ]]
+	done
+	(
+		PATH=$stage/opt/sp/bin:/usr/bin:/bin
+		sp-decode --symdir "$1/examples/frameloop/symbols" "$1/examples/frameloop/oncpu.data" |
+			sp-window --to-last retraceCall --tail 1s | sp-select thread~apply |
+			sp-classify "$stage/opt/sp/share/samplepipe/layers.rules" | sp-aggregate --by layer --scale-to 3ms -f tsv
+	) | columns layer ms_per_frame >table
+	same "$(head -n 1 table)" 'driver|1.861'
+	make -s -C "$1" uninstall PREFIX=/opt/sp DESTDIR="$stage"
+	same "$(find "$stage" -type f)" ''
+}
+
+@test "installs from the tarball" {
+	! is_sanitized || skip "it makes its own build"
+	make -s -C "$ROOT" dist BUILD="$PWD/dist" >log
+	tar -xf dist/samplepipe-*.tar.gz
+	installs_from "$PWD"/samplepipe-*
+}
+
+@test "installs from a git clone" {
+	! is_sanitized || skip "it makes its own build"
+	[[ -e $ROOT/.git ]] || skip "this tree is not a git checkout"
+	git config --global safe.directory '*'
+	git clone -q "$ROOT" clone
+	installs_from "$PWD/clone"
+}
+
+@test "the text filters need only libc and libzstd" {
+	! is_sanitized || skip "sanitizers add libraries"
+	for name in select prune classify window aggregate diff merge plot waves; do
+		same "$name: $(readelf -d "$BUILD/bin/sp-$name" | sed -n 's/.*NEEDED.*\[\(lib[a-z]*\).*/\1/p' | grep -vx libm | sort | xargs)" \
+			"$name: libc libzstd"
+	done
+}

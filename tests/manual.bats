@@ -1,0 +1,75 @@
+# The manual, --help and the programs agree.
+load helpers
+load manual
+
+programs() {
+	basename -s .c "$ROOT"/filters/*.c
+}
+
+@test "the cookbook's commands run" {
+	shown_commands samplepipe.7 COOKBOOK | grep -v 'perf record' | run_in_example
+}
+
+@test "the cookbook's simpleperf commands are those that made the example recordings" {
+	shown_commands samplepipe.7 COOKBOOK | grep ^simpleperf | tr -s ' ' >commands
+	same "$(wc -l <commands)" 2
+	while read -r command; do
+		name=$(grep -o '[a-z]*\.data' <<<"$command")
+		contains "$(tr -cs '[:graph:]' ' ' <"$FRAMELOOP/$name" | sed 's/ @ / /g')" "$command"
+	done <commands
+}
+
+@test "the README's pipelines run, and its table is the demo's" {
+	readme_commands | grep ^sp- | run_in_example
+	contains "$(cat "$ROOT/README.md")" "$(make -s -C "$ROOT" BUILD="$BUILD" demo 2>/dev/null)"
+}
+
+@test "the README's make goals exist" {
+	for goal in $(grep -oE 'make( [a-z][a-z-]+)+($|`| [A-Z#]|  )' "$ROOT/README.md" | grep -oE ' [a-z][a-z-]+' | sort -u); do
+		grep -qh "^$goal:" "$ROOT/Makefile" "$ROOT"/make/*.mk || same "$goal" "a goal"
+	done
+}
+
+@test "the text filters' manual examples run" {
+	for name in select prune classify window aggregate diff merge; do
+		shown_commands sp-$name.1 EXAMPLES
+	done | run_in_example
+}
+
+@test "each program's page names exactly the options of its --help" {
+	common='allow-truncated|compact|completion|help|output|text|version'
+	for program in $(programs); do
+		"$program" --help | sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p' | grep -vxE "$common" | sort >help
+		grep '^\.It Fl' "$ROOT/man/$program.1" | grep -oE ' -[a-z-]+' | cut -c3- | grep -vxE "$common" | sort -u >page
+		same "$program: $(xargs <page)" "$program: $(xargs <help)"
+	done
+}
+
+@test "every program has --version and an example, and refuses unknown and abbreviated options" {
+	for program in $(programs); do
+		[[ $("$program" --version) =~ ^$program.*[0-9]+\.[0-9]+\.[0-9]+$ ]]
+		contains "$("$program" --help | sed -n '/^Example:/,+1p')" "$program"
+		refuses "unknown option --frobnicate" "$program" --frobnicate
+		refuses "did you mean --output?" "$program" --outp x
+	done
+}
+
+@test "bash completes options and their choices" {
+	completions() {
+		bash -c 'eval "$(sp-aggregate --completion bash)"
+			COMP_WORDS=(sp-aggregate "$@") COMP_CWORD=$#
+			$(complete -p sp-aggregate | sed "s/.*-F \([^ ]*\).*/\1/") sp-aggregate "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+			echo "${COMPREPLY[*]}"' bash "$@"
+	}
+	same "$(completions --fra)" '--frames --frame-time'
+	same "$(completions --format t)" 'table tsv'
+}
+
+@test "the check on includes catches one that points the wrong way" {
+	mkdir -p tree/stream
+	echo '#include "base/text.h"' >tree/stream/good.c
+	"$ROOT/scripts/check-includes" tree
+	echo '#include "match/pattern.h"' >tree/stream/bad.c
+	run -1 "$ROOT/scripts/check-includes" tree
+	contains "$output" "stream/bad.c:1"
+}
