@@ -55,6 +55,15 @@ salvages() {
 	salvages "a record is smaller than its own header" 1
 }
 
+@test "split records cannot build a stack past the limit" {
+	recording <<-'EOF'
+		sample = record(9, b"", USER) + words(1, 2, 3, 4, 5, 70000, *range(70000))
+		pieces = [record(32772, sample[at : at + 60000]) for at in range(0, len(sample), 60000)]
+		write(simpleperf([clock], pieces + [record(32773)]))
+	EOF
+	salvages "a split record is larger than any that the kernel writes" ""
+}
+
 @test "a file cut at any byte is never taken for whole" {
 	recording <<<"$THREE; write(linux([clock], records))"
 	for size in $(seq 9 13 "$(($(wc -c <perf.data) - 1))"); do

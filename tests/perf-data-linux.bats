@@ -186,6 +186,12 @@ cpu-clock|-|55|app|off-cpu|*a[+10];*a[+20]"
 	gives file "[kernel.kallsyms];[kernel.kallsyms];/lib/mod.ko;[kernel.kallsyms];/a;/a"
 }
 
+@test "kernel frames are named when perf could write no kernel map" {
+	echo 'ffffffff81000100 t first' >kallsyms
+	recording <<<'write(linux([clock], [clock.sample(1, [IN_KERNEL, 0xFFFFFFFF81000104])]))'
+	gives "file symbol" "[kernel.kallsyms]|first" --kallsyms kallsyms
+}
+
 @test "anonymous code is named from perf-PID.map" {
 	mkdir symbols
 	echo '5000 20 JS:*hot file.js:1' >symbols/perf-10.map

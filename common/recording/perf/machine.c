@@ -91,6 +91,14 @@ static void map_in_kernel(struct machine *machine, struct mapping mapping)
 	address_space_map(machine->kernel_space, mapping.start, mapping.size, 0, file->index);
 }
 
+void machine_assume_kernel_map(struct machine *machine)
+{
+	const uint64_t upper_half = UINT64_C(1) << 63;
+	if (!machine->kernel_space->maps.count)
+		address_space_map(machine->kernel_space, upper_half, upper_half, 0,
+				  machine->description->files.kernel->index);
+}
+
 static void map_in_process(struct machine *machine, struct mapping mapping, bool is_mmap2)
 {
 	bool is_simpleperf = machine->description->is_simpleperf;

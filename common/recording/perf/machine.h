@@ -14,6 +14,9 @@ struct machine {
 void machine_init(struct machine *machine, struct description *description);
 void machine_release(struct machine *machine);
 
+/* perf writes no kernel map when it may not read the kernel's addresses. */
+void machine_assume_kernel_map(struct machine *machine);
+
 /* Each takes a record of its kind, and returns false when that is too short. */
 bool machine_map(struct machine *machine, const struct record *record);
 bool machine_add_kernel_program(struct machine *machine, const struct record *record);

@@ -172,7 +172,9 @@ static bool join_split(struct record_source *source, struct record *record)
 	/* Its own size field may have overflowed. */
 	take_header(buffer_text(&source->joined), record);
 	set_body(record, buffer_text(&source->joined), source->joined.size);
-	return true;
+	/* The size of the kernel's records is what bounds the depth of a stack. */
+	return record->type >= RECORD_FIRST_OF_PERF || source->joined.size <= UINT16_MAX ||
+	       stop(source, "a split record is larger than any that the kernel writes");
 }
 
 bool record_source_next(struct record_source *source, struct record *record)

@@ -18,7 +18,7 @@ static void link_thread(struct threads *threads, struct thread *thread)
 static void grow(struct threads *threads)
 {
 	struct thread **old = threads->buckets;
-	size_t old_count = threads->bucket_count;
+	size_t old_count = old ? threads->bucket_count : 0;
 	threads->bucket_count = MAX(FIRST_BUCKET_COUNT, 2 * old_count);
 	threads->buckets = allocate(threads->bucket_count, sizeof(struct thread *));
 	for (size_t i = 0; i < old_count; i++)
