@@ -4,25 +4,9 @@
 
 #include "base/memory.h"
 
-char *buffer_reserve(struct buffer *buffer, size_t size)
+void buffer_grow(struct buffer *buffer, size_t size)
 {
-	if (size > buffer->capacity - buffer->size || !buffer->bytes)
-		buffer->bytes =
-			array_grow(buffer->bytes, &buffer->capacity, buffer->size + size, 1);
-	return buffer->bytes + buffer->size;
-}
-
-void buffer_add(struct buffer *buffer, struct text text)
-{
-	if (text.size)
-		memcpy(buffer_reserve(buffer, text.size), text.at, text.size);
-	buffer->size += text.size;
-}
-
-void buffer_add_byte(struct buffer *buffer, char byte)
-{
-	*buffer_reserve(buffer, 1) = byte;
-	buffer->size++;
+	buffer->bytes = array_grow(buffer->bytes, &buffer->capacity, buffer->size + size, 1);
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
@@ -46,11 +30,6 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	va_start(arguments, format);
 	buffer_vprintf(buffer, format, arguments);
 	va_end(arguments);
-}
-
-struct text buffer_text(const struct buffer *buffer)
-{
-	return (struct text){ buffer->bytes ? buffer->bytes : "", buffer->size };
 }
 
 const char *buffer_string(struct buffer *buffer)

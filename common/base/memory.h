@@ -9,6 +9,12 @@
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/*
+ * Call it once, early. Lookups in big tables wait mostly for the TLB, so this asks for huge pages
+ * for all but the start of the heap, which small runs never leave.
+ */
+void prefer_huge_pages(void);
+
 /* Zeroed; release with free(). */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -99,6 +99,7 @@ static const struct option_spec *find_spec(const struct parser *parser, int code
 struct arguments options_parse(const struct command *command, int argc, char **argv)
 {
 	diagnostics_set_program(command->name);
+	prefer_huge_pages();
 	signal(SIGPIPE, SIG_DFL); /* even if our parent ignores it */
 	signal(SIGXFSZ, SIG_IGN); /* report it as the failed write it is */
 

@@ -95,7 +95,7 @@ void output_close(struct output *output)
 		write_compressed(output, ZSTD_e_end);
 	if (output->pending.path)
 		pending_file_commit(&output->pending);
-	else if (output->owns_fd && close(output->fd) != 0)
+	else if ((output->owns_fd || output->fd == STDOUT_FILENO) && close(output->fd) != 0)
 		fail("cannot write %s: %s", output->name, strerror(errno));
 	ZSTD_freeCCtx(output->compressor);
 	buffer_release(&output->buffer);

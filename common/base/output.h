@@ -23,6 +23,7 @@ struct output *output_open(const char *path);
 /* Writes at the position of a temporary_open() file, which stays open. */
 struct output *output_to_temporary(int fd);
 void output_flush(struct output *output);
+/* Closes standard output too, so that the next stage need not wait for this one to exit. */
 void output_close(struct output *output);
 
 void output_add(struct output *output, struct text text);

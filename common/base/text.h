@@ -31,6 +31,14 @@ static inline const char *text_end(struct text text)
 	return text.at + text.size;
 }
 
+/* Copies the text and returns the copy's end. Unlike mempcpy(), it is inlined for a constant size.
+ */
+static inline char *put_text(char *out, struct text text)
+{
+	memcpy(out, text.at, text.size);
+	return out + text.size;
+}
+
 /* All but the first `count` bytes, which must exist. */
 static inline struct text text_after(struct text text, size_t count)
 {

@@ -1,6 +1,7 @@
 #include "base/utf8.h"
 
 #include <locale.h>
+#include <stdint.h>
 #include <wchar.h>
 
 struct character {
@@ -34,11 +35,27 @@ size_t utf8_printable_size(struct text text)
 	return text.size ? decode(text).size : 0;
 }
 
+size_t utf8_plain_size(struct text text)
+{
+	const uint64_t ones = 0x0101010101010101;
+	size_t size = 0;
+	for (uint64_t word; size + 8 <= text.size; size += 8) {
+		memcpy(&word, text.at + size, 8);
+		if ((word | (word + ones) | (word - ones * ' ')) & ones * 0x80)
+			break;
+	}
+	while (size < text.size && text.at[size] >= ' ' && text.at[size] <= '~')
+		size++;
+	return size;
+}
+
 size_t utf8_make_printable(struct text text, char *out)
 {
 	char *at = out;
 	while (text.size) {
-		size_t size = decode(text).size;
+		size_t size = utf8_plain_size(text);
+		if (!size)
+			size = decode(text).size;
 		if (size) {
 			at = mempcpy(at, text.at, size);
 		} else {
@@ -63,8 +80,8 @@ static size_t take_character(struct text *text)
 
 size_t utf8_width(struct text text)
 {
-	size_t width = 0;
-	while (text.size)
+	size_t width = utf8_plain_size(text);
+	for (text = text_after(text, width); text.size;)
 		width += take_character(&text);
 	return width;
 }

@@ -6,6 +6,9 @@
 /* The byte length of the printable UTF-8 character that starts `text`; 0 for anything else. */
 size_t utf8_printable_size(struct text text);
 
+/* How many bytes at the start are printable ASCII. */
+size_t utf8_plain_size(struct text text);
+
 /*
  * Copies `text`, writing control characters and invalid UTF-8 as \xNN. `out` holds
  * 4 * text.size bytes. Returns the size written.

@@ -20,6 +20,15 @@ void add_key_cells(struct table *table, const struct grouping *grouping, uint32_
 			table_name(table, row_text(grouping, row, key));
 }
 
+bool repeats_numbers(const struct summary *summary, const struct section *section, size_t index)
+{
+	if (!index || summary->spread || summary->grouping->columns_key)
+		return false;
+	const struct line *a = &section->lines[index - 1], *b = a + 1;
+	return a->whole == b->whole && memcmp(&a->own, &b->own, sizeof(a->own)) == 0 &&
+	       memcmp(&a->inclusive, &b->inclusive, sizeof(a->inclusive)) == 0;
+}
+
 static void add_sum_columns(struct writing *writing, const char *prefix, const char *suffix)
 {
 	const char *const names[] = { "samples", "weight", "percent",
@@ -83,11 +92,17 @@ static void add_columns(struct writing *writing)
 	buffer_release(&suffix);
 }
 
-static void add_line(struct writing *writing, const struct line *line, value_id event)
+static void add_line(struct writing *writing, const struct section *section, size_t index)
 {
 	const struct summary *summary = writing->summary;
+	const struct line *line = &section->lines[index];
+	value_id event = section->event;
 	add_key_cells(&writing->table, summary->grouping, line->row);
 	table_name(&writing->table, row_text(summary->grouping, line->row, EVENT_KEY));
+	if (repeats_numbers(summary, section, index)) {
+		table_repeat_numbers(&writing->table);
+		return;
+	}
 	add_number_cells(writing, *line, event);
 	if (summary->spread) {
 		long double figures[SPREAD_FIGURES];
@@ -115,10 +130,11 @@ void write_exact_summary(const struct summary *summary, enum table_format format
 	}
 	writing.has_time_per_frame |= summary->scale.kind && !writing.has_weight_per_frame;
 	add_columns(&writing);
+	table_expect_rows(&writing.table, summary->ranking.lines.count);
 	for (size_t i = 0; i < summary->ranking.sections.count; i++) {
 		const struct section *section = &summary->ranking.sections.items[i];
 		for (size_t line = 0; line < section->count; line++)
-			add_line(&writing, &section->lines[line], section->event);
+			add_line(&writing, section, line);
 	}
 	table_write(&writing.table, format, output);
 }

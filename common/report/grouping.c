@@ -2,144 +2,6 @@
 
 #include "match/pattern.h"
 
-struct grouping_settings grouping_settings;
-
-const struct option_spec grouping_options[] = {
-	{ 'b', "by", "KEY", "group by a field, label, wait or [TITLE=]PICK (default: symbol)",
-	  .list = &grouping_settings.by },
-	{ 0, "where", "PATTERN", "count only matching samples, as shares of the whole input",
-	  .list = &grouping_settings.where },
-	{ 0, "within", "KEY", "take shares per value of KEY", .text = &grouping_settings.within },
-	{ 0, "short", NULL, "drop parameter lists and clone suffixes from names",
-	  .flag = &grouping_settings.shortens },
-	{ 0, "weight", "event|samples", "weigh samples by their event count, or each as 1",
-	  .choice = &grouping_settings.weighs_samples },
-	{ 0 },
-};
-
-/* The index of the first of `count` keys with this title, or `count`. */
-static size_t find_title(const key_list *keys, size_t count, const char *title)
-{
-	size_t i = 0;
-	while (i < count && strcmp(keys->items[i]->title, title) != 0)
-		i++;
-	return i;
-}
-
-static void add_by_keys(struct grouping *grouping, struct stream_reader *reader, const char *typed)
-{
-	key_list parsed = { 0 };
-	keys_parse(&parsed, reader, typed, "--by", grouping->settings.shortens);
-	for (size_t i = 0; i < parsed.count; i++) {
-		struct key *key = parsed.items[i];
-		size_t twin = find_title(&grouping->keys, grouping->keys.count, key->title);
-		if (twin == grouping->keys.count)
-			ARRAY_PUSH(grouping->keys, key);
-		else if (twin == EVENT_KEY && !key->pick)
-			key_destroy(key);
-		else
-			fail("--by: two keys are called '%s'; TITLE=PICK names a pick", key->title);
-	}
-	free(parsed.items);
-}
-
-/* Makes the key of --within or --columns the first after the event, unless it is a key already. */
-static void require_key(struct grouping *grouping, struct stream_reader *reader, const char *typed,
-			const char *option, char **title)
-{
-	key_list *keys = &grouping->keys;
-	size_t count = keys->count;
-	if (!typed)
-		return;
-	keys_parse(keys, reader, typed, option, grouping->settings.shortens);
-	if (keys->count != count + 1)
-		fail("%s takes one key", option);
-	struct key *key = keys->items[count];
-	size_t twin = find_title(keys, count, key->title);
-	if (twin < count) {
-		key_destroy(key);
-		keys->count--;
-		key = keys->items[twin];
-	} else {
-		for (size_t i = count; i > 1; i--)
-			keys->items[i] = keys->items[i - 1];
-		keys->items[1] = key;
-	}
-	*title = key->title;
-}
-
-/* A pick may be named by the title that --by gave it, which is then no unknown label. */
-static void parse_keys(struct grouping *grouping, struct stream_reader *reader)
-{
-	const struct grouping_settings *settings = &grouping->settings;
-	key_list *keys = &grouping->keys;
-	keys_parse(keys, reader, "event", "--by", false);
-	if (!settings->by.count)
-		add_by_keys(grouping, reader, "symbol");
-	for (size_t i = 0; i < settings->by.count; i++)
-		add_by_keys(grouping, reader, settings->by.items[i]);
-	char *last = keys->items[keys->count - 1]->title;
-	char *within = keys->items[EVENT_KEY]->title;
-	char *columns = within;
-	require_key(grouping, reader, settings->columns, "--columns", &columns);
-	require_key(grouping, reader, settings->within, "--within", &within);
-	if (keys->count > MAX_KEYS)
-		fail("--by: more than the limit of %d keys", MAX_KEYS - 1);
-	grouping->within_key = find_title(keys, keys->count, within);
-	grouping->columns_key = find_title(keys, keys->count, columns);
-	grouping->inclusive_key = find_title(keys, keys->count, last);
-	if (settings->columns && grouping->columns_key == EVENT_KEY)
-		fail("--columns: different events have different units, so each gets its own rows");
-}
-
-static void prepare_inclusive(struct grouping *grouping, struct dictionary *dictionary)
-{
-	const struct key *key = grouping->keys.items[grouping->inclusive_key];
-	if (key_is_label(key))
-		grouping->frame_label = intern_frame_label_key(
-			dictionary, attribute_label(dictionary, key->attribute));
-	else if (key->kind != KEY_OF_LEAF || key->attribute.kind == ATTRIBUTE_FRAME_LABEL)
-		fail("--inclusive needs symbol, file, source or a label as the last key, not '%s'",
-		     key->title);
-	if (grouping->within_key == grouping->inclusive_key)
-		fail("--within cannot take shares of the key that --inclusive counts, '%s'",
-		     key->title);
-}
-
-struct grouping *grouping_create(struct stream_reader *reader,
-				 const struct grouping_settings *settings)
-{
-	struct grouping *grouping = NEW(struct grouping);
-	grouping->settings = *settings;
-	grouping->reader = reader;
-	parse_keys(grouping, reader);
-	if (settings->inclusive)
-		prepare_inclusive(grouping, reader->dictionary);
-	for (size_t i = 0; i < settings->where.count; i++)
-		ARRAY_PUSH(grouping->conditions,
-			   pattern_compile(reader, text_of(settings->where.items[i]), "--where"));
-	return grouping;
-}
-
-void grouping_destroy(struct grouping *grouping)
-{
-	for (size_t i = 0; i < grouping->keys.count; i++)
-		key_destroy(grouping->keys.items[i]);
-	for (size_t i = 0; i < grouping->conditions.count; i++)
-		pattern_destroy(grouping->conditions.items[i]);
-	tuple_table_release(&grouping->row_values);
-	tuple_table_release(&grouping->scopes);
-	tuple_table_release(&grouping->prefixes);
-	memo_release(&grouping->inclusive_rows);
-	free(grouping->keys.items);
-	free(grouping->conditions.items);
-	free(grouping->rows.items);
-	free(grouping->inclusive.items);
-	free(grouping->events.items);
-	free(grouping->scope_weights.items);
-	free(grouping);
-}
-
 static uint32_t find_row(struct grouping *grouping, const value_id *values)
 {
 	size_t size = grouping->keys.count * sizeof(*values);
@@ -167,51 +29,102 @@ static bool is_default_class(const struct key *key, value_id value)
 }
 
 /*
- * The row that a frame, or a class on one, counts towards; NO_ROW for a default class. It is
- * remembered by the frame's or the class name's id, while the other keys' values stay the same.
+ * Fast path: rows that differ only in the last key, remembered by the id of the frame or class name
+ * that gives its value. Each id has two numbers: the other keys' values as one, and the row.
  */
-static uint32_t learn_inclusive_row(struct grouping *grouping, value_id *values, uint32_t id)
-{
-	struct key *key = grouping->keys.items[grouping->inclusive_key];
-	value_id value =
-		key_is_label(key) ? key_value_of_name(key, id) : key_value_of_frame(key, id);
-	values[grouping->inclusive_key] = value;
-	return is_default_class(key, value) ? NO_ROW : find_row(grouping, values);
-}
+struct row_finder {
+	struct grouping *grouping;
+	value_id *values;
+	uint32_t *known;
+	uint32_t prefix;
+};
 
-static inline void include_id(struct grouping *grouping, value_id *values, uint32_t *known,
-			      uint32_t prefix, uint32_t id, struct sums sums)
-{
-	uint32_t *pair = known + 2 * (size_t)id;
-	if (pair[0] != prefix) {
-		pair[0] = prefix;
-		pair[1] = learn_inclusive_row(grouping, values, id);
-	}
-	if (pair[1] != NO_ROW)
-		include(&grouping->inclusive.items[pair[1]], grouping->serial, sums);
-}
-
-static void include_stack(struct grouping *grouping, value_id *values, const struct sample *sample,
-			  struct sums sums)
+static struct row_finder start_finding(struct grouping *grouping, value_id *values)
 {
 	const struct dictionary *dictionary = grouping->reader->dictionary;
-	bool is_label = key_is_label(grouping->keys.items[grouping->inclusive_key]);
-	values[grouping->inclusive_key] = 0;
-	uint32_t prefix = 1 + tuple_table_intern(&grouping->prefixes, values,
-						 grouping->keys.count * sizeof(*values));
+	bool is_label = key_is_label(grouping->keys.items[grouping->last_key]);
 	size_t ids = is_label ? dictionary->names.strings.count : dictionary->frames.count;
-	uint32_t *known = memo_values(&grouping->inclusive_rows, dictionary, 2 * ids);
-	const frame_id *end = sample->frames + sample->depth;
-	for (const frame_id *frame = sample->frames; frame < end && !is_label; frame++)
-		include_id(grouping, values, known, prefix, *frame, sums);
-	for (const frame_id *frame = sample->frames; frame < end && is_label; frame++) {
-		for (fields_id at = frame_of(dictionary, *frame)->fields; at;) {
+	values[grouping->last_key] = 0;
+	uint32_t prefix = grouping->keys.count == 2
+				  ? values[EVENT_KEY]
+				  : tuple_table_intern(&grouping->prefixes, values,
+						       grouping->keys.count * sizeof(*values));
+	return (struct row_finder){ grouping, values,
+				    memo_values(&grouping->rows_by_id, dictionary, 2 * ids),
+				    prefix + 1 };
+}
+
+/* NO_ROW for a default class. */
+static uint32_t learn_row(const struct row_finder *finder, uint32_t id)
+{
+	struct grouping *grouping = finder->grouping;
+	struct key *key = grouping->keys.items[grouping->last_key];
+	value_id value =
+		key_is_label(key) ? key_value_of_name(key, id) : key_value_of_frame(key, id);
+	finder->values[grouping->last_key] = value;
+	return is_default_class(key, value) ? NO_ROW : find_row(grouping, finder->values);
+}
+
+static inline uint32_t row_for(const struct row_finder *finder, uint32_t id)
+{
+	uint32_t *pair = finder->known + 2 * (size_t)id;
+	if (pair[0] != finder->prefix) {
+		pair[0] = finder->prefix;
+		pair[1] = learn_row(finder, id);
+	}
+	return pair[1];
+}
+
+static void include_frames(struct grouping *grouping, struct row_finder finder,
+			   const struct sample *sample, struct sums sums)
+{
+	uint64_t serial = grouping->serial;
+	for (const frame_id *frame = sample->frames, *end = frame + sample->depth; frame < end;
+	     frame++) {
+		uint32_t row = row_for(&finder, *frame);
+		include(&grouping->inclusive.items[row], serial, sums);
+	}
+}
+
+static void include_classes(struct grouping *grouping, struct row_finder finder,
+			    const struct sample *sample, struct sums sums)
+{
+	const struct dictionary *dictionary = grouping->reader->dictionary;
+	for (size_t i = 0; i < sample->depth; i++) {
+		for (fields_id at = frame_of(dictionary, sample->frames[i])->fields; at;) {
 			const struct field *field = field_of(dictionary, at);
-			if (field->key == grouping->frame_label)
-				include_id(grouping, values, known, prefix, field->value, sums);
+			uint32_t row = field->key == grouping->frame_label
+					       ? row_for(&finder, field->value)
+					       : NO_ROW;
+			if (row != NO_ROW)
+				include(&grouping->inclusive.items[row], grouping->serial, sums);
 			at = field->previous;
 		}
 	}
+}
+
+/* Finds the sample's own row, and under --inclusive adds it to those of its stack. */
+static uint32_t place_sample(struct grouping *grouping, value_id *values,
+			     const struct sample *sample, struct sums sums)
+{
+	struct key **keys = grouping->keys.items;
+	bool ends_in_leaf = keys[grouping->last_key]->kind == KEY_OF_LEAF;
+	for (size_t i = 1; i < grouping->keys.count; i++)
+		if (i != grouping->last_key || !ends_in_leaf)
+			values[i] = key_value(keys[i], sample);
+	grouping->serial++;
+	if (ends_in_leaf) {
+		struct row_finder finder = start_finding(grouping, values);
+		if (grouping->settings.inclusive)
+			include_frames(grouping, finder, sample, sums);
+		return row_for(&finder, sample->frames[0]);
+	}
+	uint32_t row = find_row(grouping, values);
+	if (grouping->settings.inclusive) {
+		include(&grouping->inclusive.items[row], grouping->serial, sums);
+		include_classes(grouping, start_finding(grouping, values), sample, sums);
+	}
+	return row;
 }
 
 static uint64_t *scope_weight(struct grouping *grouping, const value_id *values)
@@ -256,18 +169,12 @@ uint32_t grouping_add(struct grouping *grouping, const struct sample *sample)
 		return NO_ROW;
 	add_sums(&event->shown, sums);
 
-	for (size_t i = 1; i < grouping->keys.count; i++)
-		values[i] = key_value(keys[i], sample);
-	uint32_t index = find_row(grouping, values);
+	uint32_t index = place_sample(grouping, values, sample, sums);
 	struct row *row = &grouping->rows.items[index];
 	add_sums(&row->own, sums);
 	row->squares = checked_add128(row->squares, grouping->settings.weighs_samples
 							    ? sample->count
 							    : sample_weight_squares(sample));
-	if (grouping->settings.inclusive) {
-		include(&grouping->inclusive.items[index], ++grouping->serial, sums);
-		include_stack(grouping, values, sample, sums);
-	}
 	return index;
 }
 

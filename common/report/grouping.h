@@ -48,7 +48,7 @@ struct grouping {
 	struct grouping_settings settings;
 	const struct stream_reader *reader;
 	key_list keys;
-	size_t within_key, columns_key, inclusive_key; /* indices into keys, or 0 */
+	size_t within_key, columns_key, last_key; /* indices into keys, or 0 */
 	struct tuple_table row_values;
 	ARRAY(struct row) rows;
 	ARRAY(struct inclusive_row) inclusive; /* by row, when asked for */
@@ -57,8 +57,8 @@ struct grouping {
 	ARRAY(struct pattern *) conditions;
 	struct tuple_table scopes; /* (event, value of --within) */
 	ARRAY(uint64_t) scope_weights;
-	struct tuple_table prefixes; /* a row's values but the inclusive key's */
-	struct memo inclusive_rows;
+	struct tuple_table prefixes; /* a row's values but the last key's */
+	struct memo rows_by_id;
 	key_id frame_label;
 	uint64_t serial;
 };

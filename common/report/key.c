@@ -186,7 +186,7 @@ struct class_list *key_classes(const struct key *key)
 				 attribute_label(key->reader->dictionary, key->attribute));
 }
 
-static bool is_numeric(const struct key *key)
+bool key_is_numeric(const struct key *key)
 {
 	enum attribute_kind kind = key->attribute.kind;
 	return !key->pick &&
@@ -198,7 +198,7 @@ int key_compare_values(const struct key *key, value_id a, value_id b)
 {
 	struct text first = key_value_text(key, a);
 	struct text second = key_value_text(key, b);
-	if (first.size != second.size && is_numeric(key))
+	if (first.size != second.size && key_is_numeric(key))
 		return COMPARE(first.size, second.size);
 	return text_compare(first, second);
 }

@@ -48,7 +48,9 @@ static inline bool key_is_label(const struct key *key)
 /* The classes of a label; NULL for other keys, and for a label that has no `classes:` record. */
 struct class_list *key_classes(const struct key *key);
 
-/* Byte order, or that of numbers for ids, addresses and slices. */
+/* Ids, addresses and slices. */
+bool key_is_numeric(const struct key *key);
+/* The order of numbers for those, and of bytes for the rest. */
 int key_compare_values(const struct key *key, value_id a, value_id b);
 
 /* At the end of the input: fails on an unknown field, and warns of a pattern that never matched. */

@@ -5,6 +5,7 @@ enum { MAX_COLUMNS = 256 };
 struct ordering {
 	const struct grouping *grouping;
 	enum sort_order order;
+	const struct line *lines;
 };
 
 static struct line line_of_row(struct grouping *grouping, uint32_t row)
@@ -57,25 +58,71 @@ static int compare_keys(const struct grouping *grouping, const struct line *a, c
 	return order;
 }
 
-static int compare_lines(const void *first, const void *second, void *context)
+static int compare_lines(const struct ordering *ordering, const struct line *a,
+			 const struct line *b)
+{
+	const struct grouping *grouping = ordering->grouping;
+	int order = 0;
+	if (ordering->order == SORT_RULES) {
+		order = compare_keys(grouping, a, b, compare_by_rules);
+		order = order ? order : COMPARE(b->own.weight, a->own.weight);
+	}
+	return order ? order : compare_keys(grouping, a, b, key_compare_values);
+}
+
+/* What settles most comparisons, gathered so that sorting seldom looks at the lines themselves. */
+struct sort_key {
+	uint64_t amount;  /* falling */
+	const char *name; /* the first key's value, where that goes next and by bytes; else NULL */
+	value_id event;
+	uint32_t line;
+};
+
+static struct sort_key sort_key_of(const struct ordering *ordering, uint32_t index)
+{
+	const struct grouping *grouping = ordering->grouping;
+	const struct line *line = &ordering->lines[index];
+	const uint64_t amounts[SORT_RULES + 1] = { [SORT_WEIGHT] = line->own.weight,
+						   [SORT_SAMPLES] = line->own.samples,
+						   [SORT_INCLUSIVE] = line->inclusive.weight };
+	bool goes_by_name = ordering->order != SORT_RULES && grouping->keys.count > 1 &&
+			    grouping->columns_key != 1 && !key_is_numeric(grouping->keys.items[1]);
+	return (struct sort_key){ amounts[ordering->order],
+				  goes_by_name ? row_text(grouping, line->row, 1).at : NULL,
+				  row_values(grouping, line->row)[EVENT_KEY], index };
+}
+
+static int compare_sort_keys(const void *first, const void *second, void *context)
 {
 	const struct ordering *ordering = context;
-	const struct grouping *grouping = ordering->grouping;
-	const struct line *a = first, *b = second;
-	value_id events[] = { row_values(grouping, a->row)[EVENT_KEY],
-			      row_values(grouping, b->row)[EVENT_KEY] };
-	if (events[0] != events[1])
-		return key_compare_values(grouping->keys.items[EVENT_KEY], events[0], events[1]);
-	int order = 0;
-	if (ordering->order == SORT_SAMPLES)
-		order = COMPARE(b->own.samples, a->own.samples);
-	else if (ordering->order == SORT_INCLUSIVE)
-		order = COMPARE(b->inclusive.weight, a->inclusive.weight);
-	else if (ordering->order == SORT_RULES)
-		order = compare_keys(grouping, a, b, compare_by_rules);
-	if (!order && (ordering->order == SORT_WEIGHT || ordering->order == SORT_RULES))
-		order = COMPARE(b->own.weight, a->own.weight);
-	return order ? order : compare_keys(grouping, a, b, key_compare_values);
+	const struct sort_key *a = first, *b = second;
+	if (a->event != b->event)
+		return key_compare_values(ordering->grouping->keys.items[EVENT_KEY], a->event,
+					  b->event);
+	if (a->amount != b->amount)
+		return COMPARE(b->amount, a->amount);
+	int order = a->name ? strcmp(a->name, b->name) : 0;
+	return order ? order
+		     : compare_lines(ordering, &ordering->lines[a->line],
+				     &ordering->lines[b->line]);
+}
+
+static void sort_lines(struct ranking *ranking, const struct grouping *grouping,
+		       enum sort_order order)
+{
+	size_t count = ranking->lines.count;
+	struct line *unsorted = ranking->lines.items;
+	struct ordering ordering = { grouping, order, unsorted };
+	struct sort_key *keys = allocate(count, sizeof(*keys));
+	for (uint32_t i = 0; i < count; i++)
+		keys[i] = sort_key_of(&ordering, i);
+	qsort_r(keys, count, sizeof(*keys), compare_sort_keys, &ordering);
+	ranking->lines.items = allocate(count, sizeof(*unsorted));
+	ranking->lines.capacity = count;
+	for (size_t i = 0; i < count; i++)
+		ranking->lines.items[i] = unsorted[keys[i].line];
+	free(unsorted);
+	free(keys);
 }
 
 static int compare_columns(const void *first, const void *second, void *key)
@@ -140,9 +187,7 @@ struct ranking rank_rows(struct grouping *grouping, enum sort_order order, uint6
 		join_rows(&ranking, grouping);
 	for (uint32_t row = 0; row < grouping->rows.count && !grouping->columns_key; row++)
 		ARRAY_PUSH(ranking.lines, line_of_row(grouping, row));
-	if (ranking.lines.count)
-		qsort_r(ranking.lines.items, ranking.lines.count, sizeof(struct line),
-			compare_lines, &(struct ordering){ grouping, order });
+	sort_lines(&ranking, grouping, order);
 	struct section *section = NULL;
 	for (size_t i = 0; i < ranking.lines.count; i++) {
 		const struct line *line = &ranking.lines.items[i];

@@ -206,6 +206,7 @@ static void fill_table(struct writing *writing)
 	else
 		add_plain_columns(writing);
 	add_key_columns(&writing->table, grouping);
+	table_expect_rows(&writing->table, writing->section->count);
 	for (size_t row = 0; row < writing->section->count; row++) {
 		const struct line *line = &writing->section->lines[row];
 		for (size_t i = 0; i < summary->ranking.columns.count; i++)
@@ -213,6 +214,8 @@ static void fill_table(struct writing *writing)
 							  summary->ranking.columns.items[i]));
 		if (grouping->columns_key)
 			add_side_cells(writing, *line);
+		else if (repeats_numbers(summary, writing->section, row))
+			table_repeat_numbers(&writing->table);
 		else
 			add_plain_cells(writing, line);
 		add_key_cells(&writing->table, grouping, line->row);

@@ -20,6 +20,9 @@ void write_readable_summary(const struct summary *summary, struct output *output
 void write_exact_summary(const struct summary *summary, enum table_format format,
 			 struct output *output);
 
+/* Whether the line has all the numbers of the one before it in its section. */
+bool repeats_numbers(const struct summary *summary, const struct section *section, size_t index);
+
 /* The keys that lines are named by: all but the event and that of --columns. */
 void add_key_columns(struct table *table, const struct grouping *grouping);
 void add_key_cells(struct table *table, const struct grouping *grouping, uint32_t row);

@@ -20,6 +20,11 @@ void table_column(struct table *table, enum column_kind kind, const char *format
 	ARRAY_PUSH(table->columns, (struct column){ keep_scratch(table), kind, false });
 }
 
+void table_expect_rows(struct table *table, size_t rows)
+{
+	ARRAY_RESERVE(table->cells, rows * table->columns.count);
+}
+
 void table_name(struct table *table, struct text name)
 {
 	ARRAY_PUSH(table->cells, name);
@@ -52,6 +57,14 @@ void table_bar(struct table *table, double own, double all)
 	for (int i = 0; i < shaded; i++)
 		buffer_add(&table->scratch, TEXT("░"));
 	table_name(table, keep_scratch(table));
+}
+
+void table_repeat_numbers(struct table *table)
+{
+	size_t width = table->columns.count;
+	for (size_t i = table->cells.count % width;
+	     i < width && table->columns.items[i].kind != COLUMN_NAME; i++)
+		table_name(table, table->cells.items[table->cells.count - width]);
 }
 
 struct delimiters {

@@ -32,6 +32,8 @@ struct table {
 
 void table_column(struct table *table, enum column_kind kind, const char *format, ...)
 	PRINTF_LIKE(3);
+/* Optional, after the columns: saves memory in a long table. */
+void table_expect_rows(struct table *table, size_t rows);
 /* The name is borrowed. */
 void table_name(struct table *table, struct text name);
 void table_number(struct table *table, const char *format, ...) PRINTF_LIKE(2);
@@ -39,6 +41,9 @@ void table_number(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_grouped(struct table *table, uint64_t value);
 /* Solid up to `own` and shaded on to `all`, both from 0 to 1. */
 void table_bar(struct table *table, double own, double all);
+
+/* Fast path for long tails of equal rows: repeats the rest of the row above, up to a name. */
+void table_repeat_numbers(struct table *table);
 
 /* Prints the table and leaves it empty. */
 void table_write(struct table *table, enum table_format format, struct output *output);

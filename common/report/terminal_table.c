@@ -6,31 +6,51 @@
 
 enum { GAP = 2, NARROWEST_NAME = 8, COMFORTABLE_NAME = 28 };
 
-struct layout {
-	const struct table *table;
-	size_t *widths; /* 0 hides a column */
-	bool has_colour;
+/* How a column is printed, and the cell in it that was laid out last. */
+struct placing {
+	size_t width; /* 0 hides the column */
+	struct text cell;
 	struct buffer fitted;
+	size_t padding;
 };
 
-static void make_printable(struct table *table, struct text *text)
+struct layout {
+	const struct table *table;
+	struct placing *placings;
+	bool has_colour;
+};
+
+static bool is_same_cell(struct text a, struct text b)
 {
+	return a.at == b.at && a.size == b.size;
+}
+
+/* Makes the text printable, and returns its width. */
+static size_t measure(struct table *table, struct text *text)
+{
+	if (utf8_plain_size(*text) == text->size)
+		return text->size;
 	table->scratch.size = 0;
 	escape_printable(&table->scratch, *text);
 	if (table->scratch.size != text->size)
 		*text = arena_copy(&table->arena, buffer_text(&table->scratch));
+	return utf8_width(*text);
 }
 
-static size_t measure_column(struct table *table, size_t column)
+static void measure_columns(struct table *table, struct placing *placings)
 {
-	make_printable(table, &table->columns.items[column].title);
-	size_t width = utf8_width(table->columns.items[column].title);
-	for (size_t row = 0; row < table_rows(table); row++) {
-		make_printable(table, table_cell(table, row, column));
-		size_t cell_width = utf8_width(*table_cell(table, row, column));
-		width = MAX(width, cell_width);
+	size_t count = table->columns.count;
+	for (size_t i = 0; i < count; i++)
+		placings[i].width = measure(table, &table->columns.items[i].title);
+	for (size_t row = 0, rows = table_rows(table); row < rows; row++) {
+		struct text *cells = table_cell(table, row, 0);
+		for (size_t i = 0; i < count; i++) {
+			size_t width = row && is_same_cell(cells[i], *(cells + i - count))
+					       ? 0
+					       : measure(table, &cells[i]);
+			placings[i].width = MAX(placings[i].width, width);
+		}
 	}
-	return width;
 }
 
 /* The width of the table with its names cut to `name_limit`. */
@@ -39,9 +59,10 @@ static size_t total_width(const struct layout *layout, size_t name_limit)
 	size_t total = 0;
 	for (size_t i = 0; i < layout->table->columns.count; i++) {
 		bool is_name = layout->table->columns.items[i].kind == COLUMN_NAME;
-		if (layout->widths[i])
+		if (layout->placings[i].width)
 			total += (total ? GAP : 0) +
-				 (is_name ? MIN(layout->widths[i], name_limit) : layout->widths[i]);
+				 (is_name ? MIN(layout->placings[i].width, name_limit)
+					  : layout->placings[i].width);
 	}
 	return total;
 }
@@ -53,13 +74,13 @@ static void fit_columns(const struct layout *layout, size_t room)
 	bool drops_bars = total_width(layout, COMFORTABLE_NAME) > room;
 	for (size_t i = 0; i < table->columns.count; i++)
 		if (table->columns.items[i].kind == COLUMN_BAR && drops_bars)
-			layout->widths[i] = 0;
+			layout->placings[i].width = 0;
 	size_t limit = room;
 	while (limit > NARROWEST_NAME && total_width(layout, limit) > room)
 		limit--;
 	for (size_t i = 0; i < table->columns.count; i++)
 		if (table->columns.items[i].kind == COLUMN_NAME)
-			layout->widths[i] = MIN(layout->widths[i], limit);
+			layout->placings[i].width = MIN(layout->placings[i].width, limit);
 }
 
 static void add_spaces(struct buffer *out, size_t count)
@@ -68,37 +89,44 @@ static void add_spaces(struct buffer *out, size_t count)
 	out->size += count;
 }
 
+static void place_cell(const struct layout *layout, size_t index, struct text cell, bool is_title)
+{
+	const struct column *column = &layout->table->columns.items[index];
+	struct placing *placing = &layout->placings[index];
+	struct buffer *fitted = &placing->fitted;
+	const char *style = is_title ? "\033[4m" : column->kind == COLUMN_BAR ? "\033[36m" : NULL;
+	bool is_styled = style && layout->has_colour && cell.size;
+	fitted->size = 0;
+	if (is_styled)
+		buffer_add(fitted, text_of(style));
+	size_t start = fitted->size;
+	(is_title || column->is_prose ? add_fitted_prose : add_fitted_name)(fitted, cell,
+									    placing->width);
+	placing->cell = cell;
+	placing->padding = placing->width - utf8_width(text_after(buffer_text(fitted), start));
+	if (is_styled)
+		buffer_add(fitted, TEXT("\033[0m"));
+}
+
 /* `cells` is NULL for the titles. */
-static void add_row(struct buffer *out, struct layout *layout, const struct text *cells)
+static void add_row(struct buffer *out, const struct layout *layout, const struct text *cells)
 {
 	size_t pending_spaces = 0;
 	for (size_t i = 0; i < layout->table->columns.count; i++) {
 		const struct column *column = &layout->table->columns.items[i];
-		if (!layout->widths[i])
+		const struct placing *placing = &layout->placings[i];
+		if (!placing->width)
 			continue;
-		layout->fitted.size = 0;
-		if (cells && !column->is_prose)
-			add_fitted_name(&layout->fitted, cells[i], layout->widths[i]);
-		else
-			add_fitted_prose(&layout->fitted, cells ? cells[i] : column->title,
-					 layout->widths[i]);
-		struct text text = buffer_text(&layout->fitted);
-		size_t padding = layout->widths[i] - utf8_width(text);
-		if (column->kind == COLUMN_NUMBER) {
-			pending_spaces += padding;
-			padding = 0;
-		}
-		if (text.size) {
-			const char *style = !cells			 ? "\033[4m"
-					    : column->kind == COLUMN_BAR ? "\033[36m"
-									 : NULL;
-			bool is_styled = style && layout->has_colour;
+		if (!cells || !is_same_cell(cells[i], placing->cell))
+			place_cell(layout, i, cells ? cells[i] : column->title, !cells);
+		bool pads_left = column->kind == COLUMN_NUMBER;
+		pending_spaces += pads_left ? placing->padding : 0;
+		if (placing->fitted.size) {
 			add_spaces(out, pending_spaces);
-			buffer_printf(out, "%s%.*s%s", is_styled ? style : "", TEXT_ARG(text),
-				      is_styled ? "\033[0m" : "");
+			buffer_add(out, buffer_text(&placing->fitted));
 			pending_spaces = 0;
 		}
-		pending_spaces += padding + GAP;
+		pending_spaces += GAP + (pads_left ? 0 : placing->padding);
 	}
 	buffer_add_byte(out, '\n');
 }
@@ -106,18 +134,18 @@ static void add_row(struct buffer *out, struct layout *layout, const struct text
 void write_terminal_table(struct table *table, struct output *output)
 {
 	struct layout layout = { .table = table, .has_colour = output_has_colour(output) };
-	layout.widths = allocate(table->columns.count, sizeof(*layout.widths));
-	for (size_t i = 0; i < table->columns.count; i++)
-		layout.widths[i] = measure_column(table, i);
+	layout.placings = allocate(table->columns.count, sizeof(*layout.placings));
+	measure_columns(table, layout.placings);
 	if (output_columns(output))
 		fit_columns(&layout, output_columns(output));
 	add_row(&output->buffer, &layout, NULL);
-	for (size_t row = 0; row < table_rows(table); row++) {
+	for (size_t row = 0, rows = table_rows(table); row < rows; row++) {
 		add_row(&output->buffer, &layout, table_cell(table, row, 0));
 		output_written(output);
 	}
-	free(layout.widths);
-	buffer_release(&layout.fitted);
+	for (size_t i = 0; i < table->columns.count; i++)
+		buffer_release(&layout.placings[i].fitted);
+	free(layout.placings);
 }
 
 /* The longest start of the text that fits and ends at a space, by preference after , or ;. */

@@ -24,7 +24,7 @@ static inline char *put_number(char *out, uint64_t number, char separator)
 static char *put_id(char *out, int64_t id)
 {
 	if (id == NO_ID)
-		return mempcpy(out, "- ", 2);
+		return put_text(out, TEXT("- "));
 	return put_number(out, (uint64_t)id, ' ');
 }
 
@@ -37,7 +37,7 @@ static inline char *start_line(struct buffer *out, enum compact_sigil sigil, siz
 
 static inline void end_line(struct buffer *out, char *at, struct text last)
 {
-	at = mempcpy(at, last.at, last.size);
+	at = put_text(at, last);
 	*at = '\n';
 	out->size = (size_t)(at + 1 - out->bytes);
 }
@@ -68,7 +68,7 @@ static uint32_t define_fields(const struct writing *writing, fields_id id)
 	struct text key = key_text(writing->dictionary, field->key);
 	char *at = put_number(start_line(writing->out, SIGIL_FIELD, key.size), previous, ' ');
 	at = put_number(put_number(at, field->place, ' '), value, ' ');
-	end_line(writing->out, mempcpy(at, key.at, key.size), TEXT(":"));
+	end_line(writing->out, put_text(at, key), TEXT(":"));
 	return *memo_at(&fields->memo, writing->dictionary, id) = ++fields->count;
 }
 
@@ -159,10 +159,10 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 			codes[frames[i]] = define_frame(&writing, frames[i]);
 
 	char *at = put_number(start_line(out, SIGIL_SAMPLE, added * FRAME_CODE_SIZE), context, ' ');
-	at = sample->time == NO_TIME ? mempcpy(at, "- ", 2) : put_number(at, sample->time, ' ');
+	at = sample->time == NO_TIME ? put_text(at, TEXT("- ")) : put_number(at, sample->time, ' ');
 	at = put_number(put_weights(at, sample), kept, ':');
-	for (size_t i = 0; i < added; i++)
-		at = mempcpy(at, &codes[frames[i]], FRAME_CODE_SIZE);
+	for (size_t i = 0; i < added; i++, at += FRAME_CODE_SIZE)
+		memcpy(at, &codes[frames[i]], FRAME_CODE_SIZE);
 	end_line(out, at, TEXT(""));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "stream/frame_text_cache.h"
 #include "stream/lane.h"
 
 /* The standard fields in the order they are written. These are the values of field.place. */
@@ -32,6 +33,7 @@ struct text_writer {
 struct text_reader {
 	uint64_t epoch;
 	struct text_lane lanes[LANE_COUNT];
+	struct frame_text_cache known_frames;
 	frame_list new_frames;
 	ARRAY(uint32_t) new_offsets;
 };

@@ -229,20 +229,43 @@ static size_t count_repeated_frames(const struct text_lane *lane, struct text ca
 	return count;
 }
 
+/* Removes the first caller from `rest`; false when only blank and log lines are left. */
+static inline bool take_caller(struct text_reader *reader, struct parser *parser, struct text *rest,
+			       frame_id *frame)
+{
+	if (!rest->size)
+		return false;
+	if (take_known_frame(&reader->known_frames, rest, frame))
+		return true;
+	parser->rest = *rest;
+	next_field(parser);
+	if (!parser->line)
+		return false;
+	*frame = parse_frame(parser);
+	size_t size = parser->line ? (size_t)(parser->line - rest->at) : rest->size;
+	remember_frame_text(&reader->known_frames, (struct text){ rest->at, size }, *frame);
+	*rest = text_after(*rest, size);
+	return true;
+}
+
 /* Leaves the callers in the lane, after room for the leaf. */
 static frame_id *parse_callers(struct text_reader *reader, struct parser *parser,
 			       struct text_lane *lane, struct text callers)
 {
 	size_t kept = count_repeated_frames(lane, callers);
 	size_t kept_size = kept ? lane->sizes.items[kept - 1] : 0;
-	parser->rest = (struct text){ callers.at, callers.size - kept_size };
+	struct text rest = { callers.at, callers.size - kept_size };
 	reader->new_frames.count = reader->new_offsets.count = 0;
-	for (next_field(parser); parser->line;) {
-		if (kept + reader->new_frames.count + 1 == LIMIT_STACK_DEPTH)
+	frame_id frame;
+	for (const char *start = rest.at; take_caller(reader, parser, &rest, &frame);
+	     start = rest.at) {
+		if (kept + reader->new_frames.count + 1 == LIMIT_STACK_DEPTH) {
+			parser->line = start;
 			parser_fail(parser, "the stack is deeper than the limit of %d frames",
 				    LIMIT_STACK_DEPTH);
-		ARRAY_PUSH(reader->new_offsets, (uint32_t)(text_end(callers) - parser->line));
-		ARRAY_PUSH(reader->new_frames, parse_frame(parser));
+		}
+		ARRAY_PUSH(reader->new_offsets, (uint32_t)(text_end(callers) - start));
+		ARRAY_PUSH(reader->new_frames, frame);
 	}
 	size_t added = reader->new_frames.count;
 	frame_id *frames = tail_resize(&lane->frames, kept * sizeof(frame_id),
@@ -265,6 +288,7 @@ void text_parse_sample(struct text_reader *reader, struct dictionary *dictionary
 {
 	if (reader->epoch != dictionary->epoch) {
 		reader->epoch = dictionary->epoch;
+		frame_text_cache_release(&reader->known_frames);
 		for (size_t i = 0; i < LANE_COUNT; i++)
 			text_lane_clear(&reader->lanes[i]);
 	}
@@ -296,6 +320,7 @@ void text_reader_release(struct text_reader *reader)
 {
 	for (size_t i = 0; i < LANE_COUNT; i++)
 		text_lane_release(&reader->lanes[i]);
+	frame_text_cache_release(&reader->known_frames);
 	free(reader->new_frames.items);
 	free(reader->new_offsets.items);
 }

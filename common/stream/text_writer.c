@@ -12,16 +12,11 @@ struct added_fields {
 	struct field list[LIMIT_FIELDS];
 };
 
-static inline char *put(char *out, struct text text)
-{
-	return mempcpy(out, text.at, text.size);
-}
-
 /* What follows "KEY:". */
 static inline char *put_value(char *out, struct text value)
 {
 	*out = ' ';
-	out = put(out + (value.size != 0), value);
+	out = put_text(out + (value.size != 0), value);
 	*out = '\n';
 	return out + 1;
 }
@@ -34,7 +29,8 @@ static inline void end_at(struct buffer *out, const char *end)
 static inline void add_line(struct buffer *out, struct text indent, struct text key,
 			    struct text value)
 {
-	char *at = put(put(buffer_reserve(out, key.size + value.size + LINE_ROOM), indent), key);
+	char *at = put_text(
+		put_text(buffer_reserve(out, key.size + value.size + LINE_ROOM), indent), key);
 	*at = ':';
 	end_at(out, put_value(at + 1, value));
 }
@@ -129,9 +125,9 @@ static inline void add_plain_caller(struct buffer *out, const struct dictionary 
 	struct text file = name_text(dictionary, frame->file);
 	struct text symbol = name_text(dictionary, frame->symbol);
 	char *at = buffer_reserve(out, file.size + symbol.size + LINE_ROOM);
-	at = put_hex(put(at, TEXT("    vaddr_in_file: ")), frame->address);
-	at = put_value(put(at, TEXT("\n    file:")), file);
-	end_at(out, put_value(put(at, TEXT("    symbol:")), symbol));
+	at = put_hex(put_text(at, TEXT("    vaddr_in_file: ")), frame->address);
+	at = put_value(put_text(at, TEXT("\n    file:")), file);
+	end_at(out, put_value(put_text(at, TEXT("    symbol:")), symbol));
 }
 
 static void add_callers(struct buffer *out, const struct dictionary *dictionary,
