@@ -192,6 +192,21 @@ cpu-clock|-|55|app|off-cpu|*a[+10];*a[+20]"
 	gives "file symbol" "[kernel.kallsyms]|first" --kallsyms kallsyms
 }
 
+@test "perf's cached kallsyms of another boot is relocated, and names no module" {
+	id=$(printf 'ab%.0s' {1..20})
+	mkdir -p ".debug/.build-id/ab/${id:2}"
+	printf '%s\n' 'ffffffff81000000 T _text' 'ffffffff81000100 t first' 'ffffffff81000200 t second' \
+		$'ffffffffc0000000 t stale\t[mod]' >".debug/.build-id/ab/${id:2}/kallsyms"
+	recording "$id" <<-'EOF'
+		c, base = clock, 0xFFFFFFFF92000000
+		write(linux([c], [c.mmap("[kernel.kallsyms]_text", base, offset=base, mode=KERNEL, build_id=sys.argv[1]),
+		    c.mmap("/mod.ko", 0xFFFFFFFFC0000000, mode=KERNEL), c.sample(1, [IN_KERNEL, base + 0x104, 0xFFFFFFFFC0000011])]))
+	EOF
+	HOME=$PWD gives symbol "first;*mod.ko[+ffffffffc0000010]"
+	echo 'ffffffff92000100 t given' >kallsyms
+	contains "$(HOME=$PWD decoded symbol --kallsyms kallsyms)" "given;"
+}
+
 @test "anonymous code is named from perf-PID.map" {
 	mkdir symbols
 	echo '5000 20 JS:*hot file.js:1' >symbols/perf-10.map

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "recording/perf/host.h"
+#include "symbols/search/kernel.h"
 #include "symbols/text_symbols.h"
 
 static struct build_id id_of(struct binaries *binaries, const struct file *file)
@@ -159,7 +160,31 @@ bool binaries_name(struct binaries *binaries, struct file *file, uint64_t addres
 	       symbol_tables_name(&file->recorded, NULL, address, name);
 }
 
-bool binaries_kernel_name(struct binaries *binaries, uint64_t ip, struct text *name)
+/*
+ * The kernel takes longer to print /proc/kallsyms than perf's copy takes to read and parse. That
+ * copy may be from another boot, so it serves only outside modules, where the anchor relocates it.
+ */
+static bool has_cached_kallsyms(struct binaries *binaries)
+{
+	const struct files *files = &binaries->description->files;
+	struct buffer *path = &binaries->scratch;
+	path->size = 0;
+	if (!binaries->has_tried_cache && !binaries->options->kallsyms && files->anchor.address &&
+	    build_id_is_known(files->kernel->build_id) &&
+	    add_perf_cache_directory(path, files->kernel->build_id)) {
+		buffer_add(path, TEXT("/kallsyms"));
+		if (access(buffer_string(path), R_OK) == 0) {
+			struct input *input = input_open(buffer_string(path));
+			kallsyms_read(&binaries->cached_kallsyms, input);
+			input_close(input);
+			relocate_kallsyms(&binaries->cached_kallsyms, files->anchor);
+		}
+	}
+	binaries->has_tried_cache = true;
+	return binaries->cached_kallsyms.symbols.count;
+}
+
+bool binaries_kernel_name(struct binaries *binaries, uint64_t ip, bool in_module, struct text *name)
 {
 	struct files *files = &binaries->description->files;
 	struct symbol_table *recorded = file_recorded_symbols(files->kernel);
@@ -168,6 +193,8 @@ bool binaries_kernel_name(struct binaries *binaries, uint64_t ip, struct text *n
 	    symbol_tables_name(recorded, NULL, ip, name))
 		return true;
 	open_file(binaries, files->kernel);
+	if (!in_module && has_cached_kallsyms(binaries))
+		return symbol_tables_name(NULL, &binaries->cached_kallsyms, ip, name);
 	if (!binaries->kernel_symbols)
 		binaries->kernel_symbols = finder_kernel_symbols(
 			binaries->options->finder, files->kernel->build_id, files->anchor);
@@ -214,6 +241,7 @@ void binaries_announce(struct binaries *binaries, struct file *file, struct text
 
 void binaries_release(struct binaries *binaries)
 {
+	symbol_table_release(&binaries->cached_kallsyms);
 	string_table_release(&binaries->paths);
 	string_table_release(&binaries->builds);
 	free(binaries->variant_counts.items);

@@ -12,6 +12,8 @@ struct binaries {
 	struct sink *sink;
 
 	struct symbol_table *kernel_symbols;
+	struct symbol_table cached_kallsyms;
+	bool has_tried_cache;
 	struct string_table paths, builds;
 	ARRAY(uint64_t) variant_counts, variants; /* by index in `paths`, and in `builds` */
 	struct buffer scratch;
@@ -24,7 +26,8 @@ void binaries_prepare_map(struct binaries *binaries, struct map *map, int32_t pi
 bool binaries_name(struct binaries *binaries, struct file *file, uint64_t address,
 		   struct text *name);
 /* The same for a run-time address in the kernel or a module. */
-bool binaries_kernel_name(struct binaries *binaries, uint64_t ip, struct text *name);
+bool binaries_kernel_name(struct binaries *binaries, uint64_t ip, bool in_module,
+			  struct text *name);
 
 /* Writes the file's `binary:` record, under the path that its frames show, if it is the first. */
 void binaries_announce(struct binaries *binaries, struct file *file, struct text shown_path);

@@ -49,7 +49,7 @@ static void look_up_in_module(struct binaries *binaries, const struct map *map, 
 	}
 	if (binaries->options->report_sample)
 		*site = (struct site){ binaries->description->files.kernel, ip, TEXT("") };
-	binaries_kernel_name(binaries, ip, &site->symbol);
+	binaries_kernel_name(binaries, ip, true, &site->symbol);
 }
 
 static struct site look_up(struct binaries *binaries, const struct map *map, uint64_t ip)
@@ -61,7 +61,7 @@ static struct site look_up(struct binaries *binaries, const struct map *map, uin
 	if (site.file->kind == FILE_MODULE)
 		look_up_in_module(binaries, map, &site);
 	else if (site.file->kind == FILE_KERNEL)
-		binaries_kernel_name(binaries, ip, &site.symbol);
+		binaries_kernel_name(binaries, ip, false, &site.symbol);
 	else
 		binaries_name(binaries, site.file, site.address, &site.symbol);
 	return site;
