@@ -6,7 +6,8 @@ RECORDING = $(wildcard $(CORPUS)/bench/clang.data.zst)
 RUN_TESTS = SAMPLEPIPE_BUILD=$(abspath $(BUILD)) scripts/run-tests
 
 C_SOURCES = $(COMMON_SOURCES) $(wildcard filters/*.c tests/*/*.c)
-C_FILES = $(C_SOURCES) $(wildcard common/*/*.h common/*/*/*.h tests/*/*.h tests/*/*/*.c)
+FIXTURE_SOURCES = $(wildcard tests/fixtures/*/*.c)
+C_FILES = $(C_SOURCES) $(FIXTURE_SOURCES) $(wildcard common/*/*.h common/*/*/*.h tests/*/*.h)
 TIDY_SOURCES = $(C_SOURCES)
 SHELL_FILES = $(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash) \
 	$(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts examples tests)
@@ -39,6 +40,7 @@ lint-types: $(EMBEDDED)
 lint-tidy: $(EMBEDDED)
 	@printf '%s\n' $(TIDY_SOURCES) | xargs -P $$(nproc) -I {} \
 		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $(FIXTURE_SOURCES) -- -fno-caret-diagnostics
 
 lint-shell:
 	@shellcheck -x $(sort $(SHELL_FILES))

@@ -26,9 +26,10 @@ programs() {
 }
 
 @test "the README's make goals exist" {
-	for goal in $(grep -oE 'make( [a-z][a-z-]+)+($|`| [A-Z#]|  )' "$ROOT/README.md" | grep -oE ' [a-z][a-z-]+' | sort -u); do
-		grep -qh "^$goal:" "$ROOT/Makefile" "$ROOT"/make/*.mk || same "$goal" "a goal"
-	done
+	grep -oE 'make( [a-z][a-z-]+)+($|`| [A-Z#]|  )' "$ROOT/README.md" | grep -oE ' [a-z][a-z-]+' | tr -d ' ' | sort -u >named
+	grep -ohE '^[a-z-]+:' "$ROOT/Makefile" "$ROOT"/make/*.mk | tr -d : | sort -u >defined
+	grep -qx demo named
+	same "$(comm -23 named defined)" ''
 }
 
 @test "the text filters' manual examples run" {

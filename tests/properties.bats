@@ -27,7 +27,7 @@ weights() {
 @test "a record is read alike wherever a read ends in it" {
 	random_stream 1 40 >in.sp
 	for size in 1 7 100; do
-		dd bs=$size status=none <in.sp | sp-prune -c | dd bs=$size status=none | sp-prune --text | cmp - in.sp
+		dd if=in.sp bs=$size status=none | sp-prune -c | dd bs=$size status=none | sp-prune --text | cmp - in.sp
 	done
 }
 

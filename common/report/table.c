@@ -86,21 +86,20 @@ static void add_line(struct buffer *out, const struct table *table, const struct
 	buffer_add(out, text_of(delimiters->end));
 }
 
-static void write_delimited(const struct table *table, enum table_format format,
+static const struct delimiters tsv = { "", "\t", "\n", escape_printable };
+static const struct delimiters csv = { "", ",", "\n", escape_csv };
+static const struct delimiters markdown = { "| ", " | ", " |\n", escape_markdown };
+
+static void write_delimited(const struct table *table, const struct delimiters *delimiters,
 			    struct output *output)
 {
-	static const struct delimiters delimiters[] = {
-		[FORMAT_TSV] = { "", "\t", "\n", escape_printable },
-		[FORMAT_CSV] = { "", ",", "\n", escape_csv },
-		[FORMAT_MARKDOWN] = { "| ", " | ", " |\n", escape_markdown },
-	};
-	add_line(&output->buffer, table, NULL, &delimiters[format]);
-	for (size_t i = 0; format == FORMAT_MARKDOWN && i < table->columns.count; i++)
+	add_line(&output->buffer, table, NULL, delimiters);
+	for (size_t i = 0; delimiters == &markdown && i < table->columns.count; i++)
 		output_printf(output, "|%s%s",
 			      table->columns.items[i].kind == COLUMN_NUMBER ? "--:" : "---",
 			      i + 1 < table->columns.count ? "" : "|\n");
 	for (size_t row = 0; row < table_rows(table); row++) {
-		add_line(&output->buffer, table, table_cell(table, row, 0), &delimiters[format]);
+		add_line(&output->buffer, table, table_cell(table, row, 0), delimiters);
 		output_written(output);
 	}
 }
@@ -132,8 +131,10 @@ void table_write(struct table *table, enum table_format format, struct output *o
 		write_terminal_table(table, output);
 	else if (format == FORMAT_JSON)
 		write_json(table, output);
+	else if (format == FORMAT_MARKDOWN)
+		write_delimited(table, &markdown, output);
 	else
-		write_delimited(table, format, output);
+		write_delimited(table, format == FORMAT_CSV ? &csv : &tsv, output);
 	free(table->columns.items);
 	free(table->cells.items);
 	arena_release(&table->arena);

@@ -50,7 +50,7 @@ void table_write(struct table *table, enum table_format format, struct output *o
 
 static inline size_t table_rows(const struct table *table)
 {
-	return table->cells.count / table->columns.count;
+	return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
 static inline struct text *table_cell(const struct table *table, size_t row, size_t column)
