@@ -15,7 +15,7 @@ ifdef FUZZING
 $(BUILD)/obj/common/%.o: CPPFLAGS = -include tests/fuzz/state.h
 $(BUILD)/obj/filters/%.o: CPPFLAGS = -include tests/fuzz/state.h -Wno-missing-prototypes \
 	-Dmain=$(subst -,_,$(basename $(@F)))_main
-WRAPPED = exit calloc reallocarray free ZSTD_createDCtx ZSTD_freeDCtx
+WRAPPED = quick_exit calloc reallocarray free ZSTD_createDCtx ZSTD_freeDCtx
 
 $(BUILD)/fuzzer: LIBRARIES += $(SYMBOL_LIBRARIES) -lz -fsanitize=fuzzer $(WRAPPED:%=-Wl,--wrap=%)
 $(BUILD)/fuzzer: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/fuzz/*.c filters/*.c) $(COMMON_SOURCES))

@@ -43,7 +43,7 @@ void fail(const char *format, ...)
 void fail_at(const char *place, const char *format, va_list arguments)
 {
 	print(place, format, arguments, "\n");
-	exit(EXIT_ERROR);
+	quick_exit(EXIT_ERROR);
 }
 
 void warning(const char *format, ...)

@@ -64,7 +64,7 @@ static void remove_pending_on_exit(void)
 		if (sigaction(signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
 			sigaction(signals[i], &action, NULL);
 	}
-	atexit(remove_pending);
+	at_quick_exit(remove_pending);
 }
 
 static void choose_pending_name(const char *path)

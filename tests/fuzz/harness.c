@@ -1,5 +1,5 @@
 /*
- * Runs whole programs inside libFuzzer. exit() becomes a jump back here, after which the harness
+ * Runs whole programs inside libFuzzer. A failure becomes a jump back here, after which the harness
  * frees the program's memory, closes its files and restores its variables. FUZZ_TARGET chooses
  * from targets.c; without it, the names are listed.
  */
@@ -20,8 +20,8 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker gives these names. */
 extern char __start_program_data[], __stop_program_data[];
 extern char __start_program_bss[], __stop_program_bss[];
-_Noreturn void __real_exit(int status);
-_Noreturn void __wrap_exit(int status);
+_Noreturn void __real_quick_exit(int status);
+_Noreturn void __wrap_quick_exit(int status);
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 void *__real_reallocarray(void *memory, size_t count, size_t size);
@@ -60,11 +60,11 @@ static void *forget(void *pointer, void **tree)
 	return pointer;
 }
 
-void __wrap_exit(int status)
+void __wrap_quick_exit(int status)
 {
 	if (is_running)
 		longjmp(way_out, 1);
-	__real_exit(status);
+	__real_quick_exit(status);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
