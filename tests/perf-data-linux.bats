@@ -186,7 +186,7 @@ cpu-clock|-|55|app|off-cpu|*a[+10];*a[+20]"
 	gives file "[kernel.kallsyms];[kernel.kallsyms];/lib/mod.ko;[kernel.kallsyms];/a;/a"
 }
 
-@test "kernel frames are named when perf could write no kernel map" {
+@test "--kallsyms names kernel frames when perf could write no kernel map" {
 	echo 'ffffffff81000100 t first' >kallsyms
 	recording <<<'write(linux([clock], [clock.sample(1, [IN_KERNEL, 0xFFFFFFFF81000104])]))'
 	gives "file symbol" "[kernel.kallsyms]|first" --kallsyms kallsyms

@@ -85,7 +85,8 @@ static void begin(struct timeline *timeline)
 		timeline->follows_switches = description->says_trace_offcpu;
 	} else {
 		events_make_names_distinct(events);
-		machine_assume_kernel_map(&timeline->machine);
+		if (timeline->options->kallsyms)
+			machine_assume_kernel_map(&timeline->machine);
 		timeline->follows_switches =
 			events_have(events, ATTR_CONTEXT_SWITCH) && has_switch_samples(description);
 	}
