@@ -30,11 +30,6 @@ static struct character decode(struct text text)
 	return (struct character){ byte >= ' ' && byte != 0x7f, 1 };
 }
 
-size_t utf8_printable_size(struct text text)
-{
-	return text.size ? decode(text).size : 0;
-}
-
 size_t utf8_plain_size(struct text text)
 {
 	const uint64_t ones = 0x0101010101010101;

@@ -3,9 +3,6 @@
 
 #include "base/text.h"
 
-/* The byte length of the printable UTF-8 character that starts `text`; 0 for anything else. */
-size_t utf8_printable_size(struct text text);
-
 /* How many bytes at the start are printable ASCII. */
 size_t utf8_plain_size(struct text text);
 
