@@ -43,7 +43,11 @@ sweep() {
 		"$FIXTURES/symbols/interrupted.c"
 	qemu-aarch64 ./interrupted >dumps 2>expected
 	(($(wc -l <expected) >= 100))
-	unwind-dumps <dumps | diff expected -
+	unwind-dumps <dumps >actual
+	# libgcc gives up in the PLT, which has no rules. There only the root can be compared.
+	same "$(paste expected actual | awk -F '\t' '$1 != $2 && split($1, words, " ") > 3')" ""
+	same "$(awk '{ print $(NF - 1), $NF }' actual | sort -u)" \
+		"$(awk 'NF > 3 { print $(NF - 1), $NF }' expected | sort -u)"
 }
 
 @test "a debuginfod server is asked only under --debuginfod" {
