@@ -4,7 +4,6 @@ load helpers
 
 LIBRARY=$FRAMELOOP/symbols/libMobileGL.so
 LIBRARY_ID=54f0db78414d8be5
-export HOME=$BATS_TEST_TMPDIR # no perf cache
 
 # frames FILE ADDRESS...: a stream of one unnamed frame a sample. RECORD adds a binary: record.
 frames() {

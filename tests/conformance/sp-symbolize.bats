@@ -60,7 +60,7 @@ sweep() {
 		sleep 0.1
 	done
 	DEBUGINFOD_URLS=http://127.0.0.1:$(sed -n 's/.* port \([0-9]*\).*/\1/p' banner)
-	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/cache HOME=$PWD no_proxy=127.0.0.1
+	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
 
 	sp-decode -c "$FRAMELOOP/oncpu.data" | sp-symbolize --inline --lines >without
 	[[ ! -s requests ]]
