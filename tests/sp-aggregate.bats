@@ -59,7 +59,7 @@ tid|file|event|samples|weight|percent
 	same "$(profile | sp-aggregate --columns thread --top 1 | tail -n +2)" "\
     io    main     all  symbol
 12.50%  50.00%  62.50%  copy
- 37.50%  in 2 more rows"
+and 2 more rows, with 37.50% of the weight"
 }
 
 @test "the three scales" {

@@ -246,10 +246,10 @@ static void write_section(const struct summary *summary, const struct section *s
 	fill_table(&writing);
 	table_write(&writing.table, FORMAT_TABLE, output);
 	if (section->hidden_count) {
-		output_printf(output, "%6.2f%%  in ",
-			      percent_of((double)section->hidden_weight, event->all.weight));
+		output_add(output, TEXT("and "));
 		add_count(&output->buffer, section->hidden_count, "more row");
-		output_add(output, TEXT("\n"));
+		output_printf(output, ", with %.2f%% of the weight\n",
+			      percent_of((double)section->hidden_weight, event->all.weight));
 	}
 }
 

@@ -69,7 +69,10 @@ const struct fuzz_target fuzz_targets[] = {
 		{ sp_symbolize_main, { "--symdir", "symbols", "--inline", "--lines", INPUT_PATH } },
 		{ sp_annotate_main, { "--objdump", "false", "--symdir", "symbols", INPUT_PATH } } } },
 	{ "elf", {
-		{ sp_symbolize_main, { "--object", ("libMobileGL=" INPUT_PATH), "--inline", "--lines", "small.sp" } } } },
+		{ sp_symbolize_main, { "--object", ("libMobileGL=" INPUT_PATH), "--inline", "--lines", "small.sp" } },
+		{ sp_annotate_main, { "--object", ("libMobileGL=" INPUT_PATH), "--objdump", "false", "small.sp" } } } },
+	{ "unwind", {
+		{ sp_decode_main, { "-c", "--symdir", "offered", "dwarf.data" } } } },
 	{ "objdump", {
 		{ objdump_text_main, { INPUT_PATH } } } },
 	{ 0 },
