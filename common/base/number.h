@@ -1,6 +1,7 @@
 /* Integers to and from text, independent of the locale, and sums that cannot overflow silently. */
 #pragma once
 
+#include <endian.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -13,18 +14,31 @@ bool parse_decimal128(struct text text, uint128 *value);
 bool parse_signed(struct text text, int64_t *value);
 bool parse_hex(struct text text, uint64_t *value); /* "0x" is optional */
 
-/* Each writes at most NUMBER_MAX_SIZE bytes, without a NUL, and returns their end. */
+/* Each needs room for NUMBER_MAX_SIZE bytes, writes no NUL, and returns the number's end. */
 enum { NUMBER_MAX_SIZE = 40 };
 char *put_decimal(char *out, uint64_t value);
 char *put_decimal128(char *out, uint128 value);
 char *put_signed(char *out, int64_t value);
 
+/* Eight digits at once, the highest first in memory. */
+static inline uint64_t hex_digits(uint32_t value)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t spread = value;
+	spread = (spread | spread << 16) & 0x0000ffff0000ffff;
+	spread = (spread | spread << 8) & 0x00ff00ff00ff00ff;
+	spread = (spread | spread << 4) & 15 * ones;
+	uint64_t letters = (spread + 6 * ones) >> 4 & ones;
+	return htobe64(spread + '0' * ones + letters * ('a' - '0' - 10));
+}
+
 static inline char *put_hex(char *out, uint64_t value)
 {
-	char *end = out + (67 - __builtin_clzll(value | 1)) / 4;
-	for (char *at = end; at > out; value >>= 4)
-		*--at = "0123456789abcdef"[value & 15];
-	return end;
+	int size = (67 - __builtin_clzll(value | 1)) / 4;
+	value <<= 64 - 4 * size;
+	uint64_t digits[] = { hex_digits((uint32_t)(value >> 32)), hex_digits((uint32_t)value) };
+	memcpy(out, digits, sizeof(digits));
+	return out + size;
 }
 
 _Noreturn void fail_overflow(void);

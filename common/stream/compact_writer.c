@@ -139,6 +139,25 @@ static char *put_weights(char *at, const struct sample *sample)
 	return put_number(at, (uint64_t)sample->weight_squares, ' ');
 }
 
+/* Appends the line and returns true, unless one of its frames has no code yet. */
+static inline bool try_sample_line(struct buffer *out, const struct sample *sample,
+				   uint32_t context, size_t kept, const uint32_t *codes)
+{
+	size_t added = sample->depth - kept;
+	char *at = put_number(start_line(out, SIGIL_SAMPLE, added * FRAME_CODE_SIZE), context, ' ');
+	at = sample->time == NO_TIME ? put_text(at, TEXT("- ")) : put_number(at, sample->time, ' ');
+	at = put_number(put_weights(at, sample), kept, ':');
+	for (const frame_id *frame = sample->frames, *end = frame + added; frame < end; frame++) {
+		uint32_t code = codes[*frame];
+		if (!code)
+			return false;
+		memcpy(at, &code, FRAME_CODE_SIZE);
+		at += FRAME_CODE_SIZE;
+	}
+	end_line(out, at, TEXT(""));
+	return true;
+}
+
 void compact_write_sample(struct compact_writer *writer, const struct dictionary *dictionary,
 			  const struct sample *sample, struct buffer *out)
 {
@@ -147,23 +166,16 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 		compact_writer_restart(writer, dictionary);
 	}
 	struct writing writing = { writer, dictionary, out };
+	uint32_t *codes = memo_values(&writer->frames.memo, dictionary, dictionary->frames.count);
+	const frame_id *frames = sample->frames;
+	__builtin_prefetch(&codes[frames[0]]); /* the leaf is the likeliest to miss the cache */
 	uint32_t context = define_context(&writing, sample->context);
 	struct tail *lane = &writer->lanes[lane_index(context_of(dictionary, sample->context))];
-	const frame_id *frames = sample->frames;
 	size_t kept = tail_take_stack(lane, frames, sample->depth);
-	size_t added = sample->depth - kept;
-
-	uint32_t *codes = memo_values(&writer->frames.memo, dictionary, dictionary->frames.count);
-	for (size_t i = 0; i < added; i++)
-		if (!codes[frames[i]])
-			codes[frames[i]] = define_frame(&writing, frames[i]);
-
-	char *at = put_number(start_line(out, SIGIL_SAMPLE, added * FRAME_CODE_SIZE), context, ' ');
-	at = sample->time == NO_TIME ? put_text(at, TEXT("- ")) : put_number(at, sample->time, ' ');
-	at = put_number(put_weights(at, sample), kept, ':');
-	for (size_t i = 0; i < added; i++, at += FRAME_CODE_SIZE)
-		memcpy(at, &codes[frames[i]], FRAME_CODE_SIZE);
-	end_line(out, at, TEXT(""));
+	while (!try_sample_line(out, sample, context, kept, codes))
+		for (size_t i = 0; i < sample->depth - kept; i++)
+			if (!codes[frames[i]])
+				codes[frames[i]] = define_frame(&writing, frames[i]);
 }
 
 void compact_writer_release(struct compact_writer *writer)

@@ -117,7 +117,8 @@ static void run(const struct fuzz_command *command, char *input_text)
 
 static void run_and_clean_up(const struct fuzz_command *command, char *input_text)
 {
-	int first_free_fd = dup(STDIN_FILENO);
+	int saved_output =
+		dup(STDOUT_FILENO); /* and the first that the program may have left open */
 	is_running = true;
 	if (!setjmp(way_out))
 		run(command, input_text);
@@ -125,7 +126,8 @@ static void run_and_clean_up(const struct fuzz_command *command, char *input_tex
 	tdestroy(blocks, __real_free);
 	tdestroy(unpackers, free_unpacker);
 	blocks = unpackers = NULL;
-	closefrom(first_free_fd);
+	dup2(saved_output, STDOUT_FILENO);
+	closefrom(saved_output);
 	copy_unchecked(__start_program_data, first_data,
 		       __stop_program_data - __start_program_data);
 	copy_unchecked(__start_program_bss, NULL, __stop_program_bss - __start_program_bss);

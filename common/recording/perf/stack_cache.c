@@ -1,7 +1,5 @@
 #include "recording/perf/stack_cache.h"
 
-#include <sys/mman.h>
-
 #include "recording/perf/stack_edits.h"
 
 enum {
@@ -11,7 +9,6 @@ enum {
 	HINT_COUNT = 8192,
 	HINT_SHIFT = 18,
 	BATCH_SIZE = 32,
-	HUGE_PAGE_SIZE = 2 << 20,
 };
 
 struct entry {
@@ -70,23 +67,10 @@ void stack_cache_destroy(struct stack_cache *cache)
 	free(cache);
 }
 
-/* Probes land all over the table, and with small pages most would miss the TLB. */
-static struct entry *allocate_entries(size_t count)
-{
-	size_t size = count * sizeof(struct entry);
-	if (size < HUGE_PAGE_SIZE)
-		return allocate(count, sizeof(struct entry));
-	struct entry *entries = aligned_alloc(HUGE_PAGE_SIZE, size);
-	if (!entries)
-		fail("out of memory");
-	madvise(entries, size, MADV_HUGEPAGE);
-	return memset(entries, 0, size);
-}
-
 static void forget(struct stack_cache *cache)
 {
 	free(cache->entries);
-	cache->entries = allocate_entries(FIRST_SLOT_COUNT);
+	cache->entries = allocate(FIRST_SLOT_COUNT, sizeof(struct entry));
 	cache->mask = FIRST_SLOT_COUNT - 1;
 	cache->entry_count = 0;
 	cache->epoch = cache->namer->dictionary->epoch;
@@ -116,7 +100,7 @@ static void grow(struct stack_cache *cache)
 {
 	struct entry *old = cache->entries, *old_end = old + cache->mask + 1;
 	cache->mask = 2 * cache->mask + 1;
-	cache->entries = allocate_entries(cache->mask + 1);
+	cache->entries = allocate(cache->mask + 1, sizeof(struct entry));
 	for (const struct entry *entry = old; entry < old_end; entry++)
 		if (entry->file_plus_one)
 			*slot_for(cache, hash_of(entry->address, entry->file_plus_one),
