@@ -31,7 +31,7 @@ static inline struct text cursor_bytes(struct cursor *cursor, uint64_t size)
 	if (cursor->bad)
 		return TEXT("");
 	cursor->at += size;
-	return (struct text){ cursor->base + cursor->at - size, size };
+	return (struct text){ offset_by(cursor->base, cursor->at - size), size };
 }
 
 /* `count` items of `item_size` bytes, safe from overflow. */

@@ -26,23 +26,30 @@ static inline struct text text_between(const char *begin, const char *end)
 	return (struct text){ begin, (size_t)(end - begin) };
 }
 
+/* A zeroed text is empty, but C forbids adding even 0 to NULL. This compiles to the plain sum. */
+static inline const char *offset_by(const char *at, size_t size)
+{
+	return size ? at + size : at;
+}
+
 static inline const char *text_end(struct text text)
 {
-	return text.at + text.size;
+	return offset_by(text.at, text.size);
 }
 
 /* Copies the text and returns the copy's end. Unlike mempcpy(), it is inlined for a constant size.
  */
 static inline char *put_text(char *out, struct text text)
 {
-	memcpy(out, text.at, text.size);
+	if (text.size)
+		memcpy(out, text.at, text.size);
 	return out + text.size;
 }
 
 /* All but the first `count` bytes, which must exist. */
 static inline struct text text_after(struct text text, size_t count)
 {
-	return (struct text){ text.at + count, text.size - count };
+	return (struct text){ offset_by(text.at, count), text.size - count };
 }
 
 static inline bool text_equal(struct text a, struct text b)
@@ -58,13 +65,13 @@ static inline bool text_is(struct text text, const char *string)
 static inline bool text_starts_with(struct text text, const char *prefix)
 {
 	size_t size = strlen(prefix);
-	return text.size >= size && memcmp(text.at, prefix, size) == 0;
+	return text.size >= size && text_equal((struct text){ text.at, size }, text_of(prefix));
 }
 
 static inline bool text_ends_with(struct text text, const char *suffix)
 {
 	size_t size = strlen(suffix);
-	return text.size >= size && memcmp(text_end(text) - size, suffix, size) == 0;
+	return text.size >= size && text_is(text_after(text, text.size - size), suffix);
 }
 
 /* Removes `prefix` if the text starts with it, and says whether it did. */

@@ -119,7 +119,7 @@ static inline uint64_t word_at(struct words words, size_t index)
 
 static inline struct words words_between(struct words words, size_t begin, size_t end)
 {
-	return (struct words){ words.at + begin * sizeof(uint64_t), end - begin };
+	return (struct words){ offset_by(words.at, begin * sizeof(uint64_t)), end - begin };
 }
 
 /* A name in a field that is padded with NULs, or filled to its end. */
