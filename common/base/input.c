@@ -131,7 +131,7 @@ struct input *input_from_fd(int fd, const char *name)
 	input->name = name;
 	input->fd = fd;
 	input->capacity = 2 * (size_t)READ_SIZE;
-	input->at = input->end = input->storage = allocate(input->capacity, 1);
+	input->at = input->end = input->storage = reallocate(NULL, input->capacity, 1);
 	if (starts_as_zstd(input_peek(input, ZSTD_MAGIC_SIZE)))
 		start_unpacking(input);
 	return input;

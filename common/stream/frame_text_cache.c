@@ -1,15 +1,20 @@
 #include "stream/frame_text_cache.h"
 
-enum { MOST_TEXT_BYTES = 24 << 20 };
+enum { FIRST_ENTRIES = 1 << 11, MOST_ENTRIES = 1 << 17, MOST_TEXT_BYTES = 24 << 20 };
 
 void remember_frame_text(struct frame_text_cache *cache, struct text text, frame_id frame)
 {
-	if (cache->text_bytes > MOST_TEXT_BYTES)
+	/* A small recording never pays for the large table. */
+	bool grows =
+		cache->entries && cache->mask < MOST_ENTRIES - 1 && ++cache->stores > FIRST_ENTRIES;
+	if (!cache->entries || grows || cache->text_bytes > MOST_TEXT_BYTES) {
+		size_t count = cache->entries ? MOST_ENTRIES : FIRST_ENTRIES;
 		frame_text_cache_release(cache);
-	if (!cache->entries)
-		cache->entries = allocate(FRAME_TEXT_ENTRIES, sizeof(*cache->entries));
+		cache->entries = allocate(count, sizeof(*cache->entries));
+		cache->mask = count - 1;
+	}
 	cache->text_bytes += text.size;
-	cache->entries[frame_text_index(text.at)] =
+	cache->entries[frame_text_index(cache, text.at)] =
 		(struct known_frame){ arena_copy(&cache->texts, text).at, (uint32_t)text.size,
 				      frame };
 }

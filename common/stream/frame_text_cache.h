@@ -14,17 +14,17 @@ struct known_frame {
 
 struct frame_text_cache {
 	struct known_frame *entries;
+	size_t mask, stores;
 	struct arena texts;
 	size_t text_bytes;
 };
 
 #define CALLER_START "    vaddr_in_file: "
-enum { FRAME_TEXT_ENTRIES = 1 << 16 };
 
 /* Chosen by the address. Reads 16 bytes after CALLER_START, which an input's padding allows. */
-static inline size_t frame_text_index(const char *text)
+static inline size_t frame_text_index(const struct frame_text_cache *cache, const char *text)
 {
-	return hash_bytes(text + strlen(CALLER_START), 16) % FRAME_TEXT_ENTRIES;
+	return hash_bytes(text + strlen(CALLER_START), 16) & cache->mask;
 }
 
 /* Removes the first caller from a text of whole callers, if it is known. */
@@ -33,7 +33,7 @@ static inline bool take_known_frame(const struct frame_text_cache *cache, struct
 {
 	if (!cache->entries)
 		return false;
-	const struct known_frame *known = &cache->entries[frame_text_index(callers->at)];
+	const struct known_frame *known = &cache->entries[frame_text_index(cache, callers->at)];
 	if (!known->size || known->size > callers->size ||
 	    memcmp(known->text, callers->at, known->size) != 0)
 		return false;
