@@ -5,7 +5,7 @@
 
 #include "symbols/elf/line_table.h"
 
-enum { LIMIT_DIE_NESTING = 512 };
+enum { LIMIT_DIE_NESTING = 512, LIMIT_RANGES_PER_BYTE = 16 };
 
 /* A function's body, or one place where a function was inlined. */
 struct scope {
@@ -19,6 +19,7 @@ struct scope {
 struct unit {
 	Dwarf_Die die; /* the skeleton, for split DWARF */
 	bool is_read;
+	Dwarf_Off last_visited;
 	ARRAY(struct scope) scopes;
 	struct range_map scope_at;
 	struct line_table lines;
@@ -35,19 +36,31 @@ struct dwarf_index {
 	ARRAY(struct source_frame) frames;
 	struct arena paths;
 	bool has_warned_of_dwo;
+	size_t ranges_read;
 };
 
+static _Noreturn void fail_damaged(const struct dwarf_index *index)
+{
+	fail("%s: its DWARF is damaged; copy or build it again, or leave out the options that need "
+	     "lines and inlined frames",
+	     index->file->name);
+}
+
 /* Adds the entry's ranges, but not those of code that the linker discarded. */
-static bool add_ranges(const struct dwarf_index *index, struct range_map *map, Dwarf_Die *die,
+static bool add_ranges(struct dwarf_index *index, struct range_map *map, Dwarf_Die *die,
 		       size_t value)
 {
 	size_t count_before = map->ranges.count;
 	Dwarf_Addr base;
 	Dwarf_Addr start;
 	Dwarf_Addr end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		/* Entries may share a list, so a small file could describe very many. */
+		if (++index->ranges_read / LIMIT_RANGES_PER_BYTE > elf_file_bytes(index->file).size)
+			fail_damaged(index);
 		if (start > 1 && elf_file_is_code(index->file, start))
 			range_map_add(map, start, end, (uint32_t)value);
+	}
 	return map->ranges.count > count_before;
 }
 
@@ -115,13 +128,17 @@ static bool may_hold_code(int tag)
 }
 
 /* Parents come before their children, so the innermost scope wins in `scope_at`. */
-static void read_scopes(const struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
+static void read_scopes(struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
 			uint32_t enclosing, int depth)
 {
 	Dwarf_Die die;
 	if (depth > LIMIT_DIE_NESTING || dwarf_child(parent, &die) != 0)
 		return;
 	do {
+		/* A wrong sibling link would have whole subtrees read again at every level. */
+		if (dwarf_dieoffset(&die) <= unit->last_visited)
+			fail_damaged(index);
+		unit->last_visited = dwarf_dieoffset(&die);
 		int tag = dwarf_tag(&die);
 		uint32_t inner = tag == DW_TAG_subprogram ? 0 : enclosing;
 		bool is_inlined = tag == DW_TAG_inlined_subroutine && enclosing;
