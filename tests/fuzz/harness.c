@@ -3,6 +3,7 @@
  * frees the program's memory, closes its files and restores its variables. FUZZ_TARGET chooses
  * from targets.c; without it, the names are listed.
  */
+#include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <search.h>
@@ -22,16 +23,6 @@ extern char __start_program_data[], __stop_program_data[];
 extern char __start_program_bss[], __stop_program_bss[];
 _Noreturn void __real_quick_exit(int status);
 _Noreturn void __wrap_quick_exit(int status);
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__real_reallocarray(void *memory, size_t count, size_t size);
-void *__wrap_reallocarray(void *memory, size_t count, size_t size);
-void __real_free(void *memory);
-void __wrap_free(void *memory);
-ZSTD_DCtx *__real_ZSTD_createDCtx(void);
-ZSTD_DCtx *__wrap_ZSTD_createDCtx(void);
-size_t __real_ZSTD_freeDCtx(ZSTD_DCtx *context);
-size_t __wrap_ZSTD_freeDCtx(ZSTD_DCtx *context);
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -39,7 +30,7 @@ static const struct fuzz_target *target;
 static char *first_data;
 static _Thread_local bool is_running;
 static jmp_buf way_out;
-static void *blocks, *unpackers; /* tsearch() trees of what the program holds */
+static void *blocks, *unpackers, *elfs, *dwarfs; /* tsearch() trees of what the program holds */
 
 static int compare_pointers(const void *a, const void *b)
 {
@@ -67,34 +58,70 @@ void __wrap_quick_exit(int status)
 	__real_quick_exit(status);
 }
 
-void *__wrap_calloc(size_t count, size_t size)
+/* Declares both sides of a wrapped function, and starts our definition. */
+#define WRAP(type, name, ...)            \
+	type __real_##name(__VA_ARGS__); \
+	type __wrap_##name(__VA_ARGS__); \
+	type __wrap_##name(__VA_ARGS__)
+
+WRAP(void *, calloc, size_t count, size_t size)
 {
 	return remember(__real_calloc(count, size), &blocks);
 }
 
-void *__wrap_reallocarray(void *memory, size_t count, size_t size)
+WRAP(void *, reallocarray, void *memory, size_t count, size_t size)
 {
 	return remember(__real_reallocarray(forget(memory, &blocks), count, size), &blocks);
 }
 
-void __wrap_free(void *memory)
+WRAP(void, free, void *memory)
 {
 	__real_free(forget(memory, &blocks));
 }
 
-ZSTD_DCtx *__wrap_ZSTD_createDCtx(void)
+WRAP(ZSTD_DCtx *, ZSTD_createDCtx, void)
 {
 	return remember(__real_ZSTD_createDCtx(), &unpackers);
 }
 
-size_t __wrap_ZSTD_freeDCtx(ZSTD_DCtx *context)
+WRAP(size_t, ZSTD_freeDCtx, ZSTD_DCtx *context)
 {
 	return __real_ZSTD_freeDCtx(forget(context, &unpackers));
+}
+
+WRAP(Elf *, elf_begin, int fd, Elf_Cmd command, Elf *parent)
+{
+	return remember(__real_elf_begin(fd, command, parent), &elfs);
+}
+
+WRAP(int, elf_end, Elf *elf)
+{
+	return __real_elf_end(forget(elf, &elfs));
+}
+
+WRAP(Dwarf *, dwarf_begin_elf, Elf *elf, Dwarf_Cmd command, Elf_Scn *group)
+{
+	return remember(__real_dwarf_begin_elf(elf, command, group), &dwarfs);
+}
+
+WRAP(int, dwarf_end, Dwarf *dwarf)
+{
+	return __real_dwarf_end(forget(dwarf, &dwarfs));
 }
 
 static void free_unpacker(void *context)
 {
 	__real_ZSTD_freeDCtx(context);
+}
+
+static void free_elf(void *elf)
+{
+	__real_elf_end(elf);
+}
+
+static void free_dwarf(void *dwarf)
+{
+	__real_dwarf_end(dwarf);
 }
 
 /* The sections hold AddressSanitizer's red zones too. `from` is NULL for zeros. */
@@ -123,9 +150,11 @@ static void run_and_clean_up(const struct fuzz_command *command, char *input_tex
 	if (!setjmp(way_out))
 		run(command, input_text);
 	is_running = false;
+	tdestroy(dwarfs, free_dwarf);
+	tdestroy(elfs, free_elf);
 	tdestroy(blocks, __real_free);
 	tdestroy(unpackers, free_unpacker);
-	blocks = unpackers = NULL;
+	blocks = unpackers = elfs = dwarfs = NULL;
 	dup2(saved_output, STDOUT_FILENO);
 	closefrom(saved_output);
 	copy_unchecked(__start_program_data, first_data,
