@@ -53,11 +53,11 @@ labels() {
 	three_samples | sp-classify --explain -r 'D: draw' -r 'P: parse' -r 'N: nothing' >out
 	same "$(cat out)" "\
 cpu-clock: the weight that each rule decided
- share  weight  samples  class  rule       pattern
-42.86%       3        2  D      -r         draw
- 0.00%       0        0  P      -r         parse
- 0.00%       0        0  N      -r         nothing
-57.14%       4        1  other  (default)
+ share  weight (ns)  samples  class  rule       pattern
+42.86%            3        2  D      -r         draw
+ 0.00%            0        0  P      -r         parse
+ 0.00%            0        0  N      -r         nothing
+57.14%            4        1  other  (default)
 
 cpu-clock: the hottest frames of unclassified samples
  incl.    self  symbol

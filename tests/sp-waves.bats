@@ -254,7 +254,7 @@ a.zst|5"
 	refuses "already a stream" sp-waves stream
 	iconv -t UTF-16 "$UMR/blocks.txt" >wide
 	refuses "UTF-16" sp-waves wide
-	refuses "end in CR alone" sp-waves < <(tr '\n' '\r' <"$UMR/ring.txt")
+	refuses "ends its lines with CR alone" sp-waves < <(tr '\n' '\r' <"$UMR/ring.txt")
 	tail -n +2 "$UMR/table.txt" >rows
 	refuses "rows:1: a row of waves comes before the table's header" sp-waves rows
 }

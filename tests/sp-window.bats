@@ -36,6 +36,14 @@ keeps() {
 	keeps '140 150 [135 150]' --skip 35ns --tail 1s
 }
 
+@test "--head or --tail longer than the span gets a warning" {
+	ticks >in.sp
+	run -0 --separate-stderr sp-window --tail 60ns in.sp
+	contains "$stderr" "--tail asks for 60 ns, and the window holds only 50 ns"
+	run -0 --separate-stderr sp-window --head 50ns in.sp
+	same "$stderr" ''
+}
+
 @test "unordered text gives the same window" {
 	stream '130 1 t mark' '100 1 t a' '150 1 t d' '110 1 t mark' | grep -v stream_version >in.txt
 	same "$(sp-window --from-first mark --to-last mark <in.txt | digest)" '130+1 110+1 [110 130]'
@@ -63,6 +71,12 @@ keeps() {
 	same "$(sp-aggregate --by symbol -f tsv out.sp | columns symbol samples weight)" $'w|1|25\na|3|3'
 }
 
+@test "slicing, even twice, leaves sp-diff's interval as it was" {
+	stream '0 1 t a' '5 25 u/2 w state=off-cpu' '35 1 t a' >in.sp
+	sp-window --every 10ns in.sp | sp-window --every 7ns >out.sp
+	same "$(sp-diff -f tsv out.sp out.sp)" "$(sp-diff -f tsv in.sp in.sp)"
+}
+
 @test "--split-at ends a slice where a run of the leading thread's matches ends" {
 	stream '0 1 t a' '1 4 t w state=off-cpu' '5 5 t w state=off-cpu' '11 1 t a' '12 1 u/2 w state=off-cpu' \
 		'14 1 t a' '15 5 t w state=off-cpu' '22 1 t a' >in.sp
@@ -87,6 +101,8 @@ keeps() {
 	ticks >in.sp
 	refuses "--to-last: 'nothing' matched no sample" sp-window --to-last nothing in.sp
 	refuses "--split-at: 'nothing' matched no sample" sp-window --split-at nothing in.sp
+	stream '1 1 t a' >other.sp
+	refuses "segment 2 (other.sp): --to-last" sp-window --to-last mark in.sp other.sp
 	refuses "unknown field 'thraed'" sp-window --to-last thraed=t in.sp
 	refuses "the window is empty" sp-window --skip 1s in.sp
 	refuses "the window is empty" sp-window --from-last mark --to-first mark in.sp

@@ -70,6 +70,7 @@ V1=$FIXTURES/format-1
 		refuses "is empty" "${command[@]}" </dev/null
 	done
 	refuses "is UTF-16" sp-prune wide.sp
+	refuses "ends its lines with CR alone" sp-prune <(tr '\n' '\r' <"$V1/text.sp")
 	refuses "zcat" sp-prune packed.gz
 	refuses "folded.txt:1: expected meta_info: but found 'main;draw 3'" sp-prune folded.txt
 	refuses "cannot open missing" sp-prune missing

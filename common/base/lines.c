@@ -25,6 +25,13 @@ void input_refuse_utf16(struct input *input)
 		     input->name);
 }
 
+void input_refuse_lone_cr(const struct input *input, struct text line)
+{
+	if (memchr(line.at, '\r', line.size) && !memchr(line.at, 0, line.size))
+		fail("%s ends its lines with CR alone; convert it with tr '\\r' '\\n'",
+		     input->name);
+}
+
 struct text input_buffer_line(struct input *input, size_t offset)
 {
 	size_t end = offset;

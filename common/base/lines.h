@@ -36,6 +36,9 @@ static inline bool input_line_was_ended(const struct input *input)
 /* Fails, naming the cause, when the unread input is UTF-16. */
 void input_refuse_utf16(struct input *input);
 
+/* Fails when the input's first line is really many, each ended by a CR alone. */
+void input_refuse_lone_cr(const struct input *input, struct text line);
+
 /* Fails with "NAME:LINE: " before the message. */
 _Noreturn void input_fail(const struct input *input, const char *format, ...) PRINTF_LIKE(2);
 

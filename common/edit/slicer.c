@@ -73,21 +73,26 @@ static void write_labelled(const struct slicer *slicer, struct sample sample, si
 	filter_write_sample(slicer->filter, &sample);
 }
 
+/* The pieces of a wait share its square, so that slicing does not narrow sp-diff's interval. */
+static void shorten(struct sample *wait, uint64_t weight)
+{
+	wait->weight_squares = sample_weight_squares(wait) / wait->weight * weight;
+	wait->weight = weight;
+}
+
 /* Removes the part before `time`, and with it the right to count as a sample. */
 static void drop_start(struct sample *wait, uint64_t time)
 {
-	wait->weight -= time - wait->time;
+	shorten(wait, wait->time + wait->weight - time);
 	wait->time = time;
 	wait->count = 0;
-	wait->weight_squares = 0;
 }
 
 static void write_piece(struct slicer *slicer, const struct crossing *crossing, size_t slice)
 {
 	struct dictionary *dictionary = slicer->filter->dictionary;
 	struct sample piece = crossing->sample;
-	piece.weight = slicer->boundaries.times.items[slice] - piece.time;
-	piece.weight_squares = 0;
+	shorten(&piece, slicer->boundaries.times.items[slice] - piece.time);
 	piece.context = import_context(dictionary, slicer->kept, piece.context);
 	slicer->frames.count = 0;
 	for (size_t i = 0; i < piece.depth; i++)

@@ -75,12 +75,19 @@ void window_note_sample(struct window *window, const struct sample *sample)
 	note_marker(&window->to, sample, sample_end(window->reader->dictionary, sample));
 }
 
+/* Says which segment a message is about, unless it is the first. */
+static void add_segment_place(struct buffer *message, const struct stream_reader *reader)
+{
+	if (reader->segment.number > 1)
+		buffer_printf(message, "segment %" PRIu64 " (%s): ", reader->segment.number,
+			      stream_input_name(reader));
+}
+
 void fail_missing_marker(const struct stream_reader *reader, const struct pattern *marker)
 {
 	pattern_check_fields(marker);
 	struct buffer message = { 0 };
-	if (reader->segment.number > 1)
-		buffer_printf(&message, "segment %" PRIu64 ": ", reader->segment.number);
+	add_segment_place(&message, reader);
 	pattern_add_advice(marker, &message);
 	fail("%s", buffer_string(&message));
 }
@@ -109,17 +116,37 @@ static void add_offset(struct buffer *out, uint64_t time, uint64_t start)
 	add_duration(out, (double)(MAX(time, start) - MIN(time, start)));
 }
 
-static _Noreturn void fail_empty(struct span window, struct span all)
+static _Noreturn void fail_empty(const struct stream_reader *reader, struct span window)
 {
+	struct span all = reader->segment.span;
 	struct buffer message = { 0 };
-	buffer_add(&message, TEXT("it would run from "));
+	add_segment_place(&message, reader);
+	buffer_add(&message, TEXT("the window is empty: it would run from "));
 	add_offset(&message, window.begin, all.begin);
 	buffer_add(&message, TEXT(" to "));
 	add_offset(&message, window.end, all.begin);
 	buffer_add(&message, TEXT(" of a stream that lasts "));
 	add_offset(&message, all.end, all.begin);
-	fail("the window is empty: %s (@%" PRIu64 " to @%" PRIu64 "); widen it",
+	fail("%s (@%" PRIu64 " to @%" PRIu64 "); start it earlier or end it later",
 	     buffer_string(&message), all.begin, all.end);
+}
+
+/* A span much shorter than was asked for would make a later --frames N wrong. */
+static uint64_t fit_length(const struct stream_reader *reader, const char *option, uint64_t wanted,
+			   struct span span)
+{
+	uint64_t length = span.end - span.begin;
+	if (length < wanted - wanted / 100) {
+		struct buffer message = { 0 };
+		add_segment_place(&message, reader);
+		buffer_printf(&message, "%s asks for ", option);
+		add_duration(&message, (double)wanted);
+		buffer_add(&message, TEXT(", and the window holds only "));
+		add_duration(&message, (double)length);
+		warning("%s; all of it is kept", buffer_string(&message));
+		buffer_release(&message);
+	}
+	return MIN(wanted, length);
 }
 
 struct span window_resolve(struct window *window)
@@ -133,11 +160,11 @@ struct span window_resolve(struct window *window)
 		return all;
 	struct span span = { later_by(MAX(from, all.begin), settings->skip), MIN(to, all.end) };
 	if (span.begin > span.end)
-		fail_empty(span, all);
+		fail_empty(window->reader, span);
 	if (settings->has_head)
-		span.end = span.begin + MIN(settings->head, span.end - span.begin);
+		span.end = span.begin + fit_length(window->reader, "--head", settings->head, span);
 	if (settings->has_tail)
-		span.begin = span.end - MIN(settings->tail, span.end - span.begin);
+		span.begin = span.end - fit_length(window->reader, "--tail", settings->tail, span);
 	return span;
 }
 

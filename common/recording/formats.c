@@ -79,9 +79,8 @@ static struct text peek_lines(struct input *input)
 static void refuse_lone_carriage_returns(const struct input *input, struct text start)
 {
 	struct text line = text_trim(text_take_until(&start, '\n'));
-	if (!start.size && memchr(line.at, '\r', line.size) && !memchr(line.at, 0, line.size))
-		fail("%s ends its lines with CR alone; convert it with tr '\\r' '\\n'",
-		     input->name);
+	if (!start.size)
+		input_refuse_lone_cr(input, line);
 }
 
 static _Noreturn void refuse_text(const struct input *input, struct text start)

@@ -125,8 +125,8 @@ static void add_gaps(struct buffer *out, struct gap_counter *counter)
 	}
 	buffer_release(&advice);
 	add_rest(out, count);
-	buffer_add(out, TEXT("For input other than a perf.data, sp-symbolize takes --symdir and "
-			     "--symfs.\n"));
+	buffer_add(out, TEXT("sp-decode takes --symdir and --symfs for a perf.data, and "
+			     "sp-symbolize for any stream.\n"));
 }
 
 void summary_print(const struct summary *summary, struct gap_counter *gaps, struct output *output)

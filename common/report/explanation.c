@@ -78,7 +78,8 @@ static void write_outcomes(struct explanation *explanation, value_id event,
 	uint64_t whole = explanation->events->events.items[event].all.weight;
 	struct table table = { 0 };
 	table_column(&table, COLUMN_NUMBER, "share");
-	table_column(&table, COLUMN_NUMBER, "weight");
+	table_column(&table, COLUMN_NUMBER, "%s",
+		     grouping_event_is_time(explanation->events, event) ? "weight (ns)" : "weight");
 	table_column(&table, COLUMN_NUMBER, "samples");
 	add_rule_columns(&table);
 	for (size_t i = 0; i < rules->list.count; i++) {

@@ -61,7 +61,8 @@ static void add_scope(struct buffer *out, const struct summary *summary,
 	}
 	if (summary->spread) {
 		buffer_add(out, TEXT("; "));
-		add_count(out, summary->whole_slices, "whole slice");
+		add_count(out, summary->whole_slices, "slice");
+		buffer_add(out, TEXT(" without the first and last"));
 	}
 	if (grouping->conditions.count)
 		buffer_printf(out, "; --where keeps %.2f%%",

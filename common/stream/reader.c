@@ -52,6 +52,11 @@ void stream_reader_close(struct stream_reader *reader)
 	free(reader);
 }
 
+const char *stream_input_name(const struct stream_reader *reader)
+{
+	return reader->state->input->name;
+}
+
 void stream_fail(const struct stream_reader *reader, const char *format, ...)
 {
 	struct buffer place = { 0 };
@@ -202,6 +207,7 @@ static bool read_segment_start(struct stream_reader *reader, struct text first_l
 	if (text_is(first_line, "sample:"))
 		stream_fail(reader,
 			    "a sample outside any segment; a stream starts with meta_info:");
+	input_refuse_lone_cr(state->input, first_line);
 	if (!starts_segment(first_line))
 		stream_fail(reader,
 			    "expected meta_info: but found '%.*s'; perf script text, folded "

@@ -49,6 +49,9 @@ void stream_reader_close(struct stream_reader *reader);
 /* False at the end of the last file. */
 bool stream_read(struct stream_reader *reader, struct stream_item *item);
 
+/* The name of the file being read. */
+const char *stream_input_name(const struct stream_reader *reader);
+
 /* Fails with the file and line of the item last read before the message. */
 _Noreturn void stream_fail(const struct stream_reader *reader, const char *format, ...)
 	PRINTF_LIKE(2);

@@ -57,8 +57,8 @@ bool umr_read_line(struct input *input, struct buffer *scratch, struct text *lin
 	}
 	replace_hard_spaces(scratch);
 	*line = text_trim(without_progress(buffer_text(scratch)));
-	if (any && input->line == 1 && memchr(line->at, '\r', line->size))
-		input_fail(input, "the lines end in CR alone; convert them with tr '\\r' '\\n'");
+	if (any && input->line == 1)
+		input_refuse_lone_cr(input, *line);
 	return any;
 }
 
