@@ -288,7 +288,9 @@ f|-|1|no code: gone.so was not found; pass --symdir, --symfs or --object"
 }
 
 @test "on a real recording, rows add up to functions, and inlined frames change nothing" {
-	sp-decode --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/oncpu.data" | sp-select -v 'leaf ^\*' >samples
+	# The host may have the recording's libc, under other aliases; sp-symbolize then finds them too.
+	sp-decode "$FRAMELOOP/oncpu.data" | sp-symbolize --symdir "$FRAMELOOP/symbols" |
+		sp-select -v 'leaf ^\*' >samples
 	adds_up samples --symdir "$FRAMELOOP/symbols"
 	adds_up samples --symdir "$FRAMELOOP/symbols" --source --source-dir "$FRAMELOOP/src"
 	sp-symbolize -c --inline --symdir "$FRAMELOOP/symbols" samples >inlined
