@@ -36,8 +36,9 @@ static inline char *put_hex(char *out, uint64_t value)
 {
 	int size = (67 - __builtin_clzll(value | 1)) / 4;
 	value <<= 64 - 4 * size;
-	uint64_t digits[] = { hex_digits((uint32_t)(value >> 32)), hex_digits((uint32_t)value) };
-	memcpy(out, digits, sizeof(digits));
+	memcpy(out, &(uint64_t){ hex_digits((uint32_t)(value >> 32)) }, 8);
+	if (size > 8)
+		memcpy(out + 8, &(uint64_t){ hex_digits((uint32_t)value) }, 8);
 	return out + size;
 }
 

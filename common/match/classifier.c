@@ -19,7 +19,7 @@ struct classifier {
 	struct text label;
 	key_id sample_key, frame_key;
 	bool is_frame_only;
-	struct memo rulings; /* two values a frame: the ruling's frame plus one, and its rule */
+	struct memo ruled_frames, first_rules; /* by frame; the former plus one */
 	uint64_t context_epoch;
 	struct tuple_table outcomes; /* (context, rule) */
 	ARRAY(context_id) labelled;  /* by outcome */
@@ -47,7 +47,8 @@ struct classifier *classifier_create(struct stream_reader *reader, const struct 
 
 void classifier_destroy(struct classifier *classifier)
 {
-	memo_release(&classifier->rulings);
+	memo_release(&classifier->ruled_frames);
+	memo_release(&classifier->first_rules);
 	tuple_table_release(&classifier->outcomes);
 	free(classifier->labelled.items);
 	free(classifier->frames.items);
@@ -104,7 +105,14 @@ static void apply_rule(const struct classifier *classifier, struct ruling *rulin
 	ruling->frame = intern_frame(dictionary, frame);
 }
 
-static void rule_on_stack(struct classifier *classifier, const struct sample *sample)
+/* Whether frames further from the leaf can no longer change the deciding rule. */
+static bool is_decided(const struct classifier *classifier, uint32_t rule)
+{
+	return rule != NO_RULE && classifier->rules->policy == POLICY_NEAREST;
+}
+
+/* Fills classifier->frames, and returns the deciding rule. */
+static uint32_t rule_on_stack(struct classifier *classifier, const struct sample *sample)
 {
 	const struct rules *rules = classifier->rules;
 	ARRAY_EXTEND(classifier->stack, sample->depth);
@@ -125,6 +133,13 @@ static void rule_on_stack(struct classifier *classifier, const struct sample *sa
 			if (matches[i] && !is_skipped[i])
 				apply_rule(classifier, &classifier->stack.items[i], rule);
 	}
+	uint32_t rule = NO_RULE;
+	for (size_t i = 0; i < sample->depth; i++) {
+		classifier->frames.items[i] = classifier->stack.items[i].frame;
+		if (!is_decided(classifier, rule))
+			rule = MIN(rule, classifier->stack.items[i].first_rule);
+	}
+	return rule;
 }
 
 static struct ruling rule_on_frame(const struct classifier *classifier, frame_id frame)
@@ -141,30 +156,26 @@ static struct ruling rule_on_frame(const struct classifier *classifier, frame_id
 }
 
 /* Fast path of rule_on_stack(), for rules that test frames alone. */
-static void recall_stack(struct classifier *classifier, const struct sample *sample)
+static uint32_t recall_stack(struct classifier *classifier, const struct sample *sample)
 {
 	const struct dictionary *dictionary = classifier->dictionary;
-	uint32_t *known =
-		memo_values(&classifier->rulings, dictionary, 2 * dictionary->frames.count);
-	ARRAY_EXTEND(classifier->stack, sample->depth);
-	struct ruling *stack = classifier->stack.items;
-	for (size_t i = 0, depth = sample->depth; i < depth; i++) {
-		uint32_t *pair = known + 2 * (size_t)sample->frames[i];
-		if (!pair[0]) {
-			struct ruling ruling = rule_on_frame(classifier, sample->frames[i]);
-			pair[0] = ruling.frame + 1;
-			pair[1] = ruling.first_rule;
+	size_t count = dictionary->frames.count, depth = sample->depth;
+	uint32_t *ruled = memo_values(&classifier->ruled_frames, dictionary, count);
+	uint32_t *first_rules = memo_values(&classifier->first_rules, dictionary, count);
+	const frame_id *from = sample->frames;
+	frame_id *to = classifier->frames.items;
+	__builtin_prefetch(&first_rules[from[0]]);
+	for (size_t i = 0; i < depth; i++) {
+		if (!ruled[from[i]]) {
+			struct ruling ruling = rule_on_frame(classifier, from[i]);
+			ruled[from[i]] = ruling.frame + 1;
+			first_rules[from[i]] = ruling.first_rule;
 		}
-		stack[i] = (struct ruling){ pair[0] - 1, pair[1] };
+		to[i] = ruled[from[i]] - 1;
 	}
-}
-
-static uint32_t deciding_rule(const struct classifier *classifier, size_t depth)
-{
-	bool takes_nearest = classifier->rules->policy == POLICY_NEAREST;
 	uint32_t rule = NO_RULE;
-	for (size_t i = 0; i < depth && !(takes_nearest && rule != NO_RULE); i++)
-		rule = MIN(rule, classifier->stack.items[i].first_rule);
+	for (size_t i = 0; i < depth && !is_decided(classifier, rule); i++)
+		rule = MIN(rule, first_rules[from[i]]);
 	return rule;
 }
 
@@ -207,16 +218,12 @@ static context_id label_context(struct classifier *classifier, context_id id, ui
 
 int classify(struct classifier *classifier, struct sample *sample)
 {
-	(classifier->is_frame_only ? recall_stack : rule_on_stack)(classifier, sample);
 	ARRAY_EXTEND(classifier->frames, sample->depth);
-	frame_id *frames = classifier->frames.items;
-	const struct ruling *stack = classifier->stack.items;
-	for (size_t i = 0, depth = sample->depth; i < depth; i++)
-		frames[i] = stack[i].frame;
-	sample->frames = frames;
+	uint32_t rule =
+		(classifier->is_frame_only ? recall_stack : rule_on_stack)(classifier, sample);
+	sample->frames = classifier->frames.items;
 	if (is_already_classified(classifier, sample->context))
 		return DECIDED_EARLIER;
-	uint32_t rule = deciding_rule(classifier, sample->depth);
 	sample->context = label_context(classifier, sample->context, rule);
 	return rule == NO_RULE ? DECIDED_BY_DEFAULT : (int)rule;
 }

@@ -16,8 +16,9 @@ static uint32_t find_row(struct grouping *grouping, const value_id *values)
 
 static inline void include(struct inclusive_row *row, uint64_t serial, struct sums sums)
 {
-	if (row->last_counted != serial)
-		add_sums(&row->sums, sums);
+	/* No branch: it would wait for the row, which is seldom in the cache. */
+	uint64_t mask = -(uint64_t)(row->last_counted != serial);
+	add_sums(&row->sums, (struct sums){ sums.samples & mask, sums.weight & mask });
 	row->last_counted = serial;
 }
 

@@ -1,6 +1,7 @@
 #include "stream/record.h"
 
 #include "base/number.h"
+#include "base/utf8.h"
 
 struct text record_name(struct text record)
 {
@@ -91,7 +92,7 @@ void add_stream_value(struct buffer *out, struct text value)
 bool is_stream_value(struct text value)
 {
 	bool has_control = false;
-	for (size_t i = 0; i < value.size; i++)
+	for (size_t i = utf8_plain_size(value); i < value.size; i++)
 		has_control |= is_control(value.at[i]);
 	return !has_control && !text_ends_with(value, " ");
 }

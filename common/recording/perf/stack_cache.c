@@ -9,11 +9,20 @@ enum {
 	HINT_COUNT = 8192,
 	HINT_SHIFT = 18,
 	BATCH_SIZE = 32,
+	HOT_CALLER_BITS = 13,
+	HOT_STAMP_BITS = 30,
 };
 
 struct entry {
 	uint64_t address;
 	uint32_t file_plus_one;
+	place place;
+};
+
+/* A caller as it was recorded, in one state of one address space. */
+struct hot_caller {
+	uint64_t address;
+	uint32_t tag; /* from hot_tag(); 0 when empty */
 	place place;
 };
 
@@ -30,12 +39,14 @@ struct stack_cache {
 	struct namer *namer;
 	struct address_space *kernel_space, no_space;
 	uint64_t epoch, kernel_stamp;
+	uint64_t hot_era; /* the bits of the hot callers' stamps that their tags leave out */
 	uint64_t return_address_mask;
 	struct entry *entries;
 	size_t mask, entry_count;
 	frame_list edited;
 	struct recent_stack recent[RECENT_STACKS]; /* by tid */
 	uint16_t map_hints[HINT_COUNT];		   /* by address; each is checked before use */
+	struct hot_caller hot_callers[1 << HOT_CALLER_BITS];
 };
 
 /* The addresses of one call chain that lie in one address space. */
@@ -77,6 +88,7 @@ static void forget(struct stack_cache *cache)
 	cache->kernel_stamp = cache->kernel_space->stamp;
 	for (size_t i = 0; i < RECENT_STACKS; i++)
 		cache->recent[i].stamp = 0;
+	memset(cache->hot_callers, 0, sizeof(cache->hot_callers));
 	namer_forget(cache->namer);
 }
 
@@ -159,21 +171,47 @@ static inline place finish_probe(struct stack_cache *cache, const struct probe *
 	return slot->file_plus_one ? slot->place : add_entry(cache, slot, probe);
 }
 
-/* In two passes, so that the table's cache misses overlap. */
+static inline struct hot_caller *hot_caller_for(struct stack_cache *cache, uint64_t recorded)
+{
+	return &cache->hot_callers[recorded * 0x9e3779b97f4a7c15 >> (64 - HOT_CALLER_BITS)];
+}
+
+static uint32_t hot_tag(struct stack_cache *cache, const struct lookup *lookup)
+{
+	uint64_t stamp = lookup->space->stamp;
+	if (stamp >> HOT_STAMP_BITS != cache->hot_era)
+		memset(cache->hot_callers, 0, sizeof(cache->hot_callers));
+	cache->hot_era = stamp >> HOT_STAMP_BITS;
+	return (uint32_t)stamp << 2 | (lookup->is_stepped ? 3 : 1);
+}
+
+/* Hot callers first; then the others in two passes, so that the table's cache misses overlap. */
 static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
 			 struct words callers, place *places)
 {
 	const uint64_t mask = lookup->is_stepped ? UINT64_MAX : cache->return_address_mask;
 	const uint64_t step = !lookup->is_stepped;
-	for (size_t first = 0; first < callers.count; first += BATCH_SIZE) {
+	const uint32_t tag = hot_tag(cache, lookup);
+	for (size_t at = 0; at < callers.count;) {
 		struct probe probes[BATCH_SIZE];
-		size_t count = MIN(BATCH_SIZE, callers.count - first);
+		size_t cold[BATCH_SIZE], count = 0;
+		for (size_t end = MIN(at + BATCH_SIZE, callers.count); at < end; at++) {
+			uint64_t recorded = word_at(callers, at);
+			const struct hot_caller *hot = hot_caller_for(cache, recorded);
+			places[at] = hot->place;
+			cold[count] = at;
+			count += (hot->address != recorded) | (hot->tag != tag);
+		}
 		for (size_t i = 0; i < count; i++) {
-			uint64_t recorded = word_at(callers, first + i);
+			uint64_t recorded = word_at(callers, cold[i]);
 			probes[i] = start_probe(cache, lookup, recorded, (recorded & mask) - step);
 		}
-		for (size_t i = count; i--;)
-			places[first + i] = finish_probe(cache, &probes[i]);
+		for (size_t i = count; i--;) {
+			uint64_t recorded = word_at(callers, cold[i]);
+			places[cold[i]] = finish_probe(cache, &probes[i]);
+			*hot_caller_for(cache, recorded) =
+				(struct hot_caller){ recorded, tag, places[cold[i]] };
+		}
 	}
 }
 

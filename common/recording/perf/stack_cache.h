@@ -1,8 +1,9 @@
 /*
  * The fast path from a call chain to frames; namer_name() of each address gives the same. The root
- * side that a chain shares with its thread's last one is not looked up at all. Every other address
- * costs one guess at its map and one probe of a table keyed by file, which so serves all processes
- * and outlives changes of their maps.
+ * side that a chain shares with its thread's last one is not looked up at all, and a recent caller
+ * is found in a table small enough for the CPU's cache. Every other address costs one guess at its
+ * map and one probe of a table keyed by file, which so serves all processes and outlives changes of
+ * their maps.
  */
 #pragma once
 
