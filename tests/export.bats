@@ -17,6 +17,13 @@ b;main;g 5
 a;layer=x;main;f;[off-cpu] 30'
 }
 
+@test "folded adds up equal stacks at any distance from each other" {
+	local samples
+	mapfile -t samples < <(seq 101 | awk '{ print $1, $1, "t", "f" $1 * $1 % 37 ";main" }')
+	same "$(stream "${samples[@]}" | sp-export --format folded | sort)" \
+		"$(seq 101 | awk '{ sum[$1 * $1 % 37] += $1 } END { for (f in sum) print "t;main;f" f, sum[f] }' | sort)"
+}
+
 @test "--root chooses what the stacks start with" {
 	stream '1 10 a/4 f label.slice=3' '2 5 b/5 f label.slice=3' >in
 	same "$(folded --root none in)" 'f 15'

@@ -147,6 +147,7 @@ static void write_sums(struct folder *folder)
 {
 	struct stack_sum previous = { 0 };
 	struct buffer *line = &folder->scratch, *out = &folder->filter->output->buffer;
+	stack_sums_finish(&folder->sums);
 	for (size_t i = 0; i < folder->sums.stacks.count; i++) {
 		const struct stack_sum *stack = &folder->sums.stacks.items[i];
 		rewrite_line(line, folder->pieces.strings.items, &previous, stack);

@@ -135,6 +135,7 @@ static void write_profile(struct profile *profile, struct filter *filter)
 	write_types(profile, &file.message);
 	if (!filter->reader->totals.lacks_span)
 		proto_add_number(&file.message, PROFILE_DURATION, filter->reader->totals.duration);
+	stack_sums_finish(&profile->sums);
 	for (size_t i = 0; i < profile->sums.stacks.count; i++) {
 		write_sample(profile, &file.message, &profile->sums.stacks.items[i]);
 		proto_file_written(&file);

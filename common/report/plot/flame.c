@@ -240,6 +240,7 @@ void plot_flame(struct filter *filter, struct plot_options options)
 	for (struct sample sample; filter_next_sample(filter, &sample);)
 		add_sample(&flame, &sample);
 	legend_finish(&flame.legend);
+	stack_sums_finish(&flame.sums);
 
 	flame_boxes boxes = build_boxes(&flame);
 	struct page page = page_start(&flame.legend, options.title, "Flame graph");
