@@ -28,6 +28,15 @@ tid|file|event|samples|weight|percent
 		--by thread,file --inclusive --sort inclusive
 }
 
+@test "rows that share only some numbers with earlier ones each get their own" {
+	local samples=('0 2 t a' '0 1 t b' '0 1 t b' '0 2 t c' '0 2 t d' '0 2 t e' '0 2 t f' '0 1 t g;d;f')
+	local expected='a|1|2|2;b|2|2|2;c|1|2|2;d|1|2|3;e|1|2|2;f|1|2|3;g|1|1|1'
+	same "$(stream "${samples[@]}" | sp-aggregate --inclusive -f tsv |
+		columns symbol samples weight inclusive_weight | paste -sd ';')" "$expected"
+	same "$(stream "${samples[@]/%/ event_type=cycles}" | sp-aggregate --inclusive |
+		awk -v OFS='|' 'NR > 2 { print $NF, $(NF - 1), $(NF - 3), $(NF - 2) }' | paste -sd ';')" "$expected"
+}
+
 @test "picks" {
 	gives 'p weight' 'copy <- draw|4000000;draw <- main|2000000;copy <- load|1000000;run|1000000' --by 'p=innermost 2 .'
 	gives 'p' 'draw <- main;load <- run;run' --by 'p=outermost 2 .'

@@ -3,6 +3,7 @@
 struct writing {
 	const struct summary *summary;
 	struct table table;
+	struct twin_finder twins;
 	bool has_time_per_frame, has_weight_per_frame;
 };
 
@@ -20,13 +21,20 @@ void add_key_cells(struct table *table, const struct grouping *grouping, uint32_
 			table_name(table, row_text(grouping, row, key));
 }
 
-bool repeats_numbers(const struct summary *summary, const struct section *section, size_t index)
+size_t distance_to_twin(struct twin_finder *finder, const struct summary *summary,
+			const struct section *section, size_t index)
 {
-	if (!index || summary->spread || summary->grouping->columns_key)
-		return false;
-	const struct line *a = &section->lines[index - 1], *b = a + 1;
-	return a->whole == b->whole && memcmp(&a->own, &b->own, sizeof(a->own)) == 0 &&
-	       memcmp(&a->inclusive, &b->inclusive, sizeof(a->inclusive)) == 0;
+	if (summary->spread || summary->grouping->columns_key)
+		return 0;
+	const struct line *line = &section->lines[index];
+	uint64_t hash = hash_pair(line->own.weight, line->inclusive.weight);
+	uint32_t *known = &finder->lines_plus_one[hash % COUNT_OF(finder->lines_plus_one)];
+	const struct line *twin = *known ? &section->lines[*known - 1] : line;
+	*known = (uint32_t)index + 1;
+	bool is_equal = twin->whole == line->whole &&
+			memcmp(&twin->own, &line->own, sizeof(line->own)) == 0 &&
+			memcmp(&twin->inclusive, &line->inclusive, sizeof(line->inclusive)) == 0;
+	return is_equal ? (size_t)(line - twin) : 0;
 }
 
 static void add_sum_columns(struct writing *writing, const char *prefix, const char *suffix)
@@ -99,8 +107,9 @@ static void add_line(struct writing *writing, const struct section *section, siz
 	value_id event = section->event;
 	add_key_cells(&writing->table, summary->grouping, line->row);
 	table_name(&writing->table, row_text(summary->grouping, line->row, EVENT_KEY));
-	if (repeats_numbers(summary, section, index)) {
-		table_repeat_numbers(&writing->table);
+	size_t distance = distance_to_twin(&writing->twins, summary, section, index);
+	if (distance) {
+		table_repeat_numbers(&writing->table, distance);
 		return;
 	}
 	add_number_cells(writing, *line, event);
@@ -133,6 +142,7 @@ void write_exact_summary(const struct summary *summary, enum table_format format
 	table_expect_rows(&writing.table, summary->ranking.lines.count);
 	for (size_t i = 0; i < summary->ranking.sections.count; i++) {
 		const struct section *section = &summary->ranking.sections.items[i];
+		writing.twins = (struct twin_finder){ 0 };
 		for (size_t line = 0; line < section->count; line++)
 			add_line(&writing, section, line);
 	}

@@ -208,15 +208,17 @@ static void fill_table(struct writing *writing)
 		add_plain_columns(writing);
 	add_key_columns(&writing->table, grouping);
 	table_expect_rows(&writing->table, writing->section->count);
+	struct twin_finder twins = { 0 };
 	for (size_t row = 0; row < writing->section->count; row++) {
 		const struct line *line = &writing->section->lines[row];
+		size_t distance = distance_to_twin(&twins, summary, writing->section, row);
 		for (size_t i = 0; i < summary->ranking.columns.count; i++)
 			add_side_cells(writing, line_part(grouping, line,
 							  summary->ranking.columns.items[i]));
 		if (grouping->columns_key)
 			add_side_cells(writing, *line);
-		else if (repeats_numbers(summary, writing->section, row))
-			table_repeat_numbers(&writing->table);
+		else if (distance)
+			table_repeat_numbers(&writing->table, distance);
 		else
 			add_plain_cells(writing, line);
 		add_key_cells(&writing->table, grouping, line->row);

@@ -20,8 +20,17 @@ void write_readable_summary(const struct summary *summary, struct output *output
 void write_exact_summary(const struct summary *summary, enum table_format format,
 			 struct output *output);
 
-/* Whether the line has all the numbers of the one before it in its section. */
-bool repeats_numbers(const struct summary *summary, const struct section *section, size_t index);
+/*
+ * Fast path: most lines of a long table have the very numbers of an earlier one, whose cells need
+ * not be printed again. Zero it for each section, and ask about the lines in order.
+ */
+struct twin_finder {
+	uint32_t lines_plus_one[1024]; /* by the hash of their numbers */
+};
+
+/* How many lines up there is one with the same numbers; 0 when none is known. */
+size_t distance_to_twin(struct twin_finder *finder, const struct summary *summary,
+			const struct section *section, size_t index);
 
 /* The keys that lines are named by: all but the event and that of --columns. */
 void add_key_columns(struct table *table, const struct grouping *grouping);

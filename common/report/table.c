@@ -59,12 +59,12 @@ void table_bar(struct table *table, double own, double all)
 	table_name(table, keep_scratch(table));
 }
 
-void table_repeat_numbers(struct table *table)
+void table_repeat_numbers(struct table *table, size_t rows_up)
 {
 	size_t width = table->columns.count;
 	for (size_t i = table->cells.count % width;
 	     i < width && table->columns.items[i].kind != COLUMN_NAME; i++)
-		table_name(table, table->cells.items[table->cells.count - width]);
+		table_name(table, table->cells.items[table->cells.count - rows_up * width]);
 }
 
 struct delimiters {
@@ -99,7 +99,7 @@ static void write_delimited(const struct table *table, const struct delimiters *
 			      table->columns.items[i].kind == COLUMN_NUMBER ? "--:" : "---",
 			      i + 1 < table->columns.count ? "" : "|\n");
 	for (size_t row = 0; row < table_rows(table); row++) {
-		add_line(&output->buffer, table, table_cell(table, row, 0), delimiters);
+		add_line(&output->buffer, table, table_row(table, row), delimiters);
 		output_written(output);
 	}
 }

@@ -42,8 +42,8 @@ void table_grouped(struct table *table, uint64_t value);
 /* Solid up to `own` and shaded on to `all`, both from 0 to 1. */
 void table_bar(struct table *table, double own, double all);
 
-/* Fast path for long tails of equal rows: repeats the rest of the row above, up to a name. */
-void table_repeat_numbers(struct table *table);
+/* Continues the row with the cells of an earlier one, up to a name. */
+void table_repeat_numbers(struct table *table, size_t rows_up);
 
 /* Prints the table and leaves it empty. */
 void table_write(struct table *table, enum table_format format, struct output *output);
@@ -56,4 +56,15 @@ static inline size_t table_rows(const struct table *table)
 static inline struct text *table_cell(const struct table *table, size_t row, size_t column)
 {
 	return &table->cells.items[row * table->columns.count + column];
+}
+
+/* For a pass over the rows, which loads ahead: sorted names lie all over memory. */
+static inline struct text *table_row(const struct table *table, size_t row)
+{
+	struct text *cells = table_cell(table, row, 0);
+	size_t ahead = 8 * table->columns.count;
+	if (row * table->columns.count + ahead < table->cells.count)
+		for (size_t i = 0; i < table->columns.count; i++)
+			__builtin_prefetch(cells[ahead + i].at);
+	return cells;
 }

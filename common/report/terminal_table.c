@@ -43,7 +43,7 @@ static void measure_columns(struct table *table, struct placing *placings)
 	for (size_t i = 0; i < count; i++)
 		placings[i].width = measure(table, &table->columns.items[i].title);
 	for (size_t row = 0, rows = table_rows(table); row < rows; row++) {
-		struct text *cells = table_cell(table, row, 0);
+		struct text *cells = table_row(table, row);
 		for (size_t i = 0; i < count; i++) {
 			size_t width = row && is_same_cell(cells[i], *(cells + i - count))
 					       ? 0
@@ -140,7 +140,7 @@ void write_terminal_table(struct table *table, struct output *output)
 		fit_columns(&layout, output_columns(output));
 	add_row(&output->buffer, &layout, NULL);
 	for (size_t row = 0, rows = table_rows(table); row < rows; row++) {
-		add_row(&output->buffer, &layout, table_cell(table, row, 0));
+		add_row(&output->buffer, &layout, table_row(table, row));
 		output_written(output);
 	}
 	for (size_t i = 0; i < table->columns.count; i++)
