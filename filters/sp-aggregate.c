@@ -77,6 +77,7 @@ int main(int argc, char **argv)
 	scale_fit(&summary.scale, summary.grouping);
 	if (summary.spread)
 		summary.whole_slices = slice_spread_finish(summary.spread);
+	dictionary_reset(filter->dictionary); /* the table can then have its memory */
 	summary.ranking =
 		rank_rows(summary.grouping, (enum sort_order)settings.order, settings.top);
 	if (settings.format == FORMAT_TABLE)
