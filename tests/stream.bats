@@ -37,6 +37,18 @@ V1=$FIXTURES/format-1
 	refuses "different encodings" sp-prune -c --text text.sp
 }
 
+@test "a frame that a compact stream defines twice is one frame" {
+	stream '0 1 t a;main' '1 2 t b;main' '2 4 t a;b;main' | sp-select -c thread=t | sed 's/^@30 3 6 0$/@10 3 4 0/' >twice
+	stream '0 1 t a;main' '1 2 t a;main' '2 4 t a;a;main' >once
+	local command
+	for command in 'sp-aggregate --inclusive' 'sp-merge --text --addresses' 'sp-prune --text --collapse a' \
+		'sp-export --format folded' 'sp-export --format pprof' 'sp-export --format trace' 'sp-plot flame'; do
+		$command twice >from-twice
+		$command once >from-once
+		cmp from-twice from-once
+	done
+}
+
 @test "zstd in and out" {
 	sp-prune -o out.sp.zst "$V1/text.sp"
 	zstd -dc out.sp.zst | cmp - "$V1/text.sp"

@@ -28,6 +28,15 @@ static inline struct hash_slot *tuple_table_slot(struct tuple_table *table, cons
 	return slot;
 }
 
+/* Gives the key a new id, which no lookup will find. `key` must not point into the table. */
+static inline uint32_t tuple_table_append(struct tuple_table *table, const void *key, size_t size)
+{
+	if (table->count == table->capacity || !table->keys)
+		table->keys = array_grow(table->keys, &table->capacity, table->count + 1, size);
+	memcpy((char *)table->keys + table->count * size, key, size);
+	return (uint32_t)table->count++;
+}
+
 /* `key` must not point into the table. */
 static inline uint32_t tuple_table_intern(struct tuple_table *table, const void *key, size_t size)
 {
@@ -35,11 +44,9 @@ static inline uint32_t tuple_table_intern(struct tuple_table *table, const void 
 	struct hash_slot *slot = tuple_table_slot(table, key, size, hash);
 	if (slot->id_plus_one)
 		return slot->id_plus_one - 1;
-	if (table->count == table->capacity || !table->keys)
-		table->keys = array_grow(table->keys, &table->capacity, table->count + 1, size);
-	memcpy((char *)table->keys + table->count * size, key, size);
-	hash_index_fill(&table->index, slot, hash, (uint32_t)table->count);
-	return (uint32_t)table->count++;
+	uint32_t id = tuple_table_append(table, key, size);
+	hash_index_fill(&table->index, slot, hash, id);
+	return id;
 }
 
 static inline bool tuple_table_find(struct tuple_table *table, const void *key, size_t size,

@@ -119,7 +119,7 @@ static void read_frame(struct compact_reader *reader, struct dictionary *diction
 	frame.fields = scan_reference(&line, &reader->fields);
 	line.bad |= !fields_suit_frame(dictionary, frame.fields);
 	check_scanned(&line, input);
-	define(&reader->frames, intern_frame(dictionary, frame), input);
+	define(&reader->frames, append_frame(dictionary, frame), input);
 }
 
 static void read_context(struct compact_reader *reader, struct dictionary *dictionary,

@@ -1,6 +1,6 @@
 /*
  * Interns everything that samples repeat, so that equal things have equal ids and each pattern,
- * rule or lookup runs once per distinct frame (see memo.h).
+ * rule or lookup runs once per distinct frame (see memo.h). append_frame() is the one exception.
  *
  * Ids last until the next reset. Whoever produces samples resets a full dictionary between two
  * samples, so a consumer must keep no id past the current sample without watching `epoch`.
@@ -61,6 +61,15 @@ key_id intern_key(struct dictionary *dictionary, struct text key);
 static inline frame_id intern_frame(struct dictionary *dictionary, struct frame frame)
 {
 	return tuple_table_intern(&dictionary->frames, &frame, sizeof(frame));
+}
+
+/*
+ * Fast path for a producer that has its own table of frames: no lookup, so an equal frame may have
+ * another id. To compare frames by id, intern them first.
+ */
+static inline frame_id append_frame(struct dictionary *dictionary, struct frame frame)
+{
+	return tuple_table_append(&dictionary->frames, &frame, sizeof(frame));
 }
 
 static inline context_id intern_context(struct dictionary *dictionary, struct context context)

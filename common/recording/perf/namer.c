@@ -150,12 +150,12 @@ static struct frame frame_in(struct namer *namer, struct file *file)
 	return traits->frame;
 }
 
-static frame_id intern_as(struct namer *namer, struct frame frame, const char *execution_type)
+static frame_id append_as(struct namer *namer, struct frame frame, const char *execution_type)
 {
 	if (namer->binaries.options->show_execution_type)
 		frame.fields = with_field(namer->dictionary, frame.fields, TEXT("execution_type"),
 					  text_of(execution_type));
-	return intern_frame(namer->dictionary, frame);
+	return append_frame(namer->dictionary, frame);
 }
 
 static const char *execution_type_of(enum frame_role role)
@@ -192,9 +192,9 @@ place namer_name(struct namer *namer, const struct map *map, uint64_t ip)
 	struct frame frame = frame_in(namer, site.file);
 	frame.address = site.address;
 	frame.symbol = intern_symbol(namer, &site);
-	special.frame = intern_as(namer, frame, execution_type_of(special.role));
+	special.frame = append_as(namer, frame, execution_type_of(special.role));
 	if (special.role == ROLE_ART || special.role == ROLE_JNI_TRAMPOLINE)
-		special.art_frame = intern_as(namer, frame, "art_method");
+		special.art_frame = append_as(namer, frame, "art_method");
 	bool is_plain = special.role == ROLE_NATIVE && !special.is_marker && !special.is_unmapped &&
 			!special.is_root;
 	return is_plain ? special.frame : add_special(namer, special);
