@@ -12,15 +12,20 @@ static struct hash_slot *find_slot(struct string_table *table, struct text text,
 	return slot;
 }
 
+uint32_t string_table_append(struct string_table *table, struct text text)
+{
+	ARRAY_PUSH(table->strings, arena_copy(&table->arena, text));
+	table->bytes += text.size;
+	return (uint32_t)table->strings.count - 1;
+}
+
 uint32_t string_table_intern(struct string_table *table, struct text text)
 {
 	uint32_t hash = (uint32_t)hash_bytes(text.at, text.size);
 	struct hash_slot *slot = find_slot(table, text, hash);
 	if (slot->id_plus_one)
 		return slot->id_plus_one - 1;
-	uint32_t id = (uint32_t)table->strings.count;
-	ARRAY_PUSH(table->strings, arena_copy(&table->arena, text));
-	table->bytes += text.size;
+	uint32_t id = string_table_append(table, text);
 	hash_index_fill(&table->index, slot, hash, id);
 	return id;
 }

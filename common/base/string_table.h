@@ -13,6 +13,8 @@ struct string_table {
 };
 
 uint32_t string_table_intern(struct string_table *table, struct text text);
+/* Gives the text a new id, which no lookup will find. */
+uint32_t string_table_append(struct string_table *table, struct text text);
 bool string_table_find(struct string_table *table, struct text text, uint32_t *id);
 /* Frees everything and leaves the table empty. */
 void string_table_release(struct string_table *table);

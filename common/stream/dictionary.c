@@ -80,6 +80,12 @@ name_id intern_foreign_name(struct dictionary *dictionary, struct text value)
 	return name;
 }
 
+name_id append_foreign_name(struct dictionary *dictionary, struct text value)
+{
+	return is_stream_value(value) ? string_table_append(&dictionary->names, value)
+				      : intern_foreign_name(dictionary, value);
+}
+
 key_id intern_key(struct dictionary *dictionary, struct text key)
 {
 	key_id id = string_table_intern(&dictionary->keys, key);

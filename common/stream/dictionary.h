@@ -1,6 +1,6 @@
 /*
  * Interns everything that samples repeat, so that equal things have equal ids and each pattern,
- * rule or lookup runs once per distinct frame (see memo.h). append_frame() is the one exception.
+ * rule or lookup runs once per distinct frame (see memo.h). Only append_*() does not intern.
  *
  * Ids last until the next reset. Whoever produces samples resets a full dictionary between two
  * samples, so a consumer must keep no id past the current sample without watching `epoch`.
@@ -56,6 +56,8 @@ void dictionary_reset(struct dictionary *dictionary);
 name_id intern_name(struct dictionary *dictionary, struct text value);
 /* For a value from anywhere else: writes control bytes as \xNN and drops trailing blanks. */
 name_id intern_foreign_name(struct dictionary *dictionary, struct text value);
+/* The same without a lookup, for a symbol that only one frame has; see append_frame(). */
+name_id append_foreign_name(struct dictionary *dictionary, struct text value);
 key_id intern_key(struct dictionary *dictionary, struct text key);
 
 static inline frame_id intern_frame(struct dictionary *dictionary, struct frame frame)

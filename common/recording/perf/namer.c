@@ -91,9 +91,11 @@ static name_id intern_symbol(struct namer *namer, const struct site *site)
 {
 	struct buffer *own = &namer->symbol;
 	own->size = 0;
-	if (!site->symbol.size)
+	if (!site->symbol.size) {
 		add_placeholder_name(own, site->file->path, site->address);
-	else if (namer->binaries.options->proguard_mapping && file_holds_java(site->file))
+		return append_foreign_name(namer->dictionary, buffer_text(own));
+	}
+	if (namer->binaries.options->proguard_mapping && file_holds_java(site->file))
 		proguard_map_restore(&namer->proguard, java_method_name(site->symbol), own);
 	if (own->size)
 		return intern_foreign_name(namer->dictionary, buffer_text(own));
