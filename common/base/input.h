@@ -8,7 +8,7 @@
 
 #include "base/output.h"
 
-/* This many bytes past the buffered ones may be read, though they mean nothing. */
+/* This many zeros follow the buffered bytes. */
 enum { INPUT_PADDING = 64 };
 
 struct input {

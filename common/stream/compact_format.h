@@ -1,9 +1,8 @@
 /* The compact encoding of samples; see samplepipe-stream(5). */
 #pragma once
 
-#include <endian.h>
-
 #include "base/input.h"
+#include "stream/frame_codes.h"
 #include "stream/lane.h"
 #include "stream/memo.h"
 
@@ -22,32 +21,18 @@ enum compact_sigil {
 
 enum { COMPACT_OFF_CPU = 1, COMPACT_PREEMPTED = 2 };
 
-/* In a stack, a frame's number is four digits of base 64, '0' to 'o', the lowest first. */
-enum { FRAME_CODE_SIZE = 4 };
-
-static inline uint32_t frame_code_of(uint32_t number)
-{
-	uint32_t digits = (number & 0x3f) | (number & 0xfc0) << 2 | (number & 0x3f000) << 4 |
-			  (number & 0xfc0000) << 6;
-	return htole32(digits + 0x30303030);
-}
-
-/* A bad digit gives a number past every limit. */
-static inline uint32_t frame_code_number(const char *code)
-{
-	uint32_t digits;
-	memcpy(&digits, code, sizeof(digits));
-	digits = le32toh(digits) - 0x30303030;
-	if (digits & 0xc0c0c0c0)
-		return UINT32_MAX;
-	return (digits & 0x3f) | (digits >> 2 & 0xfc0) | (digits >> 4 & 0x3f000) |
-	       (digits >> 6 & 0xfc0000);
-}
-
 /* The numbers given to one kind of definition, by dictionary id. */
 struct numbering {
 	struct memo memo;
 	uint32_t count;
+};
+
+/* The parts of the last sample's line that the next is likely to repeat. Sizes are 0 until then. */
+struct repeated_text {
+	context_id context;
+	uint64_t weight;
+	char start[1 + HEX_MAX_SIZE], weight_digits[HEX_MAX_SIZE];
+	size_t start_size, weight_size, lane;
 };
 
 /* Both are empty when zeroed, and need a restart at each segment. */
@@ -55,6 +40,8 @@ struct compact_writer {
 	uint64_t epoch;
 	struct numbering names, fields, frames, contexts;
 	size_t name_bytes;
+	struct repeated_text repeats;
+	ARRAY(uint32_t) codes; /* of the line being written */
 	struct tail lanes[LANE_COUNT];
 };
 
@@ -62,6 +49,7 @@ typedef ARRAY(uint32_t) definition_list; /* dictionary ids, by number */
 
 struct compact_reader {
 	definition_list names, fields, frames, contexts;
+	bool ids_have_gaps; /* else each frame's id is one more than the last one's */
 	size_t name_bytes;
 	struct tail lanes[LANE_COUNT];
 };

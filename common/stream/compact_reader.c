@@ -20,14 +20,10 @@ static inline bool scan_if(struct scanner *scanner, char byte)
 
 static inline uint64_t scan_hex(struct scanner *scanner)
 {
-	static const uint8_t digit_plus_one[256] = {
-		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
-	};
-	const char *start = scanner->at;
-	uint64_t value = 0;
-	for (uint64_t digit; (digit = digit_plus_one[(uint8_t)*scanner->at]); scanner->at++)
-		value = value << 4 | (digit - 1);
-	scanner->bad |= (size_t)(scanner->at - start) - 1 >= 16;
+	uint64_t value;
+	size_t size = get_hex(scanner->at, &value);
+	scanner->at += size;
+	scanner->bad |= !size;
 	return value;
 }
 
@@ -119,7 +115,9 @@ static void read_frame(struct compact_reader *reader, struct dictionary *diction
 	frame.fields = scan_reference(&line, &reader->fields);
 	line.bad |= !fields_suit_frame(dictionary, frame.fields);
 	check_scanned(&line, input);
-	define(&reader->frames, append_frame(dictionary, frame), input);
+	frame_id id = append_frame(dictionary, frame);
+	define(&reader->frames, id, input);
+	reader->ids_have_gaps = id - reader->frames.items[0] != reader->frames.count - 1;
 }
 
 static void read_context(struct compact_reader *reader, struct dictionary *dictionary,
@@ -183,6 +181,54 @@ static void read_sample(struct compact_reader *reader, const struct dictionary *
 	sample->depth = (uint32_t)(kept + added);
 }
 
+/* A number and the byte that must follow it. */
+static inline bool take_number(const char **at, char separator, uint64_t *value)
+{
+	size_t size = get_hex(*at, value);
+	*at += size + 1;
+	return size && (*at)[-1] == separator;
+}
+
+/*
+ * Fast path of read_sample() for a whole line as our writer makes it, with a time and a plain
+ * weight. Returns false at any other, having changed nothing. The zeros after the input end it.
+ */
+static inline bool read_usual_sample(struct compact_reader *reader,
+				     const struct dictionary *dictionary, struct input *input,
+				     struct sample *sample)
+{
+	const char *at = input->at;
+	uint64_t context, kept;
+	if (*at++ != SIGIL_SAMPLE || !take_number(&at, ' ', &context) ||
+	    !take_number(&at, ' ', &sample->time) || !take_number(&at, ' ', &sample->weight) ||
+	    !take_number(&at, ':', &kept) || context >= reader->contexts.count)
+		return false;
+	uint32_t numbers[MOST_CODES_AT_ONCE];
+	size_t added = read_frame_codes(at, (uint32_t)reader->frames.count, numbers);
+	at += added * FRAME_CODE_SIZE;
+	sample->context = reader->contexts.items[context];
+	struct tail *lane = &reader->lanes[lane_index(context_of(dictionary, sample->context))];
+	if (*at != '\n' || kept > lane->size / sizeof(frame_id) ||
+	    kept + added - 1 >= LIMIT_STACK_DEPTH)
+		return false;
+
+	frame_id *frames =
+		tail_resize(lane, kept * sizeof(frame_id), (kept + added) * sizeof(frame_id));
+	const frame_id *ids = reader->frames.items;
+	if (reader->ids_have_gaps || ids[0])
+		for (size_t i = 0; i < added; i++)
+			frames[i] = ids[numbers[i]];
+	else
+		memcpy(frames, numbers, added * sizeof(frame_id));
+	sample->count = 1;
+	sample->weight_squares = 0;
+	sample->frames = frames;
+	sample->depth = (uint32_t)(kept + added);
+	input->at = at + 1;
+	input->line++;
+	return true;
+}
+
 void compact_reader_restart(struct compact_reader *reader)
 {
 	reader->names.count = reader->fields.count = 0;
@@ -204,6 +250,8 @@ bool compact_read_sample(struct compact_reader *reader, struct dictionary *dicti
 			 struct input *input, struct text input_name, struct sample *sample)
 {
 	while (input_peek(input, 1).size && is_sigil(*input->at)) {
+		if (read_usual_sample(reader, dictionary, input, sample))
+			return true;
 		struct text whole = input_peek_line(input, 0);
 		if (whole.at[whole.size - 1] != '\n')
 			return false;

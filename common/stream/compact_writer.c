@@ -73,7 +73,7 @@ static uint32_t define_fields(const struct writing *writing, fields_id id)
 }
 
 /* Returns the frame's code, which is never 0. */
-static uint32_t define_frame(const struct writing *writing, frame_id id)
+__attribute__((noinline)) static uint32_t define_frame(const struct writing *writing, frame_id id)
 {
 	const struct frame *frame = frame_of(writing->dictionary, id);
 	uint32_t file = define_name(writing, frame->file);
@@ -116,6 +116,7 @@ void compact_writer_restart(struct compact_writer *writer, const struct dictiona
 	for (size_t i = 0; i < LANE_COUNT; i++)
 		writer->lanes[i].size = 0;
 	writer->name_bytes = 0;
+	writer->repeats = (struct repeated_text){ 0 };
 	writer->epoch = dictionary->epoch;
 }
 
@@ -127,11 +128,12 @@ static bool needs_reset(const struct compact_writer *writer, const struct dictio
 	       writer->name_bytes >= MOST_NAME_BYTES;
 }
 
-static char *put_weights(char *at, const struct sample *sample)
+/* What follows the weight. */
+static char *put_counts(char *at, const struct sample *sample)
 {
 	if (sample->count == 1 && !sample->weight_squares)
-		return put_number(at, sample->weight, ' ');
-	at = put_number(at, sample->weight, ',');
+		return put_text(at, TEXT(" "));
+	at = put_text(at, TEXT(","));
 	if (!sample->weight_squares)
 		return put_number(at, sample->count, ' ');
 	at = put_number(at, sample->count, ',');
@@ -139,23 +141,35 @@ static char *put_weights(char *at, const struct sample *sample)
 	return put_number(at, (uint64_t)sample->weight_squares, ' ');
 }
 
-/* Appends the line and returns true, unless one of its frames has no code yet. */
-static inline bool try_sample_line(struct buffer *out, const struct sample *sample,
-				   uint32_t context, size_t kept, const uint32_t *codes)
+static void update_repeats(const struct writing *writing, const struct sample *sample)
 {
-	size_t added = sample->depth - kept;
-	char *at = put_number(start_line(out, SIGIL_SAMPLE, added * FRAME_CODE_SIZE), context, ' ');
-	at = sample->time == NO_TIME ? put_text(at, TEXT("- ")) : put_number(at, sample->time, ' ');
-	at = put_number(put_weights(at, sample), kept, ':');
-	for (const frame_id *frame = sample->frames, *end = frame + added; frame < end; frame++) {
-		uint32_t code = codes[*frame];
-		if (!code)
-			return false;
-		memcpy(at, &code, FRAME_CODE_SIZE);
-		at += FRAME_CODE_SIZE;
+	struct repeated_text *repeats = &writing->writer->repeats;
+	if (!repeats->start_size || repeats->context != sample->context) {
+		repeats->context = sample->context;
+		repeats->lane = lane_index(context_of(writing->dictionary, sample->context));
+		repeats->start[0] = SIGIL_SAMPLE;
+		char *end = put_number(repeats->start + 1, define_context(writing, sample->context), ' ');
+		repeats->start_size = (size_t)(end - repeats->start);
 	}
-	end_line(out, at, TEXT(""));
-	return true;
+	if (!repeats->weight_size || repeats->weight != sample->weight) {
+		repeats->weight = sample->weight;
+		repeats->weight_size = (size_t)(put_hex(repeats->weight_digits, sample->weight) - repeats->weight_digits);
+	}
+}
+
+/* Defines those of the frames that are new, and returns the codes of all. */
+static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames, size_t count)
+{
+	struct compact_writer *writer = writing->writer;
+	uint32_t *known = memo_values(&writer->frames.memo, writing->dictionary, writing->dictionary->frames.count);
+	ARRAY_RESERVE(writer->codes, count + 1);
+	uint32_t *codes = writer->codes.items;
+	for (size_t i = 0; i < count; i++) {
+		codes[i] = known[frames[i]];
+		if (__builtin_expect(!codes[i], 0))
+			codes[i] = known[frames[i]] = define_frame(writing, frames[i]);
+	}
+	return codes;
 }
 
 void compact_write_sample(struct compact_writer *writer, const struct dictionary *dictionary,
@@ -166,16 +180,17 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 		compact_writer_restart(writer, dictionary);
 	}
 	struct writing writing = { writer, dictionary, out };
-	uint32_t *codes = memo_values(&writer->frames.memo, dictionary, dictionary->frames.count);
-	const frame_id *frames = sample->frames;
-	__builtin_prefetch(&codes[frames[0]]); /* the leaf is the likeliest to miss the cache */
-	uint32_t context = define_context(&writing, sample->context);
-	struct tail *lane = &writer->lanes[lane_index(context_of(dictionary, sample->context))];
-	size_t kept = tail_take_stack(lane, frames, sample->depth);
-	while (!try_sample_line(out, sample, context, kept, codes))
-		for (size_t i = 0; i < sample->depth - kept; i++)
-			if (!codes[frames[i]])
-				codes[frames[i]] = define_frame(&writing, frames[i]);
+	const struct repeated_text *repeats = &writer->repeats;
+	update_repeats(&writing, sample);
+	size_t kept = tail_take_stack(&writer->lanes[repeats->lane], sample->frames, sample->depth);
+	size_t added = sample->depth - kept;
+	struct text codes = { (const char *)code_frames(&writing, sample->frames, added), added * FRAME_CODE_SIZE };
+
+	char *at = buffer_reserve(out, LINE_ROOM + codes.size);
+	at = (char *)memcpy(at, repeats->start, HEX_MAX_SIZE) + repeats->start_size;
+	at = sample->time == NO_TIME ? put_text(at, TEXT("- ")) : put_number(at, sample->time, ' ');
+	at = (char *)memcpy(at, repeats->weight_digits, HEX_MAX_SIZE) + repeats->weight_size;
+	end_line(out, put_number(put_counts(at, sample), kept, ':'), codes);
 }
 
 void compact_writer_release(struct compact_writer *writer)
@@ -184,6 +199,7 @@ void compact_writer_release(struct compact_writer *writer)
 	memo_release(&writer->fields.memo);
 	memo_release(&writer->frames.memo);
 	memo_release(&writer->contexts.memo);
+	free(writer->codes.items);
 	for (size_t i = 0; i < LANE_COUNT; i++)
 		free(writer->lanes[i].storage);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/suffix.h"
 #include "stream/sample.h"
 
 enum { LANE_COUNT = 64 };
@@ -37,11 +38,14 @@ static inline struct text tail_text(const struct tail *tail)
 	return (struct text){ tail->storage + tail->capacity - tail->size, tail->size };
 }
 
-/* How many bytes at their ends are equal. */
-size_t common_suffix_size(struct text a, struct text b);
-
 /* Stores the stack, and returns how many frames at its root were there already. */
-size_t tail_take_stack(struct tail *tail, const frame_id *frames, size_t depth);
+static inline size_t tail_take_stack(struct tail *tail, const frame_id *frames, size_t depth)
+{
+	struct text stack = { (const char *)frames, depth * sizeof(frame_id) };
+	size_t shared = common_suffix_size(tail_text(tail), stack);
+	memcpy(tail_resize(tail, shared, stack.size), frames, stack.size - shared);
+	return shared / sizeof(frame_id);
+}
 
 /* A stack's callers with their text. Empty when zeroed. */
 struct text_lane {

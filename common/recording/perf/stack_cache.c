@@ -1,5 +1,6 @@
 #include "recording/perf/stack_cache.h"
 
+#include "base/suffix.h"
 #include "recording/perf/stack_edits.h"
 
 enum {
@@ -232,10 +233,10 @@ static size_t replace_callers(struct recent_stack *recent, const struct call_cha
 	struct words callers = chain->user.callers;
 	uint64_t *stored = recent->callers + recent->capacity - callers.count;
 	bool may_share = recent->stamp == stamp && recent->is_stepped == chain->user_is_stepped;
-	size_t least = callers.count - (may_share ? MIN(callers.count, recent->caller_count) : 0);
-	size_t fresh = callers.count;
-	while (fresh > least && le64toh(stored[fresh - 1]) == word_at(callers, fresh - 1))
-		fresh--;
+	size_t old_count = may_share ? recent->caller_count : 0;
+	struct text old = { (const char *)(recent->callers + recent->capacity - old_count), old_count * sizeof(uint64_t) };
+	size_t shared = common_suffix_size(old, (struct text){ callers.at, callers.count * sizeof(uint64_t) });
+	size_t fresh = callers.count - shared / sizeof(uint64_t);
 	if (fresh)
 		memcpy(stored, callers.at, fresh * sizeof(uint64_t));
 	recent->stamp = stamp;
