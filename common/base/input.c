@@ -137,6 +137,14 @@ struct input *input_from_fd(int fd, const char *name)
 	return input;
 }
 
+struct input *input_over(struct text bytes, const char *name)
+{
+	struct input *input = NEW(struct input);
+	*input = (struct input){ .name = name, .at = bytes.at, .end = text_end(bytes), .fd = -1,
+				 .ended = true, .end_offset = bytes.size };
+	return input;
+}
+
 struct input *input_open(const char *path)
 {
 	if (strcmp(path, "-") == 0) {

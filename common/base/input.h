@@ -30,6 +30,8 @@ struct input {
 struct input *input_open(const char *path);
 /* Reads from the position of `fd`, which stays open. `name` is borrowed. */
 struct input *input_from_fd(int fd, const char *name);
+/* Bytes that are borrowed, never move, are never unpacked, and have no padding. */
+struct input *input_over(struct text bytes, const char *name);
 void input_close(struct input *input);
 
 /* Buffers at least one more byte; false at the end. */

@@ -161,7 +161,7 @@ static void update_repeats(const struct writing *writing, const struct sample *s
 static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames, size_t count)
 {
 	struct compact_writer *writer = writing->writer;
-	uint32_t *known = memo_values(&writer->frames.memo, writing->dictionary, writing->dictionary->frames.count);
+	uint32_t *known = writer->frames.memo.values.items;
 	ARRAY_RESERVE(writer->codes, count + 1);
 	uint32_t *codes = writer->codes.items;
 	for (size_t i = 0; i < count; i++) {
@@ -181,6 +181,8 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 	}
 	struct writing writing = { writer, dictionary, out };
 	const struct repeated_text *repeats = &writer->repeats;
+	/* The leaf's code is the likeliest to miss the cache. */
+	__builtin_prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) + sample->frames[0]);
 	update_repeats(&writing, sample);
 	size_t kept = tail_take_stack(&writer->lanes[repeats->lane], sample->frames, sample->depth);
 	size_t added = sample->depth - kept;

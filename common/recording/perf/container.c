@@ -275,16 +275,19 @@ struct container container_open(struct input *input, struct description *descrip
 	} else {
 		read_features(&container, &header, description);
 	}
+	container.mapping = mapping_open(container.fd, container.file_size, input->name);
 	return container;
 }
 
 struct record_source container_records(const struct container *container, struct section section,
 				       const char *name)
 {
-	if (lseek(container->fd, (off_t)MIN(section.offset, container->file_size), SEEK_SET) < 0)
+	uint64_t start = MIN(section.offset, container->file_size);
+	struct text mapped = container->mapping.bytes;
+	if (lseek(container->fd, (off_t)start, SEEK_SET) < 0)
 		fail("cannot read %s: %s", name, strerror(errno));
 	return (struct record_source){
-		.input = input_from_fd(container->fd, name),
+		.input = mapped.size ? input_over(text_after(mapped, start), name) : input_from_fd(container->fd, name),
 		.offset = section.offset,
 		.end = section.size == UNTIL_END_OF_INPUT ? UNTIL_END_OF_INPUT
 							  : section.offset + section.size,

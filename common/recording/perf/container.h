@@ -1,6 +1,7 @@
 /* The layout of a perf.data file: its header, attrs and feature sections. */
 #pragma once
 
+#include "base/mapping.h"
 #include "recording/perf/description.h"
 #include "recording/perf/record_source.h"
 
@@ -13,6 +14,7 @@ struct section {
 struct container {
 	int fd;
 	uint64_t file_size;
+	struct mapping mapping; /* the fast path to the records; close it after the last is played */
 	struct section data;	     /* its size is UNTIL_END_OF_INPUT when none was written */
 	struct section initial_maps; /* records that come before the data; often empty */
 	const char *defect;	     /* what is missing from the file as a whole, or NULL */

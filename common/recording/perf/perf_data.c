@@ -4,7 +4,7 @@
 #include "recording/perf/rounds.h"
 #include "recording/perf/timeline.h"
 
-enum { RECORDS_PER_PROGRESS = 4096 };
+enum { RECORDS_PER_PROGRESS = 4096, RECORDS_PER_DROP = 64 };
 
 struct reader {
 	const char *name;
@@ -16,6 +16,7 @@ struct reader {
 	uint64_t record_count, sample_count;
 	uint64_t samples_in_ended_rounds, samples_in_open_round;
 	bool always_ends_rounds;
+	uint64_t open_round_offset, last_round_offset; /* where they start */
 	uint64_t aux_trace_count, unknown_count;
 	struct record first_unknown;
 };
@@ -58,7 +59,7 @@ static void take_kernel_record(struct reader *reader, const struct record *recor
 		return;
 	}
 	reader->samples_in_open_round += is_sample && time < FIRST_MADE_UP_TIME;
-	rounds_add(&reader->rounds, record, time);
+	rounds_add(&reader->rounds, record, time, mapping_holds(&reader->container.mapping, record->body.at));
 	play_released(reader);
 }
 
@@ -73,6 +74,8 @@ static void take_recorder_record(struct reader *reader, const struct record *rec
 	if (record->type == RECORD_END_OF_ROUND) {
 		reader->samples_in_ended_rounds += reader->samples_in_open_round;
 		reader->samples_in_open_round = 0;
+		reader->last_round_offset = reader->open_round_offset;
+		reader->open_round_offset = record->offset;
 		rounds_end_round(&reader->rounds);
 		play_released(reader);
 	} else if (!description_add_record(&reader->description, record)) {
@@ -95,6 +98,13 @@ static void show_progress(const struct reader *reader, uint64_t offset)
 			 100 * (double)offset / (double)reader->container.file_size);
 }
 
+/* Records that wait for their turn are of the last two rounds, and within the limit. */
+static void drop_played_pages(struct reader *reader, uint64_t offset)
+{
+	uint64_t waiting = reader->rounds.held.count ? offset - reader->last_round_offset : 0;
+	mapping_drop_before(&reader->container.mapping, offset - MIN(waiting, 2 * LIMIT_UNORDERED_BYTES));
+}
+
 /* Releases the source. False when it ended early, which the sink has then been told. */
 static bool read_records(struct reader *reader, struct record_source *source)
 {
@@ -103,7 +113,9 @@ static bool read_records(struct reader *reader, struct record_source *source)
 			take_kernel_record(reader, &record);
 		else
 			take_recorder_record(reader, &record);
-		if (++reader->record_count % RECORDS_PER_PROGRESS == 0)
+		if (++reader->record_count % RECORDS_PER_DROP == 0)
+			drop_played_pages(reader, record.offset);
+		if (reader->record_count % RECORDS_PER_PROGRESS == 0)
 			show_progress(reader, record.offset);
 	}
 	const char *more = reader->container.defect;
@@ -198,6 +210,7 @@ static void read_perf_data(struct input *input, const struct decode_options *opt
 
 	timeline_release(&reader->timeline);
 	rounds_release(&reader->rounds);
+	mapping_close(&reader->container.mapping);
 	description_release(&reader->description);
 	free(reader);
 }

@@ -52,6 +52,17 @@ static bool skip_payload(struct record_source *source, struct record *record)
 	return true;
 }
 
+/* A mapped file comes straight from memory, and the CPU does not load ahead across pages. */
+static inline void load_ahead(struct text bytes)
+{
+	enum { DISTANCE = 1024, SIZE = 512, CACHE_LINE = 64 };
+	if (bytes.size < DISTANCE + SIZE)
+		return;
+#pragma GCC unroll 8
+	for (size_t at = DISTANCE; at < DISTANCE + SIZE; at += CACHE_LINE)
+		__builtin_prefetch(bytes.at + at, 0, 3);
+}
+
 static inline bool next_in_file(struct record_source *source, struct record *record)
 {
 	source->record_offset = source->offset;
@@ -69,6 +80,7 @@ static inline bool next_in_file(struct record_source *source, struct record *rec
 	bytes = input_peek(source->input, size);
 	if (bytes.size < size || size > source->end - source->offset)
 		return stop(source, "the data ends inside a record");
+	load_ahead(bytes);
 	set_body(record, bytes, size);
 	input_consume(source->input, size);
 	source->offset += size;

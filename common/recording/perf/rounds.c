@@ -2,19 +2,23 @@
 
 enum { BLOCK_SIZE = 256 << 10, PREFETCH_DISTANCE = 4 };
 
-/* Records are copied once, into blocks that are used again as soon as they are empty. */
+/*
+ * Records are copied once, into blocks that are used again as soon as they are empty. A body that
+ * is not copied counts against its block's capacity all the same, since it stays resident.
+ */
 struct held_block {
 	struct held_block *next_spare;
-	size_t used, capacity, record_count;
+	size_t used, counted, capacity, record_count;
 	char bytes[];
 };
 
 struct held_copy {
 	struct held_block *block;
+	const char *body;
 	uint64_t offset;
 	uint32_t size;
 	uint16_t type, misc;
-	char body[];
+	char own_body[];
 };
 
 static void retire_if_empty(struct rounds *rounds, struct held_block *block)
@@ -35,24 +39,26 @@ static void start_block(struct rounds *rounds, size_t needed)
 		block = reallocate(block, 1, sizeof(*block) + MAX(needed, BLOCK_SIZE));
 		block->capacity = MAX(needed, BLOCK_SIZE);
 	}
-	block->used = block->record_count = 0;
+	block->used = block->counted = block->record_count = 0;
 	rounds->filling = block;
 	rounds->blocks_in_use++;
 	if (full)
 		retire_if_empty(rounds, full);
 }
 
-static struct held_copy *copy_record(struct rounds *rounds, const struct record *record)
+static struct held_copy *copy_record(struct rounds *rounds, const struct record *record, bool body_lasts)
 {
 	size_t size = roundup(sizeof(struct held_copy) + record->body.size, sizeof(uint64_t));
-	if (!rounds->filling || size > rounds->filling->capacity - rounds->filling->used)
+	if (!rounds->filling || size > rounds->filling->capacity - rounds->filling->counted)
 		start_block(rounds, size);
 	struct held_block *block = rounds->filling;
 	struct held_copy *copy = (void *)(block->bytes + block->used);
-	*copy = (struct held_copy){ block, record->offset, (uint32_t)record->body.size,
+	*copy = (struct held_copy){ block, record->body.at, record->offset, (uint32_t)record->body.size,
 				    (uint16_t)record->type, record->misc };
-	memcpy(copy->body, record->body.at, record->body.size);
-	block->used += size;
+	if (!body_lasts)
+		copy->body = memcpy(copy->own_body, record->body.at, record->body.size);
+	block->used += body_lasts ? sizeof(*copy) : size;
+	block->counted += size;
 	block->record_count++;
 	return copy;
 }
@@ -116,10 +122,10 @@ static void release_up_to(struct rounds *rounds, uint64_t time)
 		rounds->released++;
 }
 
-void rounds_add(struct rounds *rounds, const struct record *record, uint64_t time)
+void rounds_add(struct rounds *rounds, const struct record *record, uint64_t time, bool body_lasts)
 {
 	drop_taken(rounds);
-	struct held_record held = { time, copy_record(rounds, record) };
+	struct held_record held = { time, copy_record(rounds, record, body_lasts) };
 	ARRAY_PUSH(rounds->held, held);
 	if (time < FIRST_MADE_UP_TIME)
 		rounds->highest_time = MAX(rounds->highest_time, time);

@@ -28,8 +28,11 @@ struct rounds {
 	size_t blocks_in_use;
 };
 
-/* Copies the record. This and the next two may be called only when nothing is left to take. */
-void rounds_add(struct rounds *rounds, const struct record *record, uint64_t time);
+/*
+ * Copies the record, but not a body that lasts. This and the next two may be called only when
+ * nothing is left to take.
+ */
+void rounds_add(struct rounds *rounds, const struct record *record, uint64_t time, bool body_lasts);
 void rounds_end_round(struct rounds *rounds);
 void rounds_end_input(struct rounds *rounds);
 

@@ -1,0 +1,26 @@
+/*
+ * A large file in memory without a copy. Should the file shrink or its disk fail, the program
+ * fails as it would at a read. One file is mapped at a time.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+struct mapping {
+	struct text bytes; /* empty when the file is better read, or cannot be mapped */
+	uint64_t dropped;
+};
+
+/* `name` is borrowed. */
+struct mapping mapping_open(int fd, uint64_t size, const char *name);
+void mapping_close(struct mapping *mapping);
+
+/* Keeps the resident size flat. The bytes stay readable, at the cost of a page fault. */
+void mapping_drop_before(struct mapping *mapping, uint64_t offset);
+
+static inline bool mapping_holds(const struct mapping *mapping, const char *at)
+{
+	return (uintptr_t)at - (uintptr_t)mapping->bytes.at < mapping->bytes.size;
+}
