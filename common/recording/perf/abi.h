@@ -110,6 +110,11 @@ static inline struct words cursor_words(struct cursor *cursor, uint64_t count)
 	return (struct words){ bytes.at, bytes.size / sizeof(uint64_t) };
 }
 
+static inline struct words record_words(const struct record *record)
+{
+	return (struct words){ record->body.at, record->body.size / sizeof(uint64_t) };
+}
+
 static inline uint64_t word_at(struct words words, size_t index)
 {
 	uint64_t word;

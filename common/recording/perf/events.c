@@ -2,6 +2,31 @@
 
 #include "base/string_table.h"
 
+static uint8_t take_word_if(uint8_t *next, uint64_t is_present)
+{
+	return is_present ? (*next)++ : 0;
+}
+
+static struct sample_layout layout_of(uint64_t type)
+{
+	const uint64_t needed = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+	const uint64_t varying = PERF_SAMPLE_READ | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |
+				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	struct sample_layout layout = { .is_usual = (type & (needed | varying)) == needed };
+	uint8_t next = 0;
+	take_word_if(&next, type & PERF_SAMPLE_IDENTIFIER);
+	layout.ip = take_word_if(&next, type & PERF_SAMPLE_IP);
+	layout.thread = take_word_if(&next, type & PERF_SAMPLE_TID);
+	layout.time = take_word_if(&next, type & PERF_SAMPLE_TIME);
+	take_word_if(&next, type & PERF_SAMPLE_ADDR);
+	take_word_if(&next, type & PERF_SAMPLE_ID);
+	take_word_if(&next, type & PERF_SAMPLE_STREAM_ID);
+	layout.cpu = take_word_if(&next, type & PERF_SAMPLE_CPU);
+	layout.period = take_word_if(&next, type & PERF_SAMPLE_PERIOD);
+	layout.chain = next;
+	return layout;
+}
+
 bool events_add(struct events *events, struct text attr)
 {
 	if (events->list.count == LIMIT_EVENTS)
@@ -18,6 +43,7 @@ bool events_add(struct events *events, struct text attr)
 	cursor_words(&fields, 3); /* wakeup and breakpoint */
 	event.branch_type = cursor_u64(&fields);
 	event.user_registers = cursor_u64(&fields);
+	event.layout = layout_of(event.sample_type);
 	ARRAY_PUSH(events->list, event);
 	return true;
 }
@@ -57,13 +83,13 @@ static size_t id_position(uint64_t type, bool is_sample, size_t word_count)
 			 : word_count - 1 - (size_t)__builtin_popcountll(type & after);
 }
 
-struct event *events_owner(struct events *events, const struct record *record)
+struct event *events_owner_by_id(struct events *events, const struct record *record)
 {
 	struct event *first = events->list.items;
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	if (events->list.count == 1 || !(is_sample || event_has(first, ATTR_SAMPLE_ID_ALL)))
+	if (!is_sample && !event_has(first, ATTR_SAMPLE_ID_ALL))
 		return first;
-	struct words words = { record->body.at, record->body.size / sizeof(uint64_t) };
+	struct words words = record_words(record);
 	size_t position = id_position(first->sample_type, is_sample, words.count);
 	struct event *owner =
 		position < words.count ? events_find(events, word_at(words, position)) : NULL;

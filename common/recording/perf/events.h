@@ -7,10 +7,17 @@
 
 enum { LIMIT_EVENTS = 16384, LIMIT_EVENT_IDS = 4 << 20, LIMIT_EVENT_NAME_BYTES = 1024 };
 
+/* Which word of a sample holds each field, if the event has that field. */
+struct sample_layout {
+	uint8_t ip, thread, time, cpu, period, chain;
+	bool is_usual; /* it has the first three and a chain, and nothing else of varying size */
+};
+
 struct event {
 	uint32_t type;
 	uint64_t config, period_or_frequency, flags;
 	uint64_t sample_type, read_format, branch_type, user_registers;
+	struct sample_layout layout;
 	char *name;	     /* NULL until the recording or events_finish_names() gives one */
 	bool is_summed_wait; /* perf's offcpu-time */
 };
@@ -33,8 +40,13 @@ bool events_add_ids(struct events *events, size_t event, struct words ids);
 
 /* NULL for an unknown id. */
 struct event *events_find(struct events *events, uint64_t id);
+struct event *events_owner_by_id(struct events *events, const struct record *record);
+
 /* The event whose layout a kernel record has. There must be at least one. */
-struct event *events_owner(struct events *events, const struct record *record);
+static inline struct event *events_owner(struct events *events, const struct record *record)
+{
+	return events->list.count == 1 ? events->list.items : events_owner_by_id(events, record);
+}
 
 /* Takes a name as perf writes it. */
 void event_set_name(struct event *event, struct text name);

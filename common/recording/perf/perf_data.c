@@ -53,14 +53,15 @@ static void take_kernel_record(struct reader *reader, const struct record *recor
 		return;
 	}
 	/* What perf found running at its start has the time 0. */
-	uint64_t time = record_origin(events_owner(events, record), record).time;
+	uint64_t time = record_time(events_owner(events, record), record);
 	if (time == 0 || time == NO_TIME) {
 		play(reader, record);
 		return;
 	}
 	reader->samples_in_open_round += is_sample && time < FIRST_MADE_UP_TIME;
 	rounds_add(&reader->rounds, record, time, mapping_holds(&reader->container.mapping, record->body.at));
-	play_released(reader);
+	if (reader->rounds.released)
+		play_released(reader);
 }
 
 static bool is_known_to_recorder(uint32_t type)

@@ -52,17 +52,6 @@ static bool skip_payload(struct record_source *source, struct record *record)
 	return true;
 }
 
-/* A mapped file comes straight from memory, and the CPU does not load ahead across pages. */
-static inline void load_ahead(struct text bytes)
-{
-	enum { DISTANCE = 1024, SIZE = 512, CACHE_LINE = 64 };
-	if (bytes.size < DISTANCE + SIZE)
-		return;
-#pragma GCC unroll 8
-	for (size_t at = DISTANCE; at < DISTANCE + SIZE; at += CACHE_LINE)
-		__builtin_prefetch(bytes.at + at, 0, 3);
-}
-
 static inline bool next_in_file(struct record_source *source, struct record *record)
 {
 	source->record_offset = source->offset;
@@ -80,7 +69,6 @@ static inline bool next_in_file(struct record_source *source, struct record *rec
 	bytes = input_peek(source->input, size);
 	if (bytes.size < size || size > source->end - source->offset)
 		return stop(source, "the data ends inside a record");
-	load_ahead(bytes);
 	set_body(record, bytes, size);
 	input_consume(source->input, size);
 	source->offset += size;
@@ -189,7 +177,7 @@ static bool join_split(struct record_source *source, struct record *record)
 	       stop(source, "a split record is larger than any that the kernel writes");
 }
 
-bool record_source_next(struct record_source *source, struct record *record)
+bool record_source_next_any(struct record_source *source, struct record *record)
 {
 	if (!next_plain(source, record) ||
 	    (record->type == RECORD_SPLIT && !join_split(source, record)))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "base/memory.h"
 #include "recording/perf/abi.h"
 
 #define UNTIL_END_OF_INPUT UINT64_MAX
@@ -23,9 +24,34 @@ struct record_source {
 	size_t unpacked_at;
 };
 
+bool record_source_next_any(struct record_source *source, struct record *record);
+
 /*
  * The record lasts until the next call. One with a payload outside its size (tracing data, an aux
- * trace) has an empty body.
+ * trace) has an empty body. A kernel's record that is at hand whole takes the fast path.
  */
-bool record_source_next(struct record_source *source, struct record *record);
+static inline bool record_source_next(struct record_source *source, struct record *record)
+{
+	enum { LOOK_AHEAD = 1024, LOADED_SIZE = 512, CACHE_LINE = 64 };
+	struct text bytes = input_buffered(source->input);
+	if (source->unpacker || bytes.size < LOOK_AHEAD + LOADED_SIZE)
+		return record_source_next_any(source, record);
+	struct cursor header = cursor_over(bytes);
+	record->type = cursor_u32(&header);
+	record->misc = cursor_u16(&header);
+	size_t size = cursor_u16(&header);
+	if (record->type >= RECORD_FIRST_OF_PERF || size < RECORD_HEADER_SIZE ||
+	    size > MIN(bytes.size, source->end - source->offset))
+		return record_source_next_any(source, record);
+	/* A mapped file comes straight from memory, and the CPU does not load ahead across pages. */
+#pragma GCC unroll 8
+	for (size_t at = 0; at < LOADED_SIZE; at += CACHE_LINE)
+		__builtin_prefetch(bytes.at + LOOK_AHEAD + at);
+	record->body = text_between(bytes.at + RECORD_HEADER_SIZE, bytes.at + size);
+	record->offset = source->record_offset = source->offset;
+	source->offset += size;
+	input_consume(source->input, size);
+	return true;
+}
+
 void record_source_release(struct record_source *source);
