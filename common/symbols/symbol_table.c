@@ -4,7 +4,6 @@
 
 void symbol_table_add_borrowed(struct symbol_table *table, struct symbol symbol)
 {
-	symbol.order = (uint32_t)table->symbols.count;
 	ARRAY_PUSH(table->symbols, symbol);
 	table->sorted = false;
 }
@@ -24,43 +23,56 @@ static bool is_in_order(const struct symbol *symbols, size_t count)
 	return true;
 }
 
-/* One stable pass of a radix sort, which takes a fifth of qsort's time on an ELF symbol table. */
-static void sort_by_byte(const struct symbol *from, struct symbol *to, size_t count, unsigned shift)
+struct sort_key {
+	uint64_t address;
+	uint32_t index;
+} __attribute__((packed));
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+/* One stable pass of a radix sort, which is many times as fast as qsort on an ELF symbol table. */
+static void sort_by_digit(const struct sort_key *from, struct sort_key *to, size_t count, unsigned shift)
 {
-	size_t starts[257] = { 0 };
+	uint32_t starts[DIGITS + 1] = { 0 };
 	for (size_t i = 0; i < count; i++)
-		starts[(from[i].address >> shift & 255) + 1]++;
-	for (size_t byte = 1; byte < 256; byte++)
-		starts[byte] += starts[byte - 1];
+		starts[(from[i].address >> shift) % DIGITS + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
+		starts[digit] += starts[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		to[starts[from[i].address >> shift & 255]++] = from[i];
+		to[starts[(from[i].address >> shift) % DIGITS]++] = from[i];
 }
 
 void symbol_table_sort(struct symbol_table *table)
 {
+	struct symbol *symbols = table->symbols.items;
 	size_t count = table->symbols.count;
-	bool was_sorted = table->sorted || is_in_order(table->symbols.items, count);
+	bool was_sorted = table->sorted || is_in_order(symbols, count);
 	table->sorted = true;
 	table->buckets.count = 0;
 	if (was_sorted)
 		return;
 
-	struct symbol *symbols = table->symbols.items;
-	struct symbol *spare = reallocate(NULL, count, sizeof(*spare));
+	struct sort_key *storage = reallocate(NULL, 2 * count, sizeof(*storage));
+	struct sort_key *keys = storage, *spare = storage + count;
 	uint64_t varying_bits = 0;
-	for (size_t i = 1; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
+		keys[i] = (struct sort_key){ symbols[i].address, i };
 		varying_bits |= symbols[i].address ^ symbols[0].address;
-	for (unsigned shift = 0; shift < 64; shift += 8) {
-		if (!(varying_bits >> shift & 255))
-			continue;
-		struct symbol *sorted = spare;
-		sort_by_byte(symbols, sorted, count, shift);
-		spare = symbols;
-		symbols = sorted;
 	}
-	free(spare);
-	table->symbols.items = symbols;
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		if (!((varying_bits >> shift) % DIGITS))
+			continue;
+		struct sort_key *sorted = spare;
+		sort_by_digit(keys, sorted, count, shift);
+		spare = keys;
+		keys = sorted;
+	}
+	table->symbols.items = reallocate(NULL, count, sizeof(*symbols));
 	table->symbols.capacity = count;
+	for (size_t i = 0; i < count; i++)
+		table->symbols.items[i] = symbols[keys[i].index];
+	free(storage);
+	free(symbols);
 }
 
 void symbol_table_close_gaps(struct symbol_table *table)
@@ -76,83 +88,83 @@ void symbol_table_release(struct symbol_table *table)
 {
 	free(table->symbols.items);
 	free(table->buckets.items);
+	free(table->starts);
+	buffer_release(&table->scratch);
 	arena_release(&table->names);
 	*table = (struct symbol_table){ 0 };
 }
 
-static void make_buckets(struct symbol_table *table)
+static void make_index(struct symbol_table *table)
 {
+	enum { SYMBOLS_PER_BUCKET = 4 };
 	symbol_table_sort(table);
-	const struct symbol *symbols = table->symbols.items;
-	size_t count = table->symbols.count;
-	uint64_t span = symbols[count - 1].address - symbols[0].address;
-	for (table->shift = 0; span >> table->shift > count;)
+	size_t count = table->symbols.count, most = count / SYMBOLS_PER_BUCKET + 1;
+	uint64_t *starts = table->starts = reallocate(table->starts, count, sizeof(*starts));
+	for (size_t i = 0; i < count; i++)
+		starts[i] = table->symbols.items[i].address;
+	for (table->shift = 0; (starts[count - 1] - starts[0]) >> table->shift > most;)
 		table->shift++;
-	ARRAY_RESERVE(table->buckets, count + 2);
+	ARRAY_RESERVE(table->buckets, most + 2);
 	for (uint32_t i = 0; i < count; i++)
-		while (table->buckets.count <= (symbols[i].address - symbols[0].address) >>
-		       table->shift)
+		while (table->buckets.count <= (starts[i] - starts[0]) >> table->shift)
 			table->buckets.items[table->buckets.count++] = i;
 	table->buckets.items[table->buckets.count++] = (uint32_t)count;
 }
 
-static struct symbol *last_at_or_before(struct symbol_table *table, uint64_t address)
+/* How many symbols start at or before the address. */
+static inline size_t count_up_to(struct symbol_table *table, uint64_t address)
 {
 	if (!table || !table->symbols.count)
-		return NULL;
+		return 0;
 	if (!table->sorted || !table->buckets.count)
-		make_buckets(table);
-	if (address < table->symbols.items[0].address)
-		return NULL;
-	uint64_t bucket = (address - table->symbols.items[0].address) >> table->shift;
-	bucket = MIN(bucket, table->buckets.count - 2);
-	size_t low = table->buckets.items[bucket];
-	for (size_t high = table->buckets.items[bucket + 1]; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (table->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &table->symbols.items[low - 1];
+		make_index(table);
+	const uint64_t *starts = table->starts;
+	if (address < starts[0])
+		return 0;
+	uint64_t bucket = MIN((address - starts[0]) >> table->shift, table->buckets.count - 2);
+	/* The symbol before the bucket, if any, starts early enough. No branch, for none is predictable. */
+	size_t last = MAX(table->buckets.items[bucket], 1) - 1;
+	for (size_t left = table->buckets.items[bucket + 1] - last; left > 1; left -= left / 2)
+		last += starts[last + left / 2] <= address ? left / 2 : 0;
+	return last + 1;
 }
 
-static bool covers(const struct symbol *symbol, uint64_t address)
+static struct symbol *if_it_covers(struct symbol_table *table, size_t count, uint64_t address)
 {
-	return symbol && address - symbol->address < symbol->size;
+	struct symbol *symbol = count ? &table->symbols.items[count - 1] : NULL;
+	return symbol && address - symbol->address < symbol->size ? symbol : NULL;
 }
 
 struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address)
 {
-	struct symbol *symbol = last_at_or_before(table, address);
-	return covers(symbol, address) ? symbol : NULL;
+	return if_it_covers(table, count_up_to(table, address), address);
 }
 
 struct text symbol_name(struct symbol_table *table, struct symbol *symbol)
 {
-	if (symbol->name[0] != '_')
-		return text_of(symbol->name);
-	if (!symbol->demangled) {
-		struct buffer name = { 0 };
-		add_demangled(&name, symbol->name);
-		symbol->demangled = arena_copy(&table->names, buffer_text(&name)).at;
-		buffer_release(&name);
+	if (!symbol->shown) {
+		symbol->shown = symbol->name;
+		if (symbol->name[0] == '_') {
+			table->scratch.size = 0;
+			add_demangled(&table->scratch, symbol->name);
+			symbol->shown = arena_copy(&table->names, buffer_text(&table->scratch)).at;
+		}
+		symbol->shown_size = (uint32_t)strnlen(symbol->shown, UINT32_MAX);
 	}
-	return text_of(symbol->demangled);
+	return (struct text){ symbol->shown, symbol->shown_size };
 }
 
 bool symbol_tables_name(struct symbol_table *recorded, struct symbol_table *from_file,
 			uint64_t address, struct text *name)
 {
 	struct symbol_table *table = recorded;
-	struct symbol *symbol = last_at_or_before(recorded, address);
-	struct symbol *rival = last_at_or_before(from_file, address);
-	if (rival && (!symbol || rival->address > symbol->address)) {
+	size_t count = count_up_to(recorded, address), rival = count_up_to(from_file, address);
+	if (rival && (!count || from_file->starts[rival - 1] > recorded->starts[count - 1])) {
 		table = from_file;
-		symbol = rival;
+		count = rival;
 	}
-	if (!covers(symbol, address))
-		return false;
-	*name = symbol_name(table, symbol);
-	return true;
+	struct symbol *symbol = if_it_covers(table, count, address);
+	if (symbol)
+		*name = symbol_name(table, symbol);
+	return symbol;
 }

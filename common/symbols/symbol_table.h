@@ -4,32 +4,35 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/memory.h"
 
 struct symbol {
 	uint64_t address, size;
 	const char *name;      /* as it was added */
-	const char *demangled; /* NULL until symbol_name() */
-	uint32_t order;	       /* of adding; at one address the last one wins */
+	const char *shown; /* NULL until symbol_name() */
+	uint32_t shown_size;
 	uint8_t binding_rank;  /* for ELF, to choose among aliases */
 	bool thumb;
 };
 
-/* Empty when zeroed. Adding moves the symbols. */
+/* Empty when zeroed. Adding moves the symbols. At one address, the last that was added wins. */
 struct symbol_table {
 	ARRAY(struct symbol) symbols;
 	bool sorted;
 	struct arena names;
+	struct buffer scratch;
 
-	/* The first symbol of each run of 2^shift addresses; made at the first lookup. */
-	ARRAY(uint32_t) buckets;
+	/* Made at the first lookup, and small enough for the CPU's cache. */
+	uint64_t *starts; /* each symbol's address */
+	ARRAY(uint32_t) buckets; /* the first symbol of each run of 2^shift addresses */
 	unsigned shift;
 };
 
 /* Copies the name. A size of 0 covers nothing, unless symbol_table_close_gaps() follows. */
 void symbol_table_add(struct symbol_table *table, uint64_t address, uint64_t size,
 		      struct text name);
-/* Borrows the name, and sets `order`. */
+/* Borrows the name. */
 void symbol_table_add_borrowed(struct symbol_table *table, struct symbol symbol);
 /* Sorts by address, for callers that walk table->symbols. */
 void symbol_table_sort(struct symbol_table *table);

@@ -196,16 +196,16 @@ static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
 	for (size_t at = 0; at < callers.count;) {
 		struct probe probes[BATCH_SIZE];
 		size_t cold[BATCH_SIZE], count = 0;
-		for (size_t end = MIN(at + BATCH_SIZE, callers.count); at < end; at++) {
+		for (; at < callers.count; at++) {
 			uint64_t recorded = word_at(callers, at);
 			const struct hot_caller *hot = hot_caller_for(cache, recorded);
 			places[at] = hot->place;
+			if (__builtin_expect(hot->address == recorded && hot->tag == tag, true))
+				continue;
+			if (count == BATCH_SIZE)
+				break;
 			cold[count] = at;
-			count += (hot->address != recorded) | (hot->tag != tag);
-		}
-		for (size_t i = 0; i < count; i++) {
-			uint64_t recorded = word_at(callers, cold[i]);
-			probes[i] = start_probe(cache, lookup, recorded, (recorded & mask) - step);
+			probes[count++] = start_probe(cache, lookup, recorded, (recorded & mask) - step);
 		}
 		for (size_t i = count; i--;) {
 			uint64_t recorded = word_at(callers, cold[i]);
