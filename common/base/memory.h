@@ -15,6 +15,13 @@
  */
 void prefer_huge_pages(void);
 
+/* Starts to load a cache line. GCC drops a function or loop that has nothing but the builtin. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 /* Zeroed; release with free(). */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -164,7 +164,7 @@ static uint32_t recall_stack(struct classifier *classifier, const struct sample 
 	uint32_t *first_rules = memo_values(&classifier->first_rules, dictionary, count);
 	const frame_id *from = sample->frames;
 	frame_id *to = classifier->frames.items;
-	__builtin_prefetch(&first_rules[from[0]]);
+	prefetch(&first_rules[from[0]]);
 	for (size_t i = 0; i < depth; i++) {
 		if (!ruled[from[i]]) {
 			struct ruling ruling = rule_on_frame(classifier, from[i]);

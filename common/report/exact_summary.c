@@ -105,6 +105,7 @@ static void add_line(struct writing *writing, const struct section *section, siz
 	const struct summary *summary = writing->summary;
 	const struct line *line = &section->lines[index];
 	value_id event = section->event;
+	load_keys_ahead(summary->grouping, section, index);
 	add_key_cells(&writing->table, summary->grouping, line->row);
 	table_name(&writing->table, row_text(summary->grouping, line->row, EVENT_KEY));
 	size_t distance = distance_to_twin(&writing->twins, summary, section, index);

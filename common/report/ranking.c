@@ -1,12 +1,8 @@
 #include "report/ranking.h"
 
-enum { MAX_COLUMNS = 256 };
+#include "report/line_order.h"
 
-struct ordering {
-	const struct grouping *grouping;
-	enum sort_order order;
-	const struct line *lines;
-};
+enum { MAX_COLUMNS = 256 };
 
 static struct line line_of_row(struct grouping *grouping, uint32_t row)
 {
@@ -27,102 +23,6 @@ struct line line_part(struct grouping *grouping, const struct line *line, value_
 	if (!tuple_table_find(&grouping->row_values, values, size, &row))
 		return (struct line){ .row = NO_ROW };
 	return line_of_row(grouping, row);
-}
-
-/* Classes in rule order, then the default, then anything else. */
-static uint32_t rule_rank(const struct key *key, value_id value)
-{
-	struct class_list *list = key_classes(key);
-	uint32_t rank;
-	if (!list)
-		return 0;
-	if (string_table_find(&list->classes, key_value_text(key, value), &rank))
-		return rank;
-	return UINT32_MAX - string_table_find(&list->defaults, key_value_text(key, value), &rank);
-}
-
-static int compare_by_rules(const struct key *key, value_id a, value_id b)
-{
-	uint32_t first = rule_rank(key, a), second = rule_rank(key, b);
-	return COMPARE(first, second);
-}
-
-static int compare_keys(const struct grouping *grouping, const struct line *a, const struct line *b,
-			int (*compare)(const struct key *, value_id, value_id))
-{
-	int order = 0;
-	for (size_t i = 1; i < grouping->keys.count && !order; i++)
-		if (i != grouping->columns_key)
-			order = compare(grouping->keys.items[i], row_values(grouping, a->row)[i],
-					row_values(grouping, b->row)[i]);
-	return order;
-}
-
-static int compare_lines(const struct ordering *ordering, const struct line *a,
-			 const struct line *b)
-{
-	const struct grouping *grouping = ordering->grouping;
-	int order = 0;
-	if (ordering->order == SORT_RULES) {
-		order = compare_keys(grouping, a, b, compare_by_rules);
-		order = order ? order : COMPARE(b->own.weight, a->own.weight);
-	}
-	return order ? order : compare_keys(grouping, a, b, key_compare_values);
-}
-
-/* What settles most comparisons, gathered so that sorting seldom looks at the lines themselves. */
-struct sort_key {
-	uint64_t amount;  /* falling */
-	const char *name; /* the first key's value, where that goes next and by bytes; else NULL */
-	value_id event;
-	uint32_t line;
-};
-
-static struct sort_key sort_key_of(const struct ordering *ordering, uint32_t index)
-{
-	const struct grouping *grouping = ordering->grouping;
-	const struct line *line = &ordering->lines[index];
-	const uint64_t amounts[SORT_RULES + 1] = { [SORT_WEIGHT] = line->own.weight,
-						   [SORT_SAMPLES] = line->own.samples,
-						   [SORT_INCLUSIVE] = line->inclusive.weight };
-	bool goes_by_name = ordering->order != SORT_RULES && grouping->keys.count > 1 &&
-			    grouping->columns_key != 1 && !key_is_numeric(grouping->keys.items[1]);
-	return (struct sort_key){ amounts[ordering->order],
-				  goes_by_name ? row_text(grouping, line->row, 1).at : NULL,
-				  row_values(grouping, line->row)[EVENT_KEY], index };
-}
-
-static int compare_sort_keys(const void *first, const void *second, void *context)
-{
-	const struct ordering *ordering = context;
-	const struct sort_key *a = first, *b = second;
-	if (a->event != b->event)
-		return key_compare_values(ordering->grouping->keys.items[EVENT_KEY], a->event,
-					  b->event);
-	if (a->amount != b->amount)
-		return COMPARE(b->amount, a->amount);
-	int order = a->name ? strcmp(a->name, b->name) : 0;
-	return order ? order
-		     : compare_lines(ordering, &ordering->lines[a->line],
-				     &ordering->lines[b->line]);
-}
-
-static void sort_lines(struct ranking *ranking, const struct grouping *grouping,
-		       enum sort_order order)
-{
-	size_t count = ranking->lines.count;
-	struct line *unsorted = ranking->lines.items;
-	struct ordering ordering = { grouping, order, unsorted };
-	struct sort_key *keys = allocate(count, sizeof(*keys));
-	for (uint32_t i = 0; i < count; i++)
-		keys[i] = sort_key_of(&ordering, i);
-	qsort_r(keys, count, sizeof(*keys), compare_sort_keys, &ordering);
-	ranking->lines.items = allocate(count, sizeof(*unsorted));
-	ranking->lines.capacity = count;
-	for (size_t i = 0; i < count; i++)
-		ranking->lines.items[i] = unsorted[keys[i].line];
-	free(unsorted);
-	free(keys);
 }
 
 static int compare_columns(const void *first, const void *second, void *key)
@@ -185,6 +85,7 @@ struct ranking rank_rows(struct grouping *grouping, enum sort_order order, uint6
 	struct ranking ranking = { 0 };
 	if (grouping->columns_key)
 		join_rows(&ranking, grouping);
+	ARRAY_RESERVE(ranking.lines, grouping->rows.count);
 	for (uint32_t row = 0; row < grouping->rows.count && !grouping->columns_key; row++)
 		ARRAY_PUSH(ranking.lines, line_of_row(grouping, row));
 	sort_lines(&ranking, grouping, order);

@@ -32,5 +32,17 @@ struct ranking {
 struct ranking rank_rows(struct grouping *grouping, enum sort_order order, uint64_t top);
 void ranking_release(struct ranking *ranking);
 
+/* For a pass over the lines, at `index`: sorting has scattered their keys all over memory. */
+static inline void load_keys_ahead(const struct grouping *grouping, const struct section *section, size_t index)
+{
+	enum { AHEAD = 8 };
+	if (index + 2 * AHEAD >= section->count)
+		return;
+	prefetch(row_values(grouping, section->lines[index + 2 * AHEAD].row));
+	const value_id *values = row_values(grouping, section->lines[index + AHEAD].row);
+	for (size_t key = 1; key < grouping->keys.count; key++)
+		prefetch(&grouping->keys.items[key]->values.strings.items[values[key]]);
+}
+
 /* The part of a line that has this value of --columns. Its row is NO_ROW when it is empty. */
 struct line line_part(struct grouping *grouping, const struct line *line, value_id column);

@@ -221,6 +221,7 @@ static void fill_table(struct writing *writing)
 			table_repeat_numbers(&writing->table, distance);
 		else
 			add_plain_cells(writing, line);
+		load_keys_ahead(grouping, writing->section, row);
 		add_key_cells(&writing->table, grouping, line->row);
 	}
 }

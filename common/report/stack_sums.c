@@ -34,13 +34,13 @@ static void prefetch_sums(struct stack_sums *sums)
 			slot = hash_index_next(&sums->index, slot);
 		if (slot->id_plus_one) {
 			likely[count] = &sums->stacks.items[slot->id_plus_one - 1];
-			__builtin_prefetch(likely[count++]);
+			prefetch(likely[count++]);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
 		for (size_t at = 0; at < MIN(likely[i]->size, MOST_PREFETCHED_WORDS);
 		     at += WORDS_PER_CACHE_LINE)
-			__builtin_prefetch(likely[i]->words + at);
+			prefetch(likely[i]->words + at);
 }
 
 void stack_sums_finish(struct stack_sums *sums)
@@ -55,7 +55,7 @@ void stack_sums_add(struct stack_sums *sums, const word_list *words, const struc
 {
 	size_t start = sums->waiting_words.count, bytes = words->count * sizeof(uint32_t);
 	uint32_t hash = (uint32_t)hash_bytes(words->items, bytes);
-	__builtin_prefetch(hash_index_first(&sums->index, hash));
+	prefetch(hash_index_first(&sums->index, hash));
 	ARRAY_RESERVE(sums->waiting_words, start + words->count);
 	memcpy(sums->waiting_words.items + start, words->items, bytes);
 	sums->waiting_words.count += words->count;

@@ -65,6 +65,9 @@ static inline struct text *table_row(const struct table *table, size_t row)
 	size_t ahead = 8 * table->columns.count;
 	if (row * table->columns.count + ahead < table->cells.count)
 		for (size_t i = 0; i < table->columns.count; i++)
-			__builtin_prefetch(cells[ahead + i].at);
+			if (table->columns.items[i].kind == COLUMN_NAME) {
+				prefetch(cells[ahead + i].at);
+				prefetch(text_end(cells[ahead + i]));
+			}
 	return cells;
 }

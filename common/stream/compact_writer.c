@@ -182,7 +182,7 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 	struct writing writing = { writer, dictionary, out };
 	const struct repeated_text *repeats = &writer->repeats;
 	/* The leaf's code is the likeliest to miss the cache. */
-	__builtin_prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) + sample->frames[0]);
+	prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) + sample->frames[0]);
 	update_repeats(&writing, sample);
 	size_t kept = tail_take_stack(&writer->lanes[repeats->lane], sample->frames, sample->depth);
 	size_t added = sample->depth - kept;

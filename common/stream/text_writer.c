@@ -137,7 +137,7 @@ static void add_callers(struct buffer *out, const struct dictionary *dictionary,
 	size_t kept_size = kept ? lane->sizes.items[kept - 1] : 0;
 	size_t start = out->size;
 	for (size_t i = 0; i < depth - kept; i++)
-		__builtin_prefetch(frame_of(dictionary, callers[i]));
+		prefetch(frame_of(dictionary, callers[i]));
 	ARRAY_RESERVE(lane->sizes, depth);
 	for (size_t i = 0; i < depth - kept; i++) {
 		const struct frame *frame = frame_of(dictionary, callers[i]);

@@ -1,5 +1,6 @@
 #include "symbols/symbol_table.h"
 
+#include "base/radix_sort.h"
 #include "symbols/demangle.h"
 
 void symbol_table_add_borrowed(struct symbol_table *table, struct symbol symbol)
@@ -23,25 +24,6 @@ static bool is_in_order(const struct symbol *symbols, size_t count)
 	return true;
 }
 
-struct sort_key {
-	uint64_t address;
-	uint32_t index;
-} __attribute__((packed));
-
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-
-/* One stable pass of a radix sort, which is many times as fast as qsort on an ELF symbol table. */
-static void sort_by_digit(const struct sort_key *from, struct sort_key *to, size_t count, unsigned shift)
-{
-	uint32_t starts[DIGITS + 1] = { 0 };
-	for (size_t i = 0; i < count; i++)
-		starts[(from[i].address >> shift) % DIGITS + 1]++;
-	for (size_t digit = 1; digit < DIGITS; digit++)
-		starts[digit] += starts[digit - 1];
-	for (size_t i = 0; i < count; i++)
-		to[starts[(from[i].address >> shift) % DIGITS]++] = from[i];
-}
-
 void symbol_table_sort(struct symbol_table *table)
 {
 	struct symbol *symbols = table->symbols.items;
@@ -52,26 +34,15 @@ void symbol_table_sort(struct symbol_table *table)
 	if (was_sorted)
 		return;
 
-	struct sort_key *storage = reallocate(NULL, 2 * count, sizeof(*storage));
-	struct sort_key *keys = storage, *spare = storage + count;
-	uint64_t varying_bits = 0;
-	for (uint32_t i = 0; i < count; i++) {
-		keys[i] = (struct sort_key){ symbols[i].address, i };
-		varying_bits |= symbols[i].address ^ symbols[0].address;
-	}
-	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-		if (!((varying_bits >> shift) % DIGITS))
-			continue;
-		struct sort_key *sorted = spare;
-		sort_by_digit(keys, sorted, count, shift);
-		spare = keys;
-		keys = sorted;
-	}
+	struct keyed_index *keys = reallocate(NULL, 2 * count, sizeof(*keys));
+	for (uint32_t i = 0; i < count; i++)
+		keys[i] = (struct keyed_index){ symbols[i].address, i };
+	radix_sort(keys, keys + count, count);
 	table->symbols.items = reallocate(NULL, count, sizeof(*symbols));
 	table->symbols.capacity = count;
 	for (size_t i = 0; i < count; i++)
 		table->symbols.items[i] = symbols[keys[i].index];
-	free(storage);
+	free(keys);
 	free(symbols);
 }
 

@@ -46,7 +46,7 @@ static inline bool record_source_next(struct record_source *source, struct recor
 	/* A mapped file comes straight from memory, and the CPU does not load ahead across pages. */
 #pragma GCC unroll 8
 	for (size_t at = 0; at < LOADED_SIZE; at += CACHE_LINE)
-		__builtin_prefetch(bytes.at + LOOK_AHEAD + at);
+		prefetch(bytes.at + LOOK_AHEAD + at);
 	record->body = text_between(bytes.at + RECORD_HEADER_SIZE, bytes.at + size);
 	record->offset = source->record_offset = source->offset;
 	source->offset += size;

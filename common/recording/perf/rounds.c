@@ -152,7 +152,7 @@ bool rounds_take(struct rounds *rounds, struct record *record)
 	if (rounds->taken == rounds->released)
 		return false;
 	if (rounds->taken + PREFETCH_DISTANCE < rounds->released)
-		__builtin_prefetch(rounds->held.items[rounds->taken + PREFETCH_DISTANCE].copy);
+		prefetch(rounds->held.items[rounds->taken + PREFETCH_DISTANCE].copy);
 	const struct held_copy *copy = rounds->held.items[rounds->taken++].copy;
 	*record =
 		(struct record){ copy->type, copy->misc, copy->offset, { copy->body, copy->size } };

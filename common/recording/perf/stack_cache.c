@@ -162,7 +162,7 @@ static inline struct probe start_probe(struct stack_cache *cache, const struct l
 	if (map && recorded < PERF_CONTEXT_MAX)
 		probe = (struct probe){ ip - map->bias, map, map->frame_file + 1, 0 };
 	probe.hash = (uint32_t)hash_of(probe.address, probe.file_plus_one);
-	__builtin_prefetch(&cache->entries[probe.hash & cache->mask]);
+	prefetch(&cache->entries[probe.hash & cache->mask]);
 	return probe;
 }
 
