@@ -22,6 +22,16 @@ static inline void prefetch(const void *address)
 	__asm__ volatile("");
 }
 
+enum { CACHE_LINE = 64 };
+
+/* The same for a few lines, of a constant size in all. */
+static inline void prefetch_bytes(const void *address, size_t size)
+{
+#pragma GCC unroll 8
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		prefetch((const char *)address + at);
+}
+
 /* Zeroed; release with free(). */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,10 +1,15 @@
 #include "recording/backlog.h"
 
+/* The backlog outgrows the CPU's cache, so both its ends are loaded this many samples ahead. */
+enum { AHEAD = 3, USUAL_DEPTH = 48 };
+
 static size_t push_stack(frame_list *stacks, const frame_id *frames, size_t depth)
 {
 	ARRAY_RESERVE(*stacks, stacks->count + depth);
 	memcpy(stacks->items + stacks->count, frames, depth * sizeof(*frames));
 	stacks->count += depth;
+	if (stacks->count + AHEAD * USUAL_DEPTH < stacks->capacity)
+		prefetch_bytes(stacks->items + stacks->count + (AHEAD - 1) * USUAL_DEPTH, USUAL_DEPTH * sizeof(*frames));
 	return stacks->count - depth;
 }
 
@@ -14,6 +19,8 @@ void backlog_add(struct backlog *backlog, const struct moment *moment)
 	if (!moment->is_switch)
 		held.stack_at =
 			push_stack(&backlog->stacks, moment->sample.frames, moment->sample.depth);
+	if (backlog->held.count + AHEAD < backlog->held.capacity)
+		prefetch_bytes(backlog->held.items + backlog->held.count + AHEAD, sizeof(held));
 	backlog->is_disordered |= moment->time < backlog->latest;
 	backlog->latest = MAX(backlog->latest, moment->time);
 	ARRAY_PUSH(backlog->held, held);
@@ -66,7 +73,11 @@ const struct moment *backlog_take(struct backlog *backlog, uint64_t until)
 		drop_taken(backlog);
 		return NULL;
 	}
-	backlog->taken++;
+	if (++backlog->taken + 2 * AHEAD < backlog->held.count) {
+		prefetch_bytes(held + 2 * AHEAD, sizeof(*held));
+		if (!held[AHEAD].moment.is_switch)
+		prefetch_bytes(stack_of(backlog, held + AHEAD), USUAL_DEPTH * sizeof(frame_id));
+	}
 	if (!held->moment.is_switch)
 		held->moment.sample.frames = stack_of(backlog, held);
 	return &held->moment;

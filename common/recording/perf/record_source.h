@@ -32,7 +32,7 @@ bool record_source_next_any(struct record_source *source, struct record *record)
  */
 static inline bool record_source_next(struct record_source *source, struct record *record)
 {
-	enum { LOOK_AHEAD = 1024, LOADED_SIZE = 512, CACHE_LINE = 64 };
+	enum { LOOK_AHEAD = 1024, LOADED_SIZE = 512 };
 	struct text bytes = input_buffered(source->input);
 	if (source->unpacker || bytes.size < LOOK_AHEAD + LOADED_SIZE)
 		return record_source_next_any(source, record);
@@ -44,9 +44,7 @@ static inline bool record_source_next(struct record_source *source, struct recor
 	    size > MIN(bytes.size, source->end - source->offset))
 		return record_source_next_any(source, record);
 	/* A mapped file comes straight from memory, and the CPU does not load ahead across pages. */
-#pragma GCC unroll 8
-	for (size_t at = 0; at < LOADED_SIZE; at += CACHE_LINE)
-		prefetch(bytes.at + LOOK_AHEAD + at);
+	prefetch_bytes(bytes.at + LOOK_AHEAD, LOADED_SIZE);
 	record->body = text_between(bytes.at + RECORD_HEADER_SIZE, bytes.at + size);
 	record->offset = source->record_offset = source->offset;
 	source->offset += size;

@@ -1,6 +1,6 @@
 #include "recording/perf/rounds.h"
 
-enum { BLOCK_SIZE = 256 << 10, PREFETCH_DISTANCE = 4 };
+enum { BLOCK_SIZE = 256 << 10, PREFETCH_DISTANCE = 4, USUAL_RECORD_SIZE = 384 };
 
 /*
  * Records are copied once, into blocks that are used again as soon as they are empty. A body that
@@ -151,8 +151,11 @@ bool rounds_take(struct rounds *rounds, struct record *record)
 {
 	if (rounds->taken == rounds->released)
 		return false;
-	if (rounds->taken + PREFETCH_DISTANCE < rounds->released)
-		prefetch(rounds->held.items[rounds->taken + PREFETCH_DISTANCE].copy);
+	if (rounds->taken + 2 * PREFETCH_DISTANCE < rounds->released) {
+		const struct held_record *next = &rounds->held.items[rounds->taken];
+		prefetch(next[2 * PREFETCH_DISTANCE].copy);
+		prefetch_bytes(next[PREFETCH_DISTANCE].copy->body, USUAL_RECORD_SIZE);
+	}
 	const struct held_copy *copy = rounds->held.items[rounds->taken++].copy;
 	*record =
 		(struct record){ copy->type, copy->misc, copy->offset, { copy->body, copy->size } };
