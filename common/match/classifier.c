@@ -1,6 +1,7 @@
 #include "match/classifier.h"
 
 #include "stream/fields.h"
+#include "stream/lane.h"
 #include "stream/memo.h"
 #include "stream/record.h"
 
@@ -9,7 +10,14 @@ enum { NO_RULE = UINT32_MAX };
 /* What the rules make of one frame. */
 struct ruling {
 	frame_id frame;
+	fields_id fields; /* the frame's, with its classes */
 	uint32_t first_rule;
+};
+
+/* A thread's last stack, and what the rules made of it. */
+struct ruled_lane {
+	struct tail given, ruled;
+	ARRAY(uint32_t) deciders; /* [N] is the rule that decides the N frames at the root */
 };
 
 struct classifier {
@@ -19,7 +27,9 @@ struct classifier {
 	struct text label;
 	key_id sample_key, frame_key;
 	bool is_frame_only;
-	struct memo ruled_frames, first_rules; /* by frame; the former plus one */
+	struct memo rulings; /* two for each frame: the ruled frame plus one, and its first rule */
+	uint64_t lane_epoch;
+	struct ruled_lane lanes[LANE_COUNT];
 	uint64_t context_epoch;
 	struct tuple_table outcomes; /* (context, rule) */
 	ARRAY(context_id) labelled;  /* by outcome */
@@ -47,8 +57,12 @@ struct classifier *classifier_create(struct stream_reader *reader, const struct 
 
 void classifier_destroy(struct classifier *classifier)
 {
-	memo_release(&classifier->ruled_frames);
-	memo_release(&classifier->first_rules);
+	memo_release(&classifier->rulings);
+	for (size_t i = 0; i < LANE_COUNT; i++) {
+		free(classifier->lanes[i].given.storage);
+		free(classifier->lanes[i].ruled.storage);
+		free(classifier->lanes[i].deciders.items);
+	}
 	tuple_table_release(&classifier->outcomes);
 	free(classifier->labelled.items);
 	free(classifier->frames.items);
@@ -96,13 +110,25 @@ static void apply_rule(const struct classifier *classifier, struct ruling *rulin
 	struct dictionary *dictionary = classifier->dictionary;
 	bool takes_one = classifier->rules->policy == POLICY_NEAREST;
 	ruling->first_rule = MIN(ruling->first_rule, rule);
-	struct frame frame = *frame_of(dictionary, ruling->frame);
 	name_id name = class_of_rule(classifier, rule);
-	if (takes_one ? fields_find(dictionary, frame.fields, classifier->frame_key) != 0
-		      : fields_contain(dictionary, frame.fields, classifier->frame_key, name))
-		return;
-	frame.fields = fields_append(dictionary, frame.fields, classifier->frame_key, name);
-	ruling->frame = intern_frame(dictionary, frame);
+	if (takes_one ? !fields_find(dictionary, ruling->fields, classifier->frame_key)
+		      : !fields_contain(dictionary, ruling->fields, classifier->frame_key, name))
+		ruling->fields = fields_append(dictionary, ruling->fields, classifier->frame_key, name);
+}
+
+static struct ruling start_ruling(const struct dictionary *dictionary, frame_id frame)
+{
+	return (struct ruling){ frame, frame_of(dictionary, frame)->fields, NO_RULE };
+}
+
+/* `add` is intern_frame() or append_frame(). */
+static frame_id ruled_frame(struct dictionary *dictionary, struct ruling ruling, frame_id (*add)(struct dictionary *, struct frame))
+{
+	struct frame frame = *frame_of(dictionary, ruling.frame);
+	if (frame.fields == ruling.fields)
+		return ruling.frame;
+	frame.fields = ruling.fields;
+	return add(dictionary, frame);
 }
 
 /* Whether frames further from the leaf can no longer change the deciding rule. */
@@ -111,15 +137,16 @@ static bool is_decided(const struct classifier *classifier, uint32_t rule)
 	return rule != NO_RULE && classifier->rules->policy == POLICY_NEAREST;
 }
 
-/* Fills classifier->frames, and returns the deciding rule. */
-static uint32_t rule_on_stack(struct classifier *classifier, const struct sample *sample)
+/* Replaces the frames, and returns the deciding rule. */
+static uint32_t rule_on_stack(struct classifier *classifier, struct sample *sample)
 {
 	const struct rules *rules = classifier->rules;
+	ARRAY_EXTEND(classifier->frames, sample->depth);
 	ARRAY_EXTEND(classifier->stack, sample->depth);
 	ARRAY_EXTEND(classifier->is_skipped, sample->depth);
 	bool *is_skipped = classifier->is_skipped.items;
 	for (size_t i = 0; i < sample->depth; i++) {
-		classifier->stack.items[i] = (struct ruling){ sample->frames[i], NO_RULE };
+		classifier->stack.items[i] = start_ruling(classifier->dictionary, sample->frames[i]);
 		is_skipped[i] = false;
 	}
 	for (size_t skip = 0; skip < rules->skips.count; skip++) {
@@ -135,17 +162,18 @@ static uint32_t rule_on_stack(struct classifier *classifier, const struct sample
 	}
 	uint32_t rule = NO_RULE;
 	for (size_t i = 0; i < sample->depth; i++) {
-		classifier->frames.items[i] = classifier->stack.items[i].frame;
+		classifier->frames.items[i] = ruled_frame(classifier->dictionary, classifier->stack.items[i], intern_frame);
 		if (!is_decided(classifier, rule))
 			rule = MIN(rule, classifier->stack.items[i].first_rule);
 	}
+	sample->frames = classifier->frames.items;
 	return rule;
 }
 
 static struct ruling rule_on_frame(const struct classifier *classifier, frame_id frame)
 {
 	const struct rules *rules = classifier->rules;
-	struct ruling ruling = { frame, NO_RULE };
+	struct ruling ruling = start_ruling(classifier->dictionary, frame);
 	bool is_skipped = false;
 	for (size_t skip = 0; skip < rules->skips.count; skip++)
 		is_skipped |= pattern_matches_frame(rules->skips.items[skip].pattern, frame);
@@ -155,27 +183,47 @@ static struct ruling rule_on_frame(const struct classifier *classifier, frame_id
 	return ruling;
 }
 
-/* Fast path of rule_on_stack(), for rules that test frames alone. */
-static uint32_t recall_stack(struct classifier *classifier, const struct sample *sample)
+static struct ruled_lane *lane_of(struct classifier *classifier, context_id context)
 {
 	const struct dictionary *dictionary = classifier->dictionary;
-	size_t count = dictionary->frames.count, depth = sample->depth;
-	uint32_t *ruled = memo_values(&classifier->ruled_frames, dictionary, count);
-	uint32_t *first_rules = memo_values(&classifier->first_rules, dictionary, count);
-	const frame_id *from = sample->frames;
-	frame_id *to = classifier->frames.items;
-	prefetch(&first_rules[from[0]]);
-	for (size_t i = 0; i < depth; i++) {
-		if (!ruled[from[i]]) {
-			struct ruling ruling = rule_on_frame(classifier, from[i]);
-			ruled[from[i]] = ruling.frame + 1;
-			first_rules[from[i]] = ruling.first_rule;
+	for (size_t i = 0; classifier->lane_epoch != dictionary->epoch && i < LANE_COUNT; i++)
+		classifier->lanes[i].given.size = 0;
+	classifier->lane_epoch = dictionary->epoch;
+	return &classifier->lanes[lane_index(context_of(dictionary, context))];
+}
+
+/*
+ * Fast path of rule_on_stack(), for rules that test frames alone. Each frame is ruled on once, and
+ * the root side that repeats the thread's last stack is not looked at.
+ */
+static uint32_t recall_stack(struct classifier *classifier, struct sample *sample)
+{
+	struct dictionary *dictionary = classifier->dictionary;
+	uint32_t *rulings = memo_values(&classifier->rulings, dictionary, 2 * dictionary->frames.count);
+	const frame_id *given = sample->frames;
+	prefetch(rulings + 2 * (size_t)given[0]);
+	struct ruled_lane *lane = lane_of(classifier, sample->context);
+	size_t depth = sample->depth, kept = tail_take_stack(&lane->given, given, depth);
+	frame_id *ruled = tail_resize(&lane->ruled, kept * sizeof(frame_id), depth * sizeof(frame_id));
+	ARRAY_RESERVE(lane->deciders, depth + 1);
+	uint32_t *deciders = lane->deciders.items;
+	deciders[0] = NO_RULE;
+	uint32_t rule = deciders[kept];
+	bool takes_nearest = classifier->rules->policy == POLICY_NEAREST;
+	for (size_t i = depth - kept; i--;) {
+		uint32_t *known = rulings + 2 * (size_t)given[i];
+		if (!known[0]) {
+			struct ruling ruling = rule_on_frame(classifier, given[i]);
+			known[0] = ruled_frame(dictionary, ruling, append_frame) + 1;
+			known[1] = ruling.first_rule;
 		}
-		to[i] = ruled[from[i]] - 1;
+		ruled[i] = known[0] - 1;
+		/* As is_decided(), without a branch, which could not be predicted. */
+		uint32_t first = known[1], overruled = -(uint32_t)(takes_nearest & (first != NO_RULE));
+		rule = MIN(rule | overruled, first);
+		deciders[depth - i] = rule;
 	}
-	uint32_t rule = NO_RULE;
-	for (size_t i = 0; i < depth && !is_decided(classifier, rule); i++)
-		rule = MIN(rule, first_rules[from[i]]);
+	sample->frames = ruled;
 	return rule;
 }
 
@@ -218,10 +266,8 @@ static context_id label_context(struct classifier *classifier, context_id id, ui
 
 int classify(struct classifier *classifier, struct sample *sample)
 {
-	ARRAY_EXTEND(classifier->frames, sample->depth);
 	uint32_t rule =
 		(classifier->is_frame_only ? recall_stack : rule_on_stack)(classifier, sample);
-	sample->frames = classifier->frames.items;
 	if (is_already_classified(classifier, sample->context))
 		return DECIDED_EARLIER;
 	sample->context = label_context(classifier, sample->context, rule);

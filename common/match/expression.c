@@ -57,9 +57,9 @@ static bool literal_matches(const struct literal *literal, struct text text)
 	if (size > text.size || (literal->at_start && literal->at_end && size != text.size))
 		return false;
 	if (literal->at_start)
-		text.size = size;
-	else if (literal->at_end)
-		text = text_after(text, text.size - size);
+		return text_equal((struct text){ text.at, size }, literal->text);
+	if (literal->at_end)
+		return text_equal(text_after(text, text.size - size), literal->text);
 	return memmem(text.at, text.size, literal->text.at, size) != NULL;
 }
 

@@ -35,6 +35,8 @@ void spool_write(struct spool *spool, const struct stream_item *item)
 bool spool_read(struct spool *spool, struct stream_item *item)
 {
 	if (!spool->reader) {
+		/* Else every frame would be there twice. */
+		dictionary_reset(spool->dictionary);
 		lseek(spool->fd, 0, SEEK_SET);
 		spool->input = input_from_fd(spool->fd, temporary_description());
 		spool->reader = stream_reader_over(spool->input, spool->dictionary);

@@ -1,6 +1,6 @@
 /*
  * Holds one segment in TMPDIR, for filters that must see its end before they write its start.
- * Replaying may reset the dictionary, which is safe once the segment has been read to its end.
+ * Replaying resets the dictionary, which is safe once the segment has been read to its end.
  */
 #pragma once
 

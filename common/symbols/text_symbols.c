@@ -2,13 +2,30 @@
 
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/utf8.h"
 #include "symbols/range_map.h"
+
+/* Fast path of add_kallsyms_line(), for "ffffffff81000000 T _stext" just so. False for any other. */
+static bool add_usual_line(struct symbol_table *table, struct text line)
+{
+	enum { NAME_AT = HEX_MAX_SIZE + 3 };
+	uint64_t address;
+	if (line.size <= NAME_AT || get_hex(line.at, &address) != HEX_MAX_SIZE || !address)
+		return false;
+	const char *type = line.at + HEX_MAX_SIZE + 1;
+	struct text name = text_after(line, NAME_AT);
+	if (type[-1] != ' ' || (*type != 'T' && *type != 't') || type[1] != ' ' ||
+	    utf8_plain_size(name) != name.size || memchr(name.at, ' ', name.size))
+		return false;
+	symbol_table_add(table, address, 0, name);
+	return true;
+}
 
 /* "ffffffffc0a01000 t ext4_read\t[ext4]" */
 static void add_kallsyms_line(struct symbol_table *table, struct text line, struct buffer *scratch)
 {
 	uint64_t address;
-	if (!parse_hex(text_take_word(&line), &address) || !address)
+	if (add_usual_line(table, line) || !parse_hex(text_take_word(&line), &address) || !address)
 		return;
 	struct text type = text_take_word(&line);
 	struct text name = text_take_word(&line);
