@@ -8,6 +8,8 @@ enum { MOST_DEFINITIONS = 1 << 19, MOST_NAME_BYTES = 32 << 20 };
 /* Room for a line's numbers. */
 enum { LINE_ROOM = 192 };
 
+enum { CODES_PER_BLOCK = 32, BLOCK_SIZE = CODES_PER_BLOCK * FRAME_CODE_SIZE };
+
 struct writing {
 	struct compact_writer *writer;
 	const struct dictionary *dictionary;
@@ -158,16 +160,18 @@ static void update_repeats(const struct writing *writing, const struct sample *s
 }
 
 /* Defines those of the frames that are new, and returns the codes of all. */
-static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames, size_t count)
+static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames, size_t count, frame_id *copies)
 {
 	struct compact_writer *writer = writing->writer;
 	uint32_t *known = writer->frames.memo.values.items;
-	ARRAY_RESERVE(writer->codes, count + 1);
+	ARRAY_RESERVE(writer->codes, count + CODES_PER_BLOCK);
 	uint32_t *codes = writer->codes.items;
 	for (size_t i = 0; i < count; i++) {
-		codes[i] = known[frames[i]];
-		if (__builtin_expect(!codes[i], 0))
-			codes[i] = known[frames[i]] = define_frame(writing, frames[i]);
+		frame_id frame = copies[i] = frames[i];
+		uint32_t code = known[frame];
+		if (__builtin_expect(!code, false))
+			code = known[frame] = define_frame(writing, frame);
+		codes[i] = code;
 	}
 	return codes;
 }
@@ -184,15 +188,20 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 	/* The leaf's code is the likeliest to miss the cache. */
 	prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) + sample->frames[0]);
 	update_repeats(&writing, sample);
-	size_t kept = tail_take_stack(&writer->lanes[repeats->lane], sample->frames, sample->depth);
+	struct tail *lane = &writer->lanes[repeats->lane];
+	struct text stack = { (const char *)sample->frames, sample->depth * sizeof(frame_id) };
+	size_t kept = common_suffix_size(tail_text(lane), stack) / sizeof(frame_id);
 	size_t added = sample->depth - kept;
-	struct text codes = { (const char *)code_frames(&writing, sample->frames, added), added * FRAME_CODE_SIZE };
+	const uint32_t *codes = code_frames(&writing, sample->frames, added, tail_resize(lane, kept * sizeof(frame_id), stack.size));
 
-	char *at = buffer_reserve(out, LINE_ROOM + codes.size);
+	char *at = buffer_reserve(out, LINE_ROOM + BLOCK_SIZE + added * FRAME_CODE_SIZE);
 	at = (char *)memcpy(at, repeats->start, HEX_MAX_SIZE) + repeats->start_size;
 	at = sample->time == NO_TIME ? put_text(at, TEXT("- ")) : put_number(at, sample->time, ' ');
 	at = (char *)memcpy(at, repeats->weight_digits, HEX_MAX_SIZE) + repeats->weight_size;
-	end_line(out, put_number(put_counts(at, sample), kept, ':'), codes);
+	at = put_number(put_counts(at, sample), kept, ':');
+	for (size_t i = 0; i < added; i += CODES_PER_BLOCK)
+		memcpy(at + i * FRAME_CODE_SIZE, codes + i, BLOCK_SIZE);
+	end_line(out, at + added * FRAME_CODE_SIZE, TEXT(""));
 }
 
 void compact_writer_release(struct compact_writer *writer)

@@ -4,15 +4,6 @@
 #include "stream/fields.h"
 #include "stream/record.h"
 
-/* Large enough for a big program's hot code, small enough for a few tens of MB. */
-enum {
-	FULL_FRAMES = 1 << 19,
-	FULL_FIELDS = 1 << 18,
-	FULL_CONTEXTS = 1 << 16,
-	FULL_NAMES = 1 << 19,
-	FULL_NAME_BYTES = 32 << 20,
-};
-
 static void start_epoch(struct dictionary *dictionary)
 {
 	struct field none = { .previous = UINT32_MAX };
@@ -48,14 +39,6 @@ void dictionary_destroy(struct dictionary *dictionary)
 	free(dictionary->key_is_used.items);
 	free(dictionary->field_counts.items);
 	free(dictionary);
-}
-
-bool dictionary_is_full(const struct dictionary *dictionary)
-{
-	return dictionary->frames.count >= FULL_FRAMES || dictionary->fields.count >= FULL_FIELDS ||
-	       dictionary->contexts.count >= FULL_CONTEXTS ||
-	       dictionary->names.strings.count >= FULL_NAMES ||
-	       dictionary->names.bytes >= FULL_NAME_BYTES;
 }
 
 void dictionary_reset(struct dictionary *dictionary)

@@ -49,7 +49,23 @@ struct dictionary {
 struct dictionary *dictionary_create(void);
 void dictionary_destroy(struct dictionary *dictionary);
 
-bool dictionary_is_full(const struct dictionary *dictionary);
+/* Large enough for a big program's hot code, small enough for a few tens of MB. */
+enum {
+	FULL_FRAMES = 1 << 19,
+	FULL_FIELDS = 1 << 18,
+	FULL_CONTEXTS = 1 << 16,
+	FULL_NAMES = 1 << 19,
+	FULL_NAME_BYTES = 32 << 20,
+};
+
+static inline bool dictionary_is_full(const struct dictionary *dictionary)
+{
+	return dictionary->frames.count >= FULL_FRAMES || dictionary->fields.count >= FULL_FIELDS ||
+	       dictionary->contexts.count >= FULL_CONTEXTS ||
+	       dictionary->names.strings.count >= FULL_NAMES ||
+	       dictionary->names.bytes >= FULL_NAME_BYTES;
+}
+
 void dictionary_reset(struct dictionary *dictionary);
 
 /* For a value that is already fit for a stream: one line, without trailing blanks. */

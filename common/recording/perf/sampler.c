@@ -55,7 +55,7 @@ static name_id intern_thread_name(struct sampler *sampler, const struct thread *
 	return intern_name(dictionary, buffer_text(&sampler->name));
 }
 
-static context_id context_for(struct sampler *sampler, struct thread *thread,
+static context_id change_context(struct sampler *sampler, struct thread *thread,
 			      const struct event *event, int64_t cpu)
 {
 	struct dictionary *dictionary = sampler->namer.dictionary;
@@ -63,8 +63,6 @@ static context_id context_for(struct sampler *sampler, struct thread *thread,
 	struct context context = EMPTY_CONTEXT;
 	if (thread->context_epoch == dictionary->epoch) {
 		context = *context_of(dictionary, thread->context);
-		if (context.cpu == cpu && thread->context_event == event_index)
-			return thread->context;
 	} else if (event->sample_type & PERF_SAMPLE_TID || event->is_summed_wait) {
 		context.pid = thread->pid;
 		context.tid = thread->tid;
@@ -79,7 +77,15 @@ static context_id context_for(struct sampler *sampler, struct thread *thread,
 	return thread->context = intern_context(dictionary, context);
 }
 
-static struct address_space *user_space_of(struct thread *thread, const struct call_chain *chain)
+static inline context_id context_for(struct sampler *sampler, struct thread *thread, const struct event *event, int64_t cpu)
+{
+	const struct dictionary *dictionary = sampler->namer.dictionary;
+	bool is_same = thread->context_epoch == dictionary->epoch && context_of(dictionary, thread->context)->cpu == cpu &&
+		event == &sampler->machine->description->events.list.items[thread->context_event];
+	return is_same ? thread->context : change_context(sampler, thread, event, cpu);
+}
+
+static inline struct address_space *user_space_of(struct thread *thread, const struct call_chain *chain)
 {
 	if (!thread->former_space || !chain->user.is_present)
 		return thread->space;
@@ -127,7 +133,7 @@ static uint64_t start_of_wait(uint64_t end, uint64_t duration)
 	return end >= FIRST_MADE_UP_TIME || duration > end ? NO_TIME : end - duration;
 }
 
-static void emit(struct sampler *sampler, const struct event *event,
+__attribute__((always_inline)) static inline void emit(struct sampler *sampler, const struct event *event,
 		 const struct sample_fields *fields, struct call_chain *chain)
 {
 	struct machine *machine = sampler->machine;
@@ -155,7 +161,7 @@ static void emit(struct sampler *sampler, const struct event *event,
 }
 
 /* Returns the sample's event, or NULL when the record is too short. */
-static const struct event *parse(struct sampler *sampler, const struct record *record,
+__attribute__((always_inline)) static inline const struct event *parse(struct sampler *sampler, const struct record *record,
 				 struct sample_fields *fields, struct call_chain *chain)
 {
 	struct description *description = sampler->machine->description;

@@ -188,7 +188,7 @@ static uint32_t hot_tag(struct stack_cache *cache, const struct lookup *lookup)
 
 /* Hot callers first; then the others in two passes, so that the table's cache misses overlap. */
 static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
-			 struct words callers, place *places)
+			 struct words callers, place *places, uint64_t *copies)
 {
 	const uint64_t mask = lookup->is_stepped ? UINT64_MAX : cache->return_address_mask;
 	const uint64_t step = !lookup->is_stepped;
@@ -200,6 +200,7 @@ static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
 			uint64_t recorded = word_at(callers, at);
 			const struct hot_caller *hot = hot_caller_for(cache, recorded);
 			places[at] = hot->place;
+			copies[at] = htole64(recorded);
 			if (__builtin_expect(hot->address == recorded && hot->tag == tag, true))
 				continue;
 			if (count == BATCH_SIZE)
@@ -231,14 +232,11 @@ static size_t replace_callers(struct recent_stack *recent, const struct call_cha
 			      uint64_t stamp)
 {
 	struct words callers = chain->user.callers;
-	uint64_t *stored = recent->callers + recent->capacity - callers.count;
 	bool may_share = recent->stamp == stamp && recent->is_stepped == chain->user_is_stepped;
 	size_t old_count = may_share ? recent->caller_count : 0;
 	struct text old = { (const char *)(recent->callers + recent->capacity - old_count), old_count * sizeof(uint64_t) };
 	size_t shared = common_suffix_size(old, (struct text){ callers.at, callers.count * sizeof(uint64_t) });
 	size_t fresh = callers.count - shared / sizeof(uint64_t);
-	if (fresh)
-		memcpy(stored, callers.at, fresh * sizeof(uint64_t));
 	recent->stamp = stamp;
 	recent->caller_count = callers.count;
 	recent->is_stepped = chain->user_is_stepped;
@@ -253,19 +251,19 @@ static void name_user_part(struct stack_cache *cache, const struct lookup *looku
 {
 	struct probe ip = start_probe(cache, lookup, chain->user.ip, chain->user.ip);
 	size_t fresh = replace_callers(recent, chain, lookup->space->stamp);
-	name_callers(cache, lookup, words_between(chain->user.callers, 0, fresh), places + 1);
+	name_callers(cache, lookup, words_between(chain->user.callers, 0, fresh), places + 1, recent->callers + recent->capacity - chain->user.callers.count);
 	places[0] = finish_probe(cache, &ip);
 }
 
 static void name_kernel_part(struct stack_cache *cache, const struct call_chain *chain,
-			     place *places)
+			     place *places, uint64_t *copies)
 {
 	struct lookup lookup = {
 		.space = chain->kernel_is_foreign ? &cache->no_space : cache->kernel_space,
 		.is_stepped = cache->namer->binaries.description->is_simpleperf,
 	};
 	struct probe ip = start_probe(cache, &lookup, chain->kernel.ip, chain->kernel.ip);
-	name_callers(cache, &lookup, chain->kernel.callers, places + 1);
+	name_callers(cache, &lookup, chain->kernel.callers, places + 1, copies);
 	places[0] = finish_probe(cache, &ip);
 }
 
@@ -303,7 +301,7 @@ void stack_cache_name(struct stack_cache *cache, const struct call_chain *chain,
 	else
 		recent->stamp = 0;
 	if (kernel_depth)
-		name_kernel_part(cache, chain, places);
+		name_kernel_part(cache, chain, places, recent->callers);
 	else if (!chain->user.is_present)
 		places[0] = intern_empty_frame(namer->dictionary);
 

@@ -30,7 +30,7 @@ static void grow(struct threads *threads)
 }
 
 /* The link that points to the thread, or to NULL. */
-static struct thread **link_to(struct threads *threads, int32_t tid)
+static inline struct thread **link_to(struct threads *threads, int32_t tid)
 {
 	if (!threads->buckets)
 		grow(threads);
@@ -107,7 +107,7 @@ static struct thread *add_process(struct threads *threads, int32_t pid)
 			  with_symbol_map(threads, space, pid), NULL);
 }
 
-static struct thread *find(struct threads *threads, int32_t pid, int32_t tid)
+static inline struct thread *find(struct threads *threads, int32_t pid, int32_t tid)
 {
 	struct thread *thread = *link_to(threads, tid);
 	return thread && thread->pid == pid ? thread : NULL;
