@@ -31,7 +31,21 @@ static const struct command command = {
 	.tables = { options, stream_io_options, stream_encoding_options },
 };
 
-static struct sink_settings chosen_sink_settings(void)
+/* Large enough to repay a second thread, and none live, which needs each sample written at once. */
+static bool are_large_files(struct arguments files)
+{
+	enum { LARGE = 4 << 20 };
+	uint64_t total = 0;
+	for (size_t i = 0; i < files.count; i++) {
+		uint64_t size;
+		if (!input_file_size(files.items[i], &size))
+			return false;
+		total += size;
+	}
+	return total >= LARGE;
+}
+
+static struct sink_settings chosen_sink_settings(struct arguments files)
 {
 	if (settings.info && settings.report_sample)
 		fail("--info and --report-sample each replace the stream; pass only one");
@@ -45,6 +59,7 @@ static struct sink_settings chosen_sink_settings(void)
 		.keeps_encoding = !stream_settings.compact && !stream_settings.text &&
 				  !settings.report_sample,
 		.allow_truncated = stream_settings.allow_truncated,
+		.may_write_behind = are_large_files(files),
 		.sort_bytes = DEFAULT_SORT_BYTES,
 	};
 }
@@ -61,11 +76,11 @@ static void warn_of_idle_options(const char *name, const struct format *format)
 			name, format->name);
 }
 
-static void decode(const char *path, struct output *output, struct sink *sink)
+static void decode(const char *path, struct output *waiter, struct sink *sink)
 {
 	struct input *input = input_open(path);
 	input->allow_truncated = settings.allow_truncated;
-	input->waiter = output;
+	input->waiter = waiter;
 	const struct format *format = format_of(input);
 	if (format->is_symbolized)
 		warn_of_idle_options(input->name, format);
@@ -76,8 +91,8 @@ static void decode(const char *path, struct output *output, struct sink *sink)
 
 int main(int argc, char **argv)
 {
-	struct arguments files = options_parse(&command, argc, argv);
-	struct sink_settings sink_settings = chosen_sink_settings();
+	struct arguments files = operands_or_standard_input(options_parse(&command, argc, argv));
+	struct sink_settings sink_settings = chosen_sink_settings(files);
 	settings.allow_truncated = stream_settings.allow_truncated;
 	settings.kallsyms = finder_settings.kallsyms;
 	finder_settings.like_simpleperf = settings.report_sample;
@@ -85,10 +100,8 @@ int main(int argc, char **argv)
 	struct output *output = output_open(stream_settings.output);
 	struct sink *sink = sink_create(output, sink_settings);
 
-	if (!files.count)
-		decode("-", output, sink);
 	for (size_t i = 0; i < files.count; i++)
-		decode(files.items[i], output, sink);
+		decode(files.items[i], sink_settings.may_write_behind ? NULL : output, sink);
 
 	sink_finish(sink);
 	output_close(output);

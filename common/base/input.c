@@ -161,6 +161,15 @@ struct input *input_open(const char *path)
 	return input;
 }
 
+bool input_file_size(const char *path, uint64_t *size)
+{
+	struct stat status;
+	if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status))
+		return false;
+	*size = (uint64_t)status.st_size;
+	return S_ISREG(status.st_mode);
+}
+
 void input_close(struct input *input)
 {
 	if (input->owns_fd)

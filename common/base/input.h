@@ -34,6 +34,9 @@ struct input *input_from_fd(int fd, const char *name);
 struct input *input_over(struct text bytes, const char *name);
 void input_close(struct input *input);
 
+/* False unless `path`, or "-", is a regular file. */
+bool input_file_size(const char *path, uint64_t *size);
+
 /* Buffers at least one more byte; false at the end. */
 bool input_read_more(struct input *input);
 

@@ -19,6 +19,7 @@ void prefer_huge_pages(void)
 {
 	enum { HUGE_PAGE = 2 << 20, HEAP = 64 << 20, LARGEST_IN_HEAP = 4 << 20 };
 	mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+	mallopt(M_ARENA_MAX, 1); /* a second thread shares this heap */
 	mallopt(M_TOP_PAD, HEAP);
 	char *start = sbrk(0);
 	void *volatile stretch = malloc(HUGE_PAGE); /* makes the heap grow by its padding */

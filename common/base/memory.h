@@ -52,6 +52,7 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t needed, 
 
 /* These take the array itself, and evaluate it more than once. */
 #define ARRAY_ITEM_SIZE(array) sizeof(__typeof__(*(array).items))
+#define ARRAY_HAS_ROOM(array) ((array).count < (array).capacity)
 #define ARRAY_RESERVE(array, needed)                                                    \
 	((void)((needed) > (array).capacity &&                                          \
 		((array).items = array_grow((array).items, &(array).capacity, (needed), \

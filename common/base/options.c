@@ -139,3 +139,9 @@ const char *operands_take(struct arguments *operands, const char *what)
 	operands->count--;
 	return *operands->items++;
 }
+
+struct arguments operands_or_standard_input(struct arguments files)
+{
+	static const char *const standard_input[] = { "-" };
+	return files.count ? files : (struct arguments){ (const char **)standard_input, 1, 0 };
+}

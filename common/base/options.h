@@ -51,3 +51,6 @@ const char *operands_take(struct arguments *operands, const char *what);
 
 /* The index of `word` in "a|b|c"; fails, naming `what`, when it is not there. */
 int options_choose(const char *what, const char *choices, const char *word);
+
+/* The files, or else "-". */
+struct arguments operands_or_standard_input(struct arguments files);

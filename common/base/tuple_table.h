@@ -28,11 +28,17 @@ static inline struct hash_slot *tuple_table_slot(struct tuple_table *table, cons
 	return slot;
 }
 
-/* Gives the key a new id, which no lookup will find. `key` must not point into the table. */
-static inline uint32_t tuple_table_append(struct tuple_table *table, const void *key, size_t size)
+/* For one more key. */
+static inline void tuple_table_make_room(struct tuple_table *table, size_t size)
 {
 	if (table->count == table->capacity || !table->keys)
 		table->keys = array_grow(table->keys, &table->capacity, table->count + 1, size);
+}
+
+/* Gives the key a new id, which no lookup will find. `key` must not point into the table. */
+static inline uint32_t tuple_table_append(struct tuple_table *table, const void *key, size_t size)
+{
+	tuple_table_make_room(table, size);
 	memcpy((char *)table->keys + table->count * size, key, size);
 	return (uint32_t)table->count++;
 }

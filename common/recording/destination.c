@@ -1,17 +1,61 @@
 #include "recording/destination.h"
 
+#include "recording/plain.h"
+#include "stream/relay.h"
+
 enum { EXACT_GAP_SAMPLES = 20000, GAP_STRIDE = 17 };
+
+struct destination {
+	struct relay *relay; /* or NULL; until it is drained, all but `summary` is its thread's */
+	struct summary summary; /* large, which keeps the threads' fields in different cache lines */
+	struct output *output;
+	struct dictionary *dictionary;
+	const struct dictionary *view; /* of it, for what may run in the relay's thread */
+	enum sink_product product;
+	struct stream_writer *writer;
+	struct gap_counter *gaps; /* of this segment; NULL while nobody needs it */
+	uint64_t on_cpu_samples;
+	struct plain plain;
+};
+
+static sample_receiver take_sample;
+
+struct destination *destination_create(struct output *output, struct dictionary *dictionary,
+				       const struct sink_settings *settings)
+{
+	struct destination *destination = NEW(struct destination);
+	destination->output = output;
+	destination->view = destination->dictionary = dictionary;
+	destination->product = settings->product;
+	if (settings->may_write_behind && settings->product == PRODUCT_STREAM) {
+		destination->relay = relay_create(dictionary, take_sample, destination);
+		destination->view = relay_view(destination->relay);
+	}
+	return destination;
+}
+
+struct summary *destination_summary(struct destination *destination)
+{
+	return &destination->summary;
+}
+
+static void catch_up(struct destination *destination)
+{
+	if (destination->relay)
+		relay_drain(destination->relay);
+}
 
 static struct gap_counter *started_gaps(struct destination *destination)
 {
 	if (!destination->gaps)
-		destination->gaps = gap_counter_create(destination->dictionary);
+		destination->gaps = gap_counter_create(destination->view);
 	return destination->gaps;
 }
 
 void destination_begin(struct destination *destination, struct text meta_info,
 		       enum stream_encoding encoding)
 {
+	catch_up(destination);
 	if (destination->product == PRODUCT_INFO) {
 		started_gaps(destination);
 		summary_add_record(&destination->summary, meta_info);
@@ -19,7 +63,7 @@ void destination_begin(struct destination *destination, struct text meta_info,
 	}
 	if (!destination->writer)
 		destination->writer = stream_writer_create(destination->output,
-							   destination->dictionary, encoding);
+							   destination->view, encoding);
 	if (destination->product == PRODUCT_REPORT_SAMPLE)
 		meta_info = plain_record(&destination->plain, meta_info);
 	stream_write_record(destination->writer, meta_info);
@@ -27,6 +71,7 @@ void destination_begin(struct destination *destination, struct text meta_info,
 
 void destination_record(struct destination *destination, struct text record)
 {
+	catch_up(destination);
 	if (destination->product == PRODUCT_STREAM)
 		stream_write_record(destination->writer, record);
 	else if (destination->product == PRODUCT_INFO)
@@ -36,6 +81,7 @@ void destination_record(struct destination *destination, struct text record)
 void destination_note_binary(struct destination *destination, struct text path,
 			     struct binary *binary)
 {
+	catch_up(destination);
 	if (destination->product != PRODUCT_REPORT_SAMPLE)
 		gap_counter_note_binary(started_gaps(destination), path, binary);
 }
@@ -47,7 +93,7 @@ void destination_note_binary(struct destination *destination, struct text path,
 static void count_gaps(struct destination *destination, const struct sample *sample)
 {
 	if (destination->product == PRODUCT_INFO || sample->weight > UINT32_MAX ||
-	    context_of(destination->dictionary, sample->context)->off_cpu ||
+	    context_of(destination->view, sample->context)->off_cpu ||
 	    ++destination->on_cpu_samples <= EXACT_GAP_SAMPLES) {
 		gap_counter_add(destination->gaps, sample);
 	} else if (destination->on_cpu_samples % GAP_STRIDE == 0) {
@@ -57,8 +103,9 @@ static void count_gaps(struct destination *destination, const struct sample *sam
 	}
 }
 
-void destination_sample(struct destination *destination, const struct sample *sample)
+static void take_sample(void *receiver, const struct sample *sample)
 {
+	struct destination *destination = receiver;
 	if (destination->gaps)
 		count_gaps(destination, sample);
 	if (destination->product == PRODUCT_STREAM) {
@@ -72,6 +119,14 @@ void destination_sample(struct destination *destination, const struct sample *sa
 	}
 }
 
+void destination_sample(struct destination *destination, const struct sample *sample)
+{
+	if (destination->relay)
+		relay_add(destination->relay, sample);
+	else
+		take_sample(destination, sample);
+}
+
 void destination_switch(struct destination *destination, const struct context_switch *change)
 {
 	if (destination->product == PRODUCT_REPORT_SAMPLE && change->kind != SWITCH_EXIT)
@@ -80,6 +135,7 @@ void destination_switch(struct destination *destination, const struct context_sw
 
 void destination_end(struct destination *destination, struct text closing)
 {
+	catch_up(destination);
 	if (closing.size && destination->product == PRODUCT_REPORT_SAMPLE)
 		closing = plain_record(&destination->plain, closing);
 	if (closing.size && destination->product == PRODUCT_INFO)
@@ -101,6 +157,9 @@ void destination_finish(struct destination *destination)
 {
 	if (destination->writer)
 		stream_writer_finish(destination->writer);
+	if (destination->relay)
+		relay_destroy(destination->relay);
 	plain_release(&destination->plain);
 	summary_clear(&destination->summary);
+	free(destination);
 }

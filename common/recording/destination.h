@@ -1,20 +1,15 @@
 /* Where the sink's finished records and samples go: a stream, simpleperf's text, or a summary. */
 #pragma once
 
-#include "recording/plain.h"
+#include "recording/sink.h"
 #include "recording/summary.h"
 
-/* Set the first three, and zero the rest. */
-struct destination {
-	struct output *output;
-	struct dictionary *dictionary;
-	enum sink_product product;
-	struct stream_writer *writer;
-	struct plain plain;
-	struct summary summary;
-	struct gap_counter *gaps; /* of this segment; NULL while nobody needs it */
-	uint64_t on_cpu_samples;
-};
+/* Both pointers are borrowed. */
+struct destination *destination_create(struct output *output, struct dictionary *dictionary,
+				       const struct sink_settings *settings);
+
+/* What --info will say about the segment. */
+struct summary *destination_summary(struct destination *destination);
 
 /* The first segment's encoding holds for the rest. */
 void destination_begin(struct destination *destination, struct text meta_info,
@@ -27,4 +22,5 @@ void destination_sample(struct destination *destination, const struct sample *sa
 void destination_switch(struct destination *destination, const struct context_switch *change);
 /* `closing` is the `lost_situation:` record, or empty to leave the segment unclosed. */
 void destination_end(struct destination *destination, struct text closing);
+/* Call it only on success. Closes the stream and frees the destination. */
 void destination_finish(struct destination *destination);

@@ -3,6 +3,7 @@
 
 #include "recording/ordering.h"
 #include "recording/waits.h"
+#include "stream/closing.h"
 #include "stream/record.h"
 
 enum { CHECKPOINTS_PER_PROGRESS = 4096 };
@@ -22,7 +23,8 @@ struct sink {
 	const char *input, *format;
 	struct dictionary *dictionary;
 	struct ordering ordering;
-	struct destination destination;
+	struct output *output;
+	struct destination *destination;
 	struct open_segment segment;
 	bool shows_progress;
 	uint64_t checkpoints, no_reset_before;
@@ -47,7 +49,7 @@ static void deliver_switch(struct sink *sink, const struct context_switch *chang
 		inside.time = MIN(inside.time, segment->span.end);
 		waits_add_switch(segment->waits, &inside);
 	}
-	destination_switch(&sink->destination, change);
+	destination_switch(sink->destination, change);
 }
 
 static void deliver(void *receiver, const struct moment *moment)
@@ -66,7 +68,7 @@ static void deliver(void *receiver, const struct moment *moment)
 	if (segment->waits)
 		waits_add_sample(segment->waits, &moment->sample);
 	else
-		destination_sample(&sink->destination, &moment->sample);
+		destination_sample(sink->destination, &moment->sample);
 }
 
 struct sink *sink_create(struct output *output, struct sink_settings settings)
@@ -80,15 +82,14 @@ struct sink *sink_create(struct output *output, struct sink_settings settings)
 					    .dictionary = sink->dictionary,
 					    .deliver = deliver,
 					    .receiver = sink };
-	sink->destination = (struct destination){ .output = output,
-						  .dictionary = sink->dictionary,
-						  .product = settings.product };
+	sink->output = output;
+	sink->destination = destination_create(output, sink->dictionary, &settings);
 	return sink;
 }
 
 void sink_finish(struct sink *sink)
 {
-	destination_finish(&sink->destination);
+	destination_finish(sink->destination);
 	dictionary_destroy(sink->dictionary);
 	free(sink);
 }
@@ -107,7 +108,7 @@ struct dictionary *sink_dictionary(const struct sink *sink)
 /* The summary, with the facts that come first. */
 static struct summary *started_summary(struct sink *sink)
 {
-	struct summary *summary = &sink->destination.summary;
+	struct summary *summary = destination_summary(sink->destination);
 	if (!summary->facts.size) {
 		summary_add_fact(summary, TEXT("input"), text_of(sink->input));
 		summary_add_fact(summary, TEXT("format"), text_of(sink->format));
@@ -129,12 +130,12 @@ static void begin(struct sink *sink, struct text meta_info, enum input_order ord
 		record_add_number(&record, "stream_version", STREAM_VERSION);
 	}
 	if (!segment->is_copied && sink->settings.product != PRODUCT_REPORT_SAMPLE)
-		segment->waits = waits_create(meta_info, sink->dictionary, &sink->destination);
+		segment->waits = waits_create(meta_info, sink->dictionary, sink->destination);
 	bool has_held = sink->ordering.backlog.held.count || sink->ordering.runs.list.count;
 	if (!has_held)
 		sink->ordering.order = segment->waits ? order : ORDER_BY_TIME;
 	started_summary(sink);
-	destination_begin(&sink->destination, buffer_text(&record), encoding);
+	destination_begin(sink->destination, buffer_text(&record), encoding);
 	buffer_release(&record);
 }
 
@@ -220,12 +221,12 @@ void sink_record(struct sink *sink, struct text record)
 	else if (record_is(record, "span") && !sink->segment.is_copied)
 		replace(&sink->segment.span_record, record);
 	else
-		destination_record(&sink->destination, record);
+		destination_record(sink->destination, record);
 }
 
 void sink_note_binary(struct sink *sink, struct text path, struct binary *binary)
 {
-	destination_note_binary(&sink->destination, path, binary);
+	destination_note_binary(sink->destination, path, binary);
 }
 
 void sink_lost(struct sink *sink, uint64_t count)
@@ -269,7 +270,7 @@ static void write_the_rest(struct sink *sink)
 	if (!segment->span_record.size && segment->has_times && !segment->is_copied)
 		build_span_record(&segment->span_record, segment->span, 0);
 	if (segment->span_record.size)
-		destination_record(&sink->destination, buffer_text(&segment->span_record));
+		destination_record(sink->destination, buffer_text(&segment->span_record));
 	progress_end();
 	if (segment->waits && segment->late)
 		warning("%s: %" PRIu64 " samples were recorded too far out of time order to be put "
@@ -284,8 +285,8 @@ static void report_truncation(struct sink *sink)
 		warning("%s: %s", sink->input, what);
 		return;
 	}
-	destination_end(&sink->destination, TEXT(""));
-	output_flush(sink->destination.output);
+	destination_end(sink->destination, TEXT(""));
+	output_flush(sink->output);
 	fail("%s: %s; pass --allow-truncated to use the %" PRIu64 " whole samples", sink->input,
 	     what, sink->segment.written);
 }
@@ -319,7 +320,7 @@ void sink_end(struct sink *sink)
 		report_truncation(sink);
 	if (!segment->is_copied)
 		rebuild_closing_record(segment);
-	destination_end(&sink->destination, buffer_text(&segment->closing_record));
+	destination_end(sink->destination, buffer_text(&segment->closing_record));
 
 	if (segment->waits)
 		waits_destroy(segment->waits);

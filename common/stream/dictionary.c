@@ -43,12 +43,30 @@ void dictionary_destroy(struct dictionary *dictionary)
 
 void dictionary_reset(struct dictionary *dictionary)
 {
+	if (dictionary->before_moving)
+		dictionary->before_moving(dictionary->viewer);
 	end_epoch(dictionary);
 	start_epoch(dictionary);
 }
 
+void dictionary_grow_under_view(struct dictionary *dictionary)
+{
+	struct tuple_table *fields = &dictionary->fields, *frames = &dictionary->frames, *contexts = &dictionary->contexts;
+	if (ARRAY_HAS_ROOM(dictionary->names.strings) && ARRAY_HAS_ROOM(dictionary->keys.strings) &&
+	    ARRAY_HAS_ROOM(dictionary->field_counts) && ARRAY_HAS_ROOM(*fields) && ARRAY_HAS_ROOM(*frames) && ARRAY_HAS_ROOM(*contexts))
+		return;
+	dictionary->before_moving(dictionary->viewer);
+	ARRAY_RESERVE(dictionary->names.strings, dictionary->names.strings.count + 1);
+	ARRAY_RESERVE(dictionary->keys.strings, dictionary->keys.strings.count + 1);
+	ARRAY_RESERVE(dictionary->field_counts, dictionary->field_counts.count + 1);
+	tuple_table_make_room(fields, sizeof(struct field));
+	tuple_table_make_room(frames, sizeof(struct frame));
+	tuple_table_make_room(contexts, sizeof(struct context));
+}
+
 name_id intern_name(struct dictionary *dictionary, struct text value)
 {
+	dictionary_make_room(dictionary);
 	return string_table_intern(&dictionary->names, value);
 }
 
@@ -65,12 +83,14 @@ name_id intern_foreign_name(struct dictionary *dictionary, struct text value)
 
 name_id append_foreign_name(struct dictionary *dictionary, struct text value)
 {
+	dictionary_make_room(dictionary);
 	return is_stream_value(value) ? string_table_append(&dictionary->names, value)
 				      : intern_foreign_name(dictionary, value);
 }
 
 key_id intern_key(struct dictionary *dictionary, struct text key)
 {
+	dictionary_make_room(dictionary);
 	key_id id = string_table_intern(&dictionary->keys, key);
 	if (id >= LIMIT_FIELD_KEYS || dictionary->keys.bytes > LIMIT_RECORD_BYTES)
 		fail("the input is past the limit of %d differently named fields, of %d MiB in all",

@@ -44,6 +44,10 @@ struct dictionary {
 	ARRAY(bool) key_is_used; /* by key: some field has had it */
 	struct tuple_table fields, frames, contexts;
 	ARRAY(uint16_t) field_counts; /* by list */
+
+	/* Set while another thread reads the tables; see relay.h. */
+	void (*before_moving)(void *viewer);
+	void *viewer;
 };
 
 struct dictionary *dictionary_create(void);
@@ -68,6 +72,15 @@ static inline bool dictionary_is_full(const struct dictionary *dictionary)
 
 void dictionary_reset(struct dictionary *dictionary);
 
+void dictionary_grow_under_view(struct dictionary *dictionary);
+
+/* Comes before every addition of one entry, so that no table moves under another thread. */
+static inline void dictionary_make_room(struct dictionary *dictionary)
+{
+	if (dictionary->before_moving)
+		dictionary_grow_under_view(dictionary);
+}
+
 /* For a value that is already fit for a stream: one line, without trailing blanks. */
 name_id intern_name(struct dictionary *dictionary, struct text value);
 /* For a value from anywhere else: writes control bytes as \xNN and drops trailing blanks. */
@@ -78,6 +91,7 @@ key_id intern_key(struct dictionary *dictionary, struct text key);
 
 static inline frame_id intern_frame(struct dictionary *dictionary, struct frame frame)
 {
+	dictionary_make_room(dictionary);
 	return tuple_table_intern(&dictionary->frames, &frame, sizeof(frame));
 }
 
@@ -87,11 +101,13 @@ static inline frame_id intern_frame(struct dictionary *dictionary, struct frame 
  */
 static inline frame_id append_frame(struct dictionary *dictionary, struct frame frame)
 {
+	dictionary_make_room(dictionary);
 	return tuple_table_append(&dictionary->frames, &frame, sizeof(frame));
 }
 
 static inline context_id intern_context(struct dictionary *dictionary, struct context context)
 {
+	dictionary_make_room(dictionary);
 	return tuple_table_intern(&dictionary->contexts, &context, sizeof(context));
 }
 

@@ -5,6 +5,7 @@
 
 fields_id intern_field(struct dictionary *dictionary, struct field field)
 {
+	dictionary_make_room(dictionary);
 	fields_id id = tuple_table_intern(&dictionary->fields, &field, sizeof(field));
 	if (id < dictionary->field_counts.count)
 		return id;

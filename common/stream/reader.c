@@ -21,12 +21,10 @@ struct reader_state {
 
 struct stream_reader *stream_reader_open(struct arguments files, struct dictionary *dictionary)
 {
-	static const char *const standard_input[] = { "-" };
 	struct stream_reader *reader = NEW(struct stream_reader);
 	reader->dictionary = dictionary;
 	reader->state = NEW(struct reader_state);
-	reader->state->files =
-		files.count ? files : (struct arguments){ (const char **)standard_input, 1, 0 };
+	reader->state->files = operands_or_standard_input(files);
 	return reader;
 }
 
