@@ -23,6 +23,8 @@ struct handover {
 static void *consume_all(void *argument)
 {
 	struct handover *handover = argument;
+	/* Else each wake-up takes the core from the first thread, which everything is waiting for. */
+	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
 	pthread_mutex_lock(&handover->lock);
 	while (!handover->is_ending) {
 		if (handover->consumed == handover->sent) {
