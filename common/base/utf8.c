@@ -30,15 +30,21 @@ static struct character decode(struct text text)
 	return (struct character){ byte >= ' ' && byte != 0x7f, 1 };
 }
 
-size_t utf8_plain_size(struct text text)
+static bool are_eight_plain(const char *at)
 {
 	const uint64_t ones = 0x0101010101010101;
+	uint64_t word;
+	memcpy(&word, at, sizeof(word));
+	return !((word | (word + ones) | (word - ones * ' ')) & ones * 0x80);
+}
+
+size_t utf8_plain_size(struct text text)
+{
 	size_t size = 0;
-	for (uint64_t word; size + 8 <= text.size; size += 8) {
-		memcpy(&word, text.at + size, 8);
-		if ((word | (word + ones) | (word - ones * ' ')) & ones * 0x80)
-			break;
-	}
+	while (size + 8 <= text.size && are_eight_plain(text.at + size))
+		size += 8;
+	if (size && size + 8 > text.size && are_eight_plain(text_end(text) - 8))
+		return text.size;
 	while (size < text.size && text.at[size] >= ' ' && text.at[size] <= '~')
 		size++;
 	return size;
