@@ -181,6 +181,21 @@ static void read_sample(struct compact_reader *reader, const struct dictionary *
 	sample->depth = (uint32_t)(kept + added);
 }
 
+/*
+ * In the pieces in which they were just stored, for the CPU stalls on a load that straddles two.
+ * The last piece may run into the kept frames or the padding, so that much is put back.
+ */
+static inline void copy_numbers(frame_id *frames, const uint32_t *numbers, size_t count)
+{
+	char overrun[TAIL_PADDING];
+	memcpy(overrun, frames + count, sizeof(overrun));
+	for (size_t i = 0; i < count; i += sizeof(overrun) / sizeof(frame_id)) {
+		memcpy(frames + i, numbers + i, sizeof(overrun));
+		__asm__ volatile(""); /* or the compiler makes one memcpy() of the loop */
+	}
+	memcpy(frames + count, overrun, sizeof(overrun));
+}
+
 /* A number and the byte that must follow it. */
 static inline bool take_number(const char **at, char separator, uint64_t *value)
 {
@@ -219,7 +234,7 @@ static inline bool read_usual_sample(struct compact_reader *reader,
 		for (size_t i = 0; i < added; i++)
 			frames[i] = ids[numbers[i]];
 	else
-		memcpy(frames, numbers, added * sizeof(frame_id));
+		copy_numbers(frames, numbers, added);
 	sample->count = 1;
 	sample->weight_squares = 0;
 	sample->frames = frames;

@@ -3,7 +3,7 @@
 void tail_grow(struct tail *tail, size_t kept, size_t size)
 {
 	size_t capacity = (2 * size | 63) + 1;
-	char *storage = allocate(capacity, 1);
+	char *storage = allocate(capacity + TAIL_PADDING, 1);
 	if (kept)
 		memcpy(storage + capacity - kept, tail->storage + tail->capacity - kept, kept);
 	free(tail->storage);

@@ -14,6 +14,9 @@ static inline size_t lane_index(const struct context *context)
 	return context->tid == NO_ID ? 0 : (uint64_t)context->tid % LANE_COUNT;
 }
 
+/* This many spare bytes follow a tail's own. */
+enum { TAIL_PADDING = 16 };
+
 /* Bytes that grow at the front, since stacks are leaf first. Empty when zeroed. */
 struct tail {
 	char *storage;
