@@ -9,7 +9,11 @@ SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSAMPLEPIPE_VERSIO
 	-Icommon -I$(BUILD)/embedded $(LIBRARY_FLAGS)
 PACKAGES = libzstd libdw libelf libzip liblzma zlib
 # Asked once, on first use, so that `make deps all` sees what deps has just installed.
-LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))$(LIBRARY_FLAGS)
+LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null) \
+	-DLIBZIP_FILE='"$(LIBZIP_FILE)"')$(LIBRARY_FLAGS)
+# It is loaded when an APK is read, by the name that linking would have recorded.
+LIBZIP = $(shell $(PKG_CONFIG) --variable=libdir libzip 2>/dev/null)/libzip.so
+LIBZIP_FILE = $(shell LC_ALL=C readelf -d $(LIBZIP) 2>/dev/null | sed -n 's/.*soname: \[\(.*\)\]/\1/p')
 
 PROGRAMS = $(patsubst filters/%.c,%,$(wildcard filters/*.c))
 TEST_TOOLS = $(patsubst tests/tools/%.c,$(BUILD)/test-bin/%,$(wildcard tests/tools/*.c))
@@ -24,7 +28,7 @@ archives = $(patsubst %,$(BUILD)/lib/%.a,$(filter $(1),$(MODULES)))
 TEXT_MODULES = base stream match
 SYMBOL_MODULES = $(TEXT_MODULES) symbols symbols/%
 LIBRARIES = -lzstd -lm
-SYMBOL_LIBRARIES = -ldw -lelf -liberty -lzip -llzma
+SYMBOL_LIBRARIES = -ldw -lelf -liberty -llzma
 
 $(PROGRAMS:%=$(BUILD)/bin/%): $(call archives,$(TEXT_MODULES))
 $(BUILD)/bin/sp-window $(BUILD)/bin/sp-prune $(BUILD)/bin/sp-classify $(BUILD)/bin/sp-select \

@@ -56,6 +56,6 @@ deb: all
 	rm -rf $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR=$(abspath $(BUILD))/deb PREFIX=/usr \
 		ZSHDIR=/usr/share/zsh/vendor-completions
-	umask 022 && scripts/build-deb $(BUILD)/deb $(VERSION) $(BUILD)
+	umask 022 && scripts/build-deb $(BUILD)/deb $(VERSION) $(BUILD) $(LIBZIP)
 
 .PHONY: install uninstall dist deb

@@ -23,7 +23,8 @@ struct handover {
 static void *consume_all(void *argument)
 {
 	struct handover *handover = argument;
-	/* Else each wake-up takes the core from the first thread, which everything is waiting for. */
+	/* Else each wake-up takes the core from the first thread, which everything is waiting for.
+	 */
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
 	pthread_mutex_lock(&handover->lock);
 	while (!handover->is_ending) {
@@ -71,7 +72,8 @@ void handover_drain(struct handover *handover, struct buffer *batch)
 void handover_send(struct handover *handover, struct buffer *batch)
 {
 	if (!handover->has_tried_thread)
-		handover->has_thread = pthread_create(&handover->thread, NULL, consume_all, handover) == 0;
+		handover->has_thread =
+			pthread_create(&handover->thread, NULL, consume_all, handover) == 0;
 	handover->has_tried_thread = true;
 	if (!handover->has_thread) {
 		handover_drain(handover, batch);

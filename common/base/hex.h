@@ -40,10 +40,12 @@ static inline size_t get_hex(const char *at, uint64_t *value)
 					    _mm_set1_epi8(127 - 10));
 	__m128i is_letter = _mm_cmpgt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(127 - 'f')),
 					   _mm_set1_epi8(127 - 6));
-	unsigned size = (unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(is_decimal | is_letter));
+	unsigned size =
+		(unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(is_decimal | is_letter));
 	__m128i digits = _mm_add_epi8(bytes, is_letter & _mm_set1_epi8(9)) & _mm_set1_epi8(15);
 	__m128i pairs = _mm_srli_epi16(_mm_slli_epi16(digits, 12) | digits, 8);
-	*value = __builtin_bswap64((uint64_t)_mm_packus_epi16(pairs, pairs)[0]) >> ((64 - 4 * size) & 63);
+	*value = __builtin_bswap64((uint64_t)_mm_packus_epi16(pairs, pairs)[0]) >>
+		 ((64 - 4 * size) & 63);
 #else
 	unsigned size = 0;
 	for (*value = 0; size < HEX_MAX_SIZE; size++) {

@@ -140,8 +140,12 @@ struct input *input_from_fd(int fd, const char *name)
 struct input *input_over(struct text bytes, const char *name)
 {
 	struct input *input = NEW(struct input);
-	*input = (struct input){ .name = name, .at = bytes.at, .end = text_end(bytes), .fd = -1,
-				 .ended = true, .end_offset = bytes.size };
+	*input = (struct input){ .name = name,
+				 .at = bytes.at,
+				 .end = text_end(bytes),
+				 .fd = -1,
+				 .ended = true,
+				 .end_offset = bytes.size };
 	return input;
 }
 

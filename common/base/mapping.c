@@ -18,7 +18,8 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)context;
 	if (mapping_holds(&current, info->si_addr))
-		fail("cannot read %s: it shrank while it was being read, or its disk failed; run this "
+		fail("cannot read %s: it shrank while it was being read, or its disk failed; run "
+		     "this "
 		     "again once nothing is writing to it",
 		     current_name);
 	sigaction(number, &former_action, NULL);
@@ -37,7 +38,8 @@ struct mapping mapping_open(int fd, uint64_t size, const char *name)
 	madvise(bytes, size, MADV_SEQUENTIAL);
 	current = (struct mapping){ .bytes = { bytes, size } };
 	current_name = name;
-	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
+	sigaction(SIGBUS,
+		  &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
 		  &former_action);
 	return current;
 }
@@ -56,6 +58,7 @@ void mapping_drop_before(struct mapping *mapping, uint64_t offset)
 	uint64_t end = offset - offset % STEP;
 	if (end <= mapping->dropped || end > mapping->bytes.size)
 		return;
-	madvise((char *)mapping->bytes.at + mapping->dropped, end - mapping->dropped, MADV_DONTNEED);
+	madvise((char *)mapping->bytes.at + mapping->dropped, end - mapping->dropped,
+		MADV_DONTNEED);
 	mapping->dropped = end;
 }

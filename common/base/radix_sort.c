@@ -15,7 +15,8 @@ static void insertion_sort(struct keyed_index *items, size_t count)
 	}
 }
 
-static void sort_by_byte(const struct keyed_index *from, struct keyed_index *to, size_t count, unsigned shift)
+static void sort_by_byte(const struct keyed_index *from, struct keyed_index *to, size_t count,
+			 unsigned shift)
 {
 	uint32_t starts[BYTE_VALUES + 1] = { 0 };
 	for (size_t i = 0; i < count; i++)

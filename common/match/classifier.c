@@ -113,7 +113,8 @@ static void apply_rule(const struct classifier *classifier, struct ruling *rulin
 	name_id name = class_of_rule(classifier, rule);
 	if (takes_one ? !fields_find(dictionary, ruling->fields, classifier->frame_key)
 		      : !fields_contain(dictionary, ruling->fields, classifier->frame_key, name))
-		ruling->fields = fields_append(dictionary, ruling->fields, classifier->frame_key, name);
+		ruling->fields =
+			fields_append(dictionary, ruling->fields, classifier->frame_key, name);
 }
 
 static struct ruling start_ruling(const struct dictionary *dictionary, frame_id frame)
@@ -122,7 +123,8 @@ static struct ruling start_ruling(const struct dictionary *dictionary, frame_id 
 }
 
 /* `add` is intern_frame() or append_frame(). */
-static frame_id ruled_frame(struct dictionary *dictionary, struct ruling ruling, frame_id (*add)(struct dictionary *, struct frame))
+static frame_id ruled_frame(struct dictionary *dictionary, struct ruling ruling,
+			    frame_id (*add)(struct dictionary *, struct frame))
 {
 	struct frame frame = *frame_of(dictionary, ruling.frame);
 	if (frame.fields == ruling.fields)
@@ -146,7 +148,8 @@ static uint32_t rule_on_stack(struct classifier *classifier, struct sample *samp
 	ARRAY_EXTEND(classifier->is_skipped, sample->depth);
 	bool *is_skipped = classifier->is_skipped.items;
 	for (size_t i = 0; i < sample->depth; i++) {
-		classifier->stack.items[i] = start_ruling(classifier->dictionary, sample->frames[i]);
+		classifier->stack.items[i] =
+			start_ruling(classifier->dictionary, sample->frames[i]);
 		is_skipped[i] = false;
 	}
 	for (size_t skip = 0; skip < rules->skips.count; skip++) {
@@ -162,7 +165,8 @@ static uint32_t rule_on_stack(struct classifier *classifier, struct sample *samp
 	}
 	uint32_t rule = NO_RULE;
 	for (size_t i = 0; i < sample->depth; i++) {
-		classifier->frames.items[i] = ruled_frame(classifier->dictionary, classifier->stack.items[i], intern_frame);
+		classifier->frames.items[i] = ruled_frame(classifier->dictionary,
+							  classifier->stack.items[i], intern_frame);
 		if (!is_decided(classifier, rule))
 			rule = MIN(rule, classifier->stack.items[i].first_rule);
 	}
@@ -199,12 +203,14 @@ static struct ruled_lane *lane_of(struct classifier *classifier, context_id cont
 static uint32_t recall_stack(struct classifier *classifier, struct sample *sample)
 {
 	struct dictionary *dictionary = classifier->dictionary;
-	uint32_t *rulings = memo_values(&classifier->rulings, dictionary, 2 * dictionary->frames.count);
+	uint32_t *rulings =
+		memo_values(&classifier->rulings, dictionary, 2 * dictionary->frames.count);
 	const frame_id *given = sample->frames;
 	prefetch(rulings + 2 * (size_t)given[0]);
 	struct ruled_lane *lane = lane_of(classifier, sample->context);
 	size_t depth = sample->depth, kept = tail_take_stack(&lane->given, given, depth);
-	frame_id *ruled = tail_resize(&lane->ruled, kept * sizeof(frame_id), depth * sizeof(frame_id));
+	frame_id *ruled =
+		tail_resize(&lane->ruled, kept * sizeof(frame_id), depth * sizeof(frame_id));
 	ARRAY_RESERVE(lane->deciders, depth + 1);
 	uint32_t *deciders = lane->deciders.items;
 	deciders[0] = NO_RULE;
@@ -219,7 +225,8 @@ static uint32_t recall_stack(struct classifier *classifier, struct sample *sampl
 		}
 		ruled[i] = known[0] - 1;
 		/* As is_decided(), without a branch, which could not be predicted. */
-		uint32_t first = known[1], overruled = -(uint32_t)(takes_nearest & (first != NO_RULE));
+		uint32_t first = known[1],
+			 overruled = -(uint32_t)(takes_nearest & (first != NO_RULE));
 		rule = MIN(rule | overruled, first);
 		deciders[depth - i] = rule;
 	}

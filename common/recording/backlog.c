@@ -9,7 +9,8 @@ static size_t push_stack(frame_list *stacks, const frame_id *frames, size_t dept
 	memcpy(stacks->items + stacks->count, frames, depth * sizeof(*frames));
 	stacks->count += depth;
 	if (stacks->count + AHEAD * USUAL_DEPTH < stacks->capacity)
-		prefetch_bytes(stacks->items + stacks->count + (AHEAD - 1) * USUAL_DEPTH, USUAL_DEPTH * sizeof(*frames));
+		prefetch_bytes(stacks->items + stacks->count + (AHEAD - 1) * USUAL_DEPTH,
+			       USUAL_DEPTH * sizeof(*frames));
 	return stacks->count - depth;
 }
 
@@ -76,7 +77,8 @@ const struct moment *backlog_take(struct backlog *backlog, uint64_t until)
 	if (++backlog->taken + 2 * AHEAD < backlog->held.count) {
 		prefetch_bytes(held + 2 * AHEAD, sizeof(*held));
 		if (!held[AHEAD].moment.is_switch)
-		prefetch_bytes(stack_of(backlog, held + AHEAD), USUAL_DEPTH * sizeof(frame_id));
+			prefetch_bytes(stack_of(backlog, held + AHEAD),
+				       USUAL_DEPTH * sizeof(frame_id));
 	}
 	if (!held->moment.is_switch)
 		held->moment.sample.frames = stack_of(backlog, held);

@@ -7,7 +7,8 @@ enum { EXACT_GAP_SAMPLES = 20000, GAP_STRIDE = 17 };
 
 struct destination {
 	struct relay *relay; /* or NULL; until it is drained, all but `summary` is its thread's */
-	struct summary summary; /* large, which keeps the threads' fields in different cache lines */
+	struct summary
+		summary; /* large, which keeps the threads' fields in different cache lines */
 	struct output *output;
 	struct dictionary *dictionary;
 	const struct dictionary *view; /* of it, for what may run in the relay's thread */
@@ -62,8 +63,8 @@ void destination_begin(struct destination *destination, struct text meta_info,
 		return;
 	}
 	if (!destination->writer)
-		destination->writer = stream_writer_create(destination->output,
-							   destination->view, encoding);
+		destination->writer =
+			stream_writer_create(destination->output, destination->view, encoding);
 	if (destination->product == PRODUCT_REPORT_SAMPLE)
 		meta_info = plain_record(&destination->plain, meta_info);
 	stream_write_record(destination->writer, meta_info);

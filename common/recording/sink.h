@@ -25,7 +25,8 @@ struct sink_settings {
 	enum stream_encoding encoding;
 	bool keeps_encoding; /* when the input is a stream, write that one's instead */
 	bool allow_truncated;
-	/* A second thread may write the stream. Then nobody else may use the output, even to flush it. */
+	/* A second thread may write the stream. Then nobody else may use the output, even to flush
+	 * it. */
 	bool may_write_behind;
 	size_t sort_bytes; /* of samples held in memory */
 };

@@ -86,7 +86,8 @@ static inline uint64_t number_at(const struct ordering *ordering, uint32_t index
 }
 
 /* The items are equal at all earlier levels. */
-static void sort_from(struct ordering *ordering, struct keyed_index *items, size_t count, unsigned level)
+static void sort_from(struct ordering *ordering, struct keyed_index *items, size_t count,
+		      unsigned level)
 {
 	enum { AHEAD = 8 };
 	for (size_t i = 0; i < count; i++) {
@@ -131,7 +132,8 @@ static uint32_t *rank_events(const struct grouping *grouping)
 
 static struct text *list_names(const struct ranking *ranking, const struct grouping *grouping)
 {
-	if (grouping->keys.count < 2 || grouping->columns_key == 1 || key_is_numeric(grouping->keys.items[1]))
+	if (grouping->keys.count < 2 || grouping->columns_key == 1 ||
+	    key_is_numeric(grouping->keys.items[1]))
 		return NULL;
 	struct text *names = reallocate(NULL, ranking->lines.count, sizeof(*names));
 	for (size_t i = 0; i < ranking->lines.count; i++)
@@ -144,8 +146,12 @@ void sort_lines(struct ranking *ranking, const struct grouping *grouping, enum s
 	size_t count = ranking->lines.count;
 	struct line *unsorted = ranking->lines.items;
 	struct keyed_index *items = reallocate(NULL, 2 * count, sizeof(*items));
-	struct ordering ordering = { grouping, order, unsorted, rank_events(grouping),
-				     order == SORT_RULES ? NULL : list_names(ranking, grouping), items + count };
+	struct ordering ordering = { grouping,
+				     order,
+				     unsorted,
+				     rank_events(grouping),
+				     order == SORT_RULES ? NULL : list_names(ranking, grouping),
+				     items + count };
 	for (uint32_t i = 0; i < count; i++)
 		items[i].index = i;
 	sort_from(&ordering, items, count, LEVEL_EVENT);

@@ -33,7 +33,8 @@ struct ranking rank_rows(struct grouping *grouping, enum sort_order order, uint6
 void ranking_release(struct ranking *ranking);
 
 /* For a pass over the lines, at `index`: sorting has scattered their keys all over memory. */
-static inline void load_keys_ahead(const struct grouping *grouping, const struct section *section, size_t index)
+static inline void load_keys_ahead(const struct grouping *grouping, const struct section *section,
+				   size_t index)
 {
 	enum { AHEAD = 8 };
 	if (index + 2 * AHEAD >= section->count)

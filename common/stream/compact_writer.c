@@ -150,17 +150,20 @@ static void update_repeats(const struct writing *writing, const struct sample *s
 		repeats->context = sample->context;
 		repeats->lane = lane_index(context_of(writing->dictionary, sample->context));
 		repeats->start[0] = SIGIL_SAMPLE;
-		char *end = put_number(repeats->start + 1, define_context(writing, sample->context), ' ');
+		char *end = put_number(repeats->start + 1, define_context(writing, sample->context),
+				       ' ');
 		repeats->start_size = (size_t)(end - repeats->start);
 	}
 	if (!repeats->weight_size || repeats->weight != sample->weight) {
 		repeats->weight = sample->weight;
-		repeats->weight_size = (size_t)(put_hex(repeats->weight_digits, sample->weight) - repeats->weight_digits);
+		repeats->weight_size = (size_t)(put_hex(repeats->weight_digits, sample->weight) -
+						repeats->weight_digits);
 	}
 }
 
 /* Defines those of the frames that are new, and returns the codes of all. */
-static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames, size_t count, frame_id *copies)
+static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames,
+				   size_t count, frame_id *copies)
 {
 	struct compact_writer *writer = writing->writer;
 	uint32_t *known = writer->frames.memo.values.items;
@@ -186,13 +189,15 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 	struct writing writing = { writer, dictionary, out };
 	const struct repeated_text *repeats = &writer->repeats;
 	/* The leaf's code is the likeliest to miss the cache. */
-	prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) + sample->frames[0]);
+	prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) +
+		 sample->frames[0]);
 	update_repeats(&writing, sample);
 	struct tail *lane = &writer->lanes[repeats->lane];
 	struct text stack = { (const char *)sample->frames, sample->depth * sizeof(frame_id) };
 	size_t kept = common_suffix_size(tail_text(lane), stack) / sizeof(frame_id);
 	size_t added = sample->depth - kept;
-	const uint32_t *codes = code_frames(&writing, sample->frames, added, tail_resize(lane, kept * sizeof(frame_id), stack.size));
+	const uint32_t *codes = code_frames(&writing, sample->frames, added,
+					    tail_resize(lane, kept * sizeof(frame_id), stack.size));
 
 	char *at = buffer_reserve(out, LINE_ROOM + BLOCK_SIZE + added * FRAME_CODE_SIZE);
 	at = (char *)memcpy(at, repeats->start, HEX_MAX_SIZE) + repeats->start_size;

@@ -51,9 +51,11 @@ void dictionary_reset(struct dictionary *dictionary)
 
 void dictionary_grow_under_view(struct dictionary *dictionary)
 {
-	struct tuple_table *fields = &dictionary->fields, *frames = &dictionary->frames, *contexts = &dictionary->contexts;
+	struct tuple_table *fields = &dictionary->fields, *frames = &dictionary->frames,
+			   *contexts = &dictionary->contexts;
 	if (ARRAY_HAS_ROOM(dictionary->names.strings) && ARRAY_HAS_ROOM(dictionary->keys.strings) &&
-	    ARRAY_HAS_ROOM(dictionary->field_counts) && ARRAY_HAS_ROOM(*fields) && ARRAY_HAS_ROOM(*frames) && ARRAY_HAS_ROOM(*contexts))
+	    ARRAY_HAS_ROOM(dictionary->field_counts) && ARRAY_HAS_ROOM(*fields) &&
+	    ARRAY_HAS_ROOM(*frames) && ARRAY_HAS_ROOM(*contexts))
 		return;
 	dictionary->before_moving(dictionary->viewer);
 	ARRAY_RESERVE(dictionary->names.strings, dictionary->names.strings.count + 1);

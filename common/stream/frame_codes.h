@@ -43,8 +43,10 @@ static inline size_t read_frame_codes(const char *at, uint32_t limit,
 	for (; count < MOST_CODES_AT_ONCE; count += sizeof(__m128i) / FRAME_CODE_SIZE) {
 		__m128i codes = _mm_loadu_si128((const __m128i *)(at + count * FRAME_CODE_SIZE));
 		__m128i digits = _mm_sub_epi8(codes, _mm_set1_epi8('0'));
-		__m128i excess = _mm_mullo_epi16(_mm_srli_epi16(digits, 8), _mm_set1_epi16(256 - 64));
-		__m128i whole = _mm_madd_epi16(_mm_sub_epi16(digits, excess), _mm_set1_epi32(4096 << 16 | 1));
+		__m128i excess =
+			_mm_mullo_epi16(_mm_srli_epi16(digits, 8), _mm_set1_epi16(256 - 64));
+		__m128i whole = _mm_madd_epi16(_mm_sub_epi16(digits, excess),
+					       _mm_set1_epi32(4096 << 16 | 1));
 		_mm_storeu_si128((__m128i *)(numbers + count), whole);
 		/* A digit past 63 has one of its two top bits set. */
 		int stops = _mm_movemask_epi8(digits | _mm_add_epi8(digits, digits) |

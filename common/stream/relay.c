@@ -68,7 +68,8 @@ const struct dictionary *relay_view(const struct relay *relay)
 
 static struct buffer *finished_batch(struct relay *relay)
 {
-	buffer_add(&relay->batch, (struct text){ (const char *)relay->dictionary, sizeof(*relay->dictionary) });
+	buffer_add(&relay->batch,
+		   (struct text){ (const char *)relay->dictionary, sizeof(*relay->dictionary) });
 	return &relay->batch;
 }
 

@@ -15,7 +15,8 @@ struct relay *relay_create(struct dictionary *dictionary, sample_receiver *recei
 /* Drain it first. */
 void relay_destroy(struct relay *relay);
 
-/* The receiver's dictionary: the same pointer throughout, valid within its calls and after a drain. */
+/* The receiver's dictionary: the same pointer throughout, valid within its calls and after a drain.
+ */
 const struct dictionary *relay_view(const struct relay *relay);
 
 void relay_add(struct relay *relay, const struct sample *sample);

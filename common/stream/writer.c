@@ -13,7 +13,8 @@ struct stream_writer {
 	struct compact_writer compact;
 };
 
-struct stream_writer *stream_writer_create(struct output *output, const struct dictionary *dictionary,
+struct stream_writer *stream_writer_create(struct output *output,
+					   const struct dictionary *dictionary,
 					   enum stream_encoding encoding)
 {
 	struct stream_writer *writer = NEW(struct stream_writer);

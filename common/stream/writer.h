@@ -5,7 +5,8 @@
 #include "stream/reader.h"
 
 /* Both pointers are borrowed. Nothing is written before the first record. */
-struct stream_writer *stream_writer_create(struct output *output, const struct dictionary *dictionary,
+struct stream_writer *stream_writer_create(struct output *output,
+					   const struct dictionary *dictionary,
 					   enum stream_encoding encoding);
 
 /*

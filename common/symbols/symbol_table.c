@@ -93,7 +93,8 @@ static inline size_t count_up_to(struct symbol_table *table, uint64_t address)
 	if (address < starts[0])
 		return 0;
 	uint64_t bucket = MIN((address - starts[0]) >> table->shift, table->buckets.count - 2);
-	/* The symbol before the bucket, if any, starts early enough. No branch, for none is predictable. */
+	/* The symbol before the bucket, if any, starts early enough. No branch, for none is
+	 * predictable. */
 	size_t last = MAX(table->buckets.items[bucket], 1) - 1;
 	for (size_t left = table->buckets.items[bucket + 1] - last; left > 1; left -= left / 2)
 		last += starts[last + left / 2] <= address ? left / 2 : 0;

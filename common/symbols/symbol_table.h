@@ -9,10 +9,10 @@
 
 struct symbol {
 	uint64_t address, size;
-	const char *name;      /* as it was added */
+	const char *name;  /* as it was added */
 	const char *shown; /* NULL until symbol_name() */
 	uint32_t shown_size;
-	uint8_t binding_rank;  /* for ELF, to choose among aliases */
+	uint8_t binding_rank; /* for ELF, to choose among aliases */
 	bool thumb;
 };
 
@@ -24,7 +24,7 @@ struct symbol_table {
 	struct buffer scratch;
 
 	/* Made at the first lookup, and small enough for the CPU's cache. */
-	uint64_t *starts; /* each symbol's address */
+	uint64_t *starts;	 /* each symbol's address */
 	ARRAY(uint32_t) buckets; /* the first symbol of each run of 2^shift addresses */
 	unsigned shift;
 };

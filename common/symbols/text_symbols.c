@@ -5,7 +5,8 @@
 #include "base/utf8.h"
 #include "symbols/range_map.h"
 
-/* Fast path of add_kallsyms_line(), for "ffffffff81000000 T _stext" just so. False for any other. */
+/* Fast path of add_kallsyms_line(), for "ffffffff81000000 T _stext" just so. False for any other.
+ */
 static bool add_usual_line(struct symbol_table *table, struct text line)
 {
 	enum { NAME_AT = HEX_MAX_SIZE + 3 };

@@ -40,7 +40,8 @@ static void set_leaf(struct chain_part *part, uint64_t ip, bool is_simpleperf)
 	part->ip = ip;
 }
 
-void call_chain_of_any(const struct sample_fields *fields, bool is_simpleperf, struct call_chain *chain)
+void call_chain_of_any(const struct sample_fields *fields, bool is_simpleperf,
+		       struct call_chain *chain)
 {
 	unsigned mode = fields->cpu_mode;
 	bool in_user = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;

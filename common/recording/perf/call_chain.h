@@ -18,16 +18,19 @@ struct call_chain {
 	uint64_t cookie;
 };
 
-void call_chain_of_any(const struct sample_fields *fields, bool is_simpleperf, struct call_chain *chain);
+void call_chain_of_any(const struct sample_fields *fields, bool is_simpleperf,
+		       struct call_chain *chain);
 
 /*
  * The parts point into the record. The user's callers may hold stray context markers. A sample in
  * user mode whose chain starts with its marker and its ip takes the fast path.
  */
-static inline void call_chain_of(const struct sample_fields *fields, bool is_simpleperf, struct call_chain *chain)
+static inline void call_chain_of(const struct sample_fields *fields, bool is_simpleperf,
+				 struct call_chain *chain)
 {
 	struct words words = fields->chain;
-	if (fields->cpu_mode != PERF_RECORD_MISC_USER || !fields->has_ip || fields->ip >= PERF_CONTEXT_MAX || words.count < 2 ||
+	if (fields->cpu_mode != PERF_RECORD_MISC_USER || !fields->has_ip ||
+	    fields->ip >= PERF_CONTEXT_MAX || words.count < 2 ||
 	    word_at(words, 0) != PERF_CONTEXT_USER || word_at(words, 1) != fields->ip) {
 		call_chain_of_any(fields, is_simpleperf, chain);
 		return;

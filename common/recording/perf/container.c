@@ -287,7 +287,8 @@ struct record_source container_records(const struct container *container, struct
 	if (lseek(container->fd, (off_t)start, SEEK_SET) < 0)
 		fail("cannot read %s: %s", name, strerror(errno));
 	return (struct record_source){
-		.input = mapped.size ? input_over(text_after(mapped, start), name) : input_from_fd(container->fd, name),
+		.input = mapped.size ? input_over(text_after(mapped, start), name)
+				     : input_from_fd(container->fd, name),
 		.offset = section.offset,
 		.end = section.size == UNTIL_END_OF_INPUT ? UNTIL_END_OF_INPUT
 							  : section.offset + section.size,

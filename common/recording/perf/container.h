@@ -14,8 +14,9 @@ struct section {
 struct container {
 	int fd;
 	uint64_t file_size;
-	struct mapping mapping; /* the fast path to the records; close it after the last is played */
-	struct section data;	     /* its size is UNTIL_END_OF_INPUT when none was written */
+	struct mapping
+		mapping;     /* the fast path to the records; close it after the last is played */
+	struct section data; /* its size is UNTIL_END_OF_INPUT when none was written */
 	struct section initial_maps; /* records that come before the data; often empty */
 	const char *defect;	     /* what is missing from the file as a whole, or NULL */
 };

@@ -9,7 +9,8 @@ static uint8_t take_word_if(uint8_t *next, uint64_t is_present)
 
 static struct sample_layout layout_of(uint64_t type)
 {
-	const uint64_t needed = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+	const uint64_t needed =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
 	const uint64_t varying = PERF_SAMPLE_READ | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |
 				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	struct sample_layout layout = { .is_usual = (type & (needed | varying)) == needed };

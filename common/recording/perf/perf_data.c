@@ -59,7 +59,8 @@ static void take_kernel_record(struct reader *reader, const struct record *recor
 		return;
 	}
 	reader->samples_in_open_round += is_sample && time < FIRST_MADE_UP_TIME;
-	rounds_add(&reader->rounds, record, time, mapping_holds(&reader->container.mapping, record->body.at));
+	rounds_add(&reader->rounds, record, time,
+		   mapping_holds(&reader->container.mapping, record->body.at));
 	if (reader->rounds.released)
 		play_released(reader);
 }
@@ -103,7 +104,8 @@ static void show_progress(const struct reader *reader, uint64_t offset)
 static void drop_played_pages(struct reader *reader, uint64_t offset)
 {
 	uint64_t waiting = reader->rounds.held.count ? offset - reader->last_round_offset : 0;
-	mapping_drop_before(&reader->container.mapping, offset - MIN(waiting, 2 * LIMIT_UNORDERED_BYTES));
+	mapping_drop_before(&reader->container.mapping,
+			    offset - MIN(waiting, 2 * LIMIT_UNORDERED_BYTES));
 }
 
 /* Releases the source. False when it ended early, which the sink has then been told. */

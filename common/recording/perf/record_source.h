@@ -43,7 +43,8 @@ static inline bool record_source_next(struct record_source *source, struct recor
 	if (record->type >= RECORD_FIRST_OF_PERF || size < RECORD_HEADER_SIZE ||
 	    size > MIN(bytes.size, source->end - source->offset))
 		return record_source_next_any(source, record);
-	/* A mapped file comes straight from memory, and the CPU does not load ahead across pages. */
+	/* A mapped file comes straight from memory, and the CPU does not load ahead across pages.
+	 */
 	prefetch_bytes(bytes.at + LOOK_AHEAD, LOADED_SIZE);
 	record->body = text_between(bytes.at + RECORD_HEADER_SIZE, bytes.at + size);
 	record->offset = source->record_offset = source->offset;

@@ -46,15 +46,20 @@ static void start_block(struct rounds *rounds, size_t needed)
 		retire_if_empty(rounds, full);
 }
 
-static struct held_copy *copy_record(struct rounds *rounds, const struct record *record, bool body_lasts)
+static struct held_copy *copy_record(struct rounds *rounds, const struct record *record,
+				     bool body_lasts)
 {
 	size_t size = roundup(sizeof(struct held_copy) + record->body.size, sizeof(uint64_t));
 	if (!rounds->filling || size > rounds->filling->capacity - rounds->filling->counted)
 		start_block(rounds, size);
 	struct held_block *block = rounds->filling;
 	struct held_copy *copy = (void *)(block->bytes + block->used);
-	*copy = (struct held_copy){ block, record->body.at, record->offset, (uint32_t)record->body.size,
-				    (uint16_t)record->type, record->misc };
+	*copy = (struct held_copy){ block,
+				    record->body.at,
+				    record->offset,
+				    (uint32_t)record->body.size,
+				    (uint16_t)record->type,
+				    record->misc };
 	if (!body_lasts)
 		copy->body = memcpy(copy->own_body, record->body.at, record->body.size);
 	block->used += body_lasts ? sizeof(*copy) : size;

@@ -131,7 +131,7 @@ static bool take_wait_from_raw(struct text raw, struct sample_fields *fields)
 
 /* The fields after the user stack (weight, data source, ...) have no place in a stream. */
 bool parse_any_sample(const struct event *event, const struct record *record,
-		  struct sample_fields *fields)
+		      struct sample_fields *fields)
 {
 	uint64_t type = event->sample_type;
 	struct cursor in = cursor_over(record->body);

@@ -33,8 +33,8 @@ static inline bool is_usual_sample(const struct event *event, const struct recor
 {
 	struct words words = record_words(record);
 	size_t chain = event->layout.chain;
-	return record->type == PERF_RECORD_SAMPLE && event->layout.is_usual && words.count > chain &&
-	       word_at(words, chain) < words.count - chain;
+	return record->type == PERF_RECORD_SAMPLE && event->layout.is_usual &&
+	       words.count > chain && word_at(words, chain) < words.count - chain;
 }
 
 /* False when the record is too short for its event's fields. Usual samples take the fast path. */
@@ -46,14 +46,16 @@ static inline bool parse_sample(const struct event *event, const struct record *
 	struct words words = record_words(record);
 	struct sample_layout at = event->layout;
 	uint64_t thread = word_at(words, at.thread);
-	fields->origin = (struct sample_origin){ (int32_t)thread, (int32_t)(thread >> 32),
-						 at.cpu ? (int64_t)(uint32_t)word_at(words, at.cpu) : NO_ID,
-						 word_at(words, at.time) };
+	fields->origin =
+		(struct sample_origin){ (int32_t)thread, (int32_t)(thread >> 32),
+					at.cpu ? (int64_t)(uint32_t)word_at(words, at.cpu) : NO_ID,
+					word_at(words, at.time) };
 	fields->cpu_mode = record_cpu_mode(record);
 	fields->has_ip = true;
 	fields->ip = word_at(words, at.ip);
 	fields->period = at.period ? word_at(words, at.period) : event_fixed_period(event);
-	fields->chain = words_between(words, at.chain + 1U, at.chain + 1U + word_at(words, at.chain));
+	fields->chain =
+		words_between(words, at.chain + 1U, at.chain + 1U + word_at(words, at.chain));
 	fields->counters = (struct words){ 0 };
 	fields->branches = fields->registers = fields->stack = (struct text){ 0 };
 	fields->register_abi = fields->stack_in_use = 0;

@@ -56,7 +56,7 @@ static name_id intern_thread_name(struct sampler *sampler, const struct thread *
 }
 
 static context_id change_context(struct sampler *sampler, struct thread *thread,
-			      const struct event *event, int64_t cpu)
+				 const struct event *event, int64_t cpu)
 {
 	struct dictionary *dictionary = sampler->namer.dictionary;
 	size_t event_index = (size_t)(event - sampler->machine->description->events.list.items);
@@ -77,15 +77,19 @@ static context_id change_context(struct sampler *sampler, struct thread *thread,
 	return thread->context = intern_context(dictionary, context);
 }
 
-static inline context_id context_for(struct sampler *sampler, struct thread *thread, const struct event *event, int64_t cpu)
+static inline context_id context_for(struct sampler *sampler, struct thread *thread,
+				     const struct event *event, int64_t cpu)
 {
 	const struct dictionary *dictionary = sampler->namer.dictionary;
-	bool is_same = thread->context_epoch == dictionary->epoch && context_of(dictionary, thread->context)->cpu == cpu &&
+	bool is_same =
+		thread->context_epoch == dictionary->epoch &&
+		context_of(dictionary, thread->context)->cpu == cpu &&
 		event == &sampler->machine->description->events.list.items[thread->context_event];
 	return is_same ? thread->context : change_context(sampler, thread, event, cpu);
 }
 
-static inline struct address_space *user_space_of(struct thread *thread, const struct call_chain *chain)
+static inline struct address_space *user_space_of(struct thread *thread,
+						  const struct call_chain *chain)
 {
 	if (!thread->former_space || !chain->user.is_present)
 		return thread->space;
@@ -133,8 +137,10 @@ static uint64_t start_of_wait(uint64_t end, uint64_t duration)
 	return end >= FIRST_MADE_UP_TIME || duration > end ? NO_TIME : end - duration;
 }
 
-__attribute__((always_inline)) static inline void emit(struct sampler *sampler, const struct event *event,
-		 const struct sample_fields *fields, struct call_chain *chain)
+__attribute__((always_inline)) static inline void emit(struct sampler *sampler,
+						       const struct event *event,
+						       const struct sample_fields *fields,
+						       struct call_chain *chain)
 {
 	struct machine *machine = sampler->machine;
 	struct thread *thread =
@@ -161,8 +167,10 @@ __attribute__((always_inline)) static inline void emit(struct sampler *sampler, 
 }
 
 /* Returns the sample's event, or NULL when the record is too short. */
-__attribute__((always_inline)) static inline const struct event *parse(struct sampler *sampler, const struct record *record,
-				 struct sample_fields *fields, struct call_chain *chain)
+__attribute__((always_inline)) static inline const struct event *parse(struct sampler *sampler,
+								       const struct record *record,
+								       struct sample_fields *fields,
+								       struct call_chain *chain)
 {
 	struct description *description = sampler->machine->description;
 	const struct event *event = events_owner(&description->events, record);

@@ -206,7 +206,8 @@ static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
 			if (count == BATCH_SIZE)
 				break;
 			cold[count] = at;
-			probes[count++] = start_probe(cache, lookup, recorded, (recorded & mask) - step);
+			probes[count++] =
+				start_probe(cache, lookup, recorded, (recorded & mask) - step);
 		}
 		for (size_t i = count; i--;) {
 			uint64_t recorded = word_at(callers, cold[i]);
@@ -234,8 +235,10 @@ static size_t replace_callers(struct recent_stack *recent, const struct call_cha
 	struct words callers = chain->user.callers;
 	bool may_share = recent->stamp == stamp && recent->is_stepped == chain->user_is_stepped;
 	size_t old_count = may_share ? recent->caller_count : 0;
-	struct text old = { (const char *)(recent->callers + recent->capacity - old_count), old_count * sizeof(uint64_t) };
-	size_t shared = common_suffix_size(old, (struct text){ callers.at, callers.count * sizeof(uint64_t) });
+	struct text old = { (const char *)(recent->callers + recent->capacity - old_count),
+			    old_count * sizeof(uint64_t) };
+	size_t shared = common_suffix_size(
+		old, (struct text){ callers.at, callers.count * sizeof(uint64_t) });
 	size_t fresh = callers.count - shared / sizeof(uint64_t);
 	recent->stamp = stamp;
 	recent->caller_count = callers.count;
@@ -251,7 +254,8 @@ static void name_user_part(struct stack_cache *cache, const struct lookup *looku
 {
 	struct probe ip = start_probe(cache, lookup, chain->user.ip, chain->user.ip);
 	size_t fresh = replace_callers(recent, chain, lookup->space->stamp);
-	name_callers(cache, lookup, words_between(chain->user.callers, 0, fresh), places + 1, recent->callers + recent->capacity - chain->user.callers.count);
+	name_callers(cache, lookup, words_between(chain->user.callers, 0, fresh), places + 1,
+		     recent->callers + recent->capacity - chain->user.callers.count);
 	places[0] = finish_probe(cache, &ip);
 }
 

@@ -1,9 +1,9 @@
 #include "symbols/search/debuginfod.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "base/memory.h"
 
 struct debuginfod {
@@ -13,26 +13,18 @@ struct debuginfod {
 	bool has_warned;
 };
 
-static void load_function(void *library, const char *name, void *function_pointer)
-{
-	void *function = library ? dlsym(library, name) : NULL;
-	if (!function)
-		fail("--debuginfod needs libdebuginfod.so.1; install libdebuginfod1");
-	memcpy(function_pointer, &function, sizeof(function));
-}
-
 struct debuginfod *debuginfod_create(void)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	if (!urls || !*urls)
 		fail("--debuginfod needs servers; name them in DEBUGINFOD_URLS");
 	struct debuginfod *server = NEW(struct debuginfod);
-	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
+	const struct library library = { "libdebuginfod.so.1", "--debuginfod", "libdebuginfod1" };
 	void *(*begin)(void);
-	load_function(library, "debuginfod_begin", &begin);
-	load_function(library, "debuginfod_end", &server->end);
-	load_function(library, "debuginfod_find_debuginfo", &server->find[DEBUGINFOD_DEBUG_FILE]);
-	load_function(library, "debuginfod_find_executable", &server->find[DEBUGINFOD_EXECUTABLE]);
+	library_load(&library, "debuginfod_begin", &begin);
+	library_load(&library, "debuginfod_end", &server->end);
+	library_load(&library, "debuginfod_find_debuginfo", &server->find[DEBUGINFOD_DEBUG_FILE]);
+	library_load(&library, "debuginfod_find_executable", &server->find[DEBUGINFOD_EXECUTABLE]);
 	server->client = begin();
 	if (!server->client)
 		fail("--debuginfod: cannot start a client");

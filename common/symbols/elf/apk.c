@@ -1,0 +1,88 @@
+/* The part of embedded.h that reads APKs. */
+#include <unistd.h>
+#include <zip.h>
+
+#include "base/library.h"
+#include "base/output.h"
+#include "symbols/elf/embedded.h"
+
+enum { CHUNK_BYTES = 64 << 10 };
+#define LIMIT_APK_MEMBER_BYTES (UINT64_C(4) << 30)
+
+_Static_assert(sizeof(LIBZIP_FILE) > 1, "pkg-config did not find libzip.so; run make deps");
+
+/* libzip brings a cryptography library, which takes longer to load than the rest of the program. */
+struct libzip {
+	__typeof__(zip_fdopen) *open_archive;
+	__typeof__(zip_fopen) *open_member;
+	__typeof__(zip_fread) *read_member;
+	__typeof__(zip_file_strerror) *member_error;
+	__typeof__(zip_fclose) *close_member;
+	__typeof__(zip_discard) *discard;
+};
+
+static struct libzip load_libzip(void)
+{
+	const struct library library = { LIBZIP_FILE, "reading an APK", "libzip" };
+	struct libzip zip;
+	library_load(&library, "zip_fdopen", &zip.open_archive);
+	library_load(&library, "zip_fopen", &zip.open_member);
+	library_load(&library, "zip_fread", &zip.read_member);
+	library_load(&library, "zip_file_strerror", &zip.member_error);
+	library_load(&library, "zip_fclose", &zip.close_member);
+	library_load(&library, "zip_discard", &zip.discard);
+	return zip;
+}
+
+/* A temporary file with the member's bytes, or -1. */
+static int unpack_member(const struct libzip *zip, zip_file_t *member, const char *path)
+{
+	int fd = temporary_open();
+	struct output *copy = output_to_temporary(fd);
+	zip_int64_t size;
+	uint64_t total = 0;
+	while ((size = zip->read_member(member, buffer_reserve(&copy->buffer, CHUNK_BYTES),
+					CHUNK_BYTES)) > 0) {
+		copy->buffer.size += (size_t)size;
+		total += (uint64_t)size;
+		if (total > LIMIT_APK_MEMBER_BYTES)
+			fail("%s is larger than 4 GiB; unpack it and pass it with --symdir", path);
+		output_written(copy);
+	}
+	output_close(copy);
+	if (size == 0)
+		return fd;
+	warning("cannot unpack %s: %s", path, zip->member_error(member));
+	close(fd);
+	return -1;
+}
+
+/* Closes `archive_fd`. */
+static int unpack_from(int archive_fd, const char *member_name, const char *path)
+{
+	struct libzip zip = load_libzip();
+	zip_t *archive = zip.open_archive(archive_fd, 0, NULL);
+	if (!archive) {
+		close(archive_fd);
+		return -1;
+	}
+	zip_file_t *member = zip.open_member(archive, member_name, 0);
+	int fd = member ? unpack_member(&zip, member, path) : -1;
+	if (member)
+		zip.close_member(member);
+	zip.discard(archive);
+	return fd;
+}
+
+struct elf_file *elf_file_open_apk_member(const char *path)
+{
+	const char *separator = strstr(path, APK_SEPARATOR);
+	if (!separator)
+		return NULL;
+	char *archive = text_copy(text_between(path, separator));
+	int fd = open_regular_file(archive);
+	free(archive);
+	if (fd >= 0)
+		fd = unpack_from(fd, separator + strlen(APK_SEPARATOR), path);
+	return fd < 0 ? NULL : elf_file_from_fd(fd, path);
+}
