@@ -41,6 +41,12 @@ labels() {
 		{ cat "$FRAMELOOP/$name.rules" && echo '%skip thread=nobody'; } >general.rules
 		cmp <(sp-classify --text general.rules in.sp) <(sp-classify --text "$FRAMELOOP/$name.rules" in.sp)
 	done
+	for seed in 1 2; do "$ROOT/tests/tools/random-stream" $seed 500; done | sp-prune -c >random.sp
+	for policy in nearest priority; do
+		rules=(-r "%policy $policy" -r 'A: draw' -r 'B: file~libc' -r 'A: ^f|x$')
+		sp-classify --text "${rules[@]}" random.sp >fast.sp
+		sp-classify --text "${rules[@]}" -r '%skip thread=nobody' random.sp | cmp - fast.sp
+	done
 }
 
 @test "a second run is a fallback for samples of the default class" {

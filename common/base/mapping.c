@@ -6,8 +6,8 @@
 
 #include "base/diagnostics.h"
 
-/* A multiple of every page size. */
-enum { STEP = 1 << 20 };
+/* A step is a huge page, which the kernel may map in one piece. */
+enum { SMALLEST = 1 << 20, STEP = 2 << 20 };
 
 static struct mapping current;
 static const char *current_name;
@@ -30,7 +30,7 @@ struct mapping mapping_open(int fd, uint64_t size, const char *name)
 {
 	/* Under ulimit -v the mapping would take room from the heap. */
 	struct rlimit limit;
-	if (size < STEP || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+	if (size < SMALLEST || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
 		return (struct mapping){ 0 };
 	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED)
@@ -56,9 +56,10 @@ void mapping_close(struct mapping *mapping)
 void mapping_drop_before(struct mapping *mapping, uint64_t offset)
 {
 	uint64_t end = offset - offset % STEP;
-	if (end <= mapping->dropped || end > mapping->bytes.size)
+	if (end > mapping->bytes.size)
 		return;
-	madvise((char *)mapping->bytes.at + mapping->dropped, end - mapping->dropped,
-		MADV_DONTNEED);
+	if (end > mapping->dropped)
+		madvise((char *)mapping->bytes.at + mapping->dropped, end - mapping->dropped,
+			MADV_DONTNEED);
 	mapping->dropped = end;
 }

@@ -17,7 +17,10 @@ struct mapping {
 struct mapping mapping_open(int fd, uint64_t size, const char *name);
 void mapping_close(struct mapping *mapping);
 
-/* Keeps the resident size flat. The bytes stay readable, at the cost of a page fault. */
+/*
+ * Keeps the resident size flat. The bytes stay readable, at the cost of a page fault. The offset
+ * may go back, for another section of the file.
+ */
 void mapping_drop_before(struct mapping *mapping, uint64_t offset);
 
 static inline bool mapping_holds(const struct mapping *mapping, const char *at)

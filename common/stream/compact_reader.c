@@ -5,7 +5,7 @@
 #include "stream/record.h"
 #include "stream/text_format.h"
 
-/* The rest of a line. A fault makes `bad` stick; `*end` is readable, and is no digit. */
+/* The rest of a line. A fault makes `bad` stick; `*end` is no digit, and padding follows. */
 struct scanner {
 	const char *at, *end;
 	bool bad;

@@ -8,6 +8,7 @@ enum { MOST_DEFINITIONS = 1 << 19, MOST_NAME_BYTES = 32 << 20 };
 /* Room for a line's numbers. */
 enum { LINE_ROOM = 192 };
 
+/* Codes are copied in whole blocks: nearly always one, which the CPU predicts. */
 enum { CODES_PER_BLOCK = 32, BLOCK_SIZE = CODES_PER_BLOCK * FRAME_CODE_SIZE };
 
 struct writing {
@@ -161,12 +162,12 @@ static void update_repeats(const struct writing *writing, const struct sample *s
 	}
 }
 
-/* Defines those of the frames that are new, and returns the codes of all. */
+/* Copies the frames, defines those that are new, and returns the codes of all. */
 static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames,
 				   size_t count, frame_id *copies)
 {
 	struct compact_writer *writer = writing->writer;
-	uint32_t *known = writer->frames.memo.values.items;
+	uint32_t *known = writer->frames.memo.values.items; /* the caller has extended it */
 	ARRAY_RESERVE(writer->codes, count + CODES_PER_BLOCK);
 	uint32_t *codes = writer->codes.items;
 	for (size_t i = 0; i < count; i++) {

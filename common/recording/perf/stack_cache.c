@@ -186,7 +186,10 @@ static uint32_t hot_tag(struct stack_cache *cache, const struct lookup *lookup)
 	return (uint32_t)stamp << 2 | (lookup->is_stepped ? 3 : 1);
 }
 
-/* Hot callers first; then the others in two passes, so that the table's cache misses overlap. */
+/*
+ * Hot callers first; then the others in two passes, so that the table's cache misses overlap.
+ * Copying the addresses here spares a loop whose end the CPU could not predict.
+ */
 static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
 			 struct words callers, place *places, uint64_t *copies)
 {
@@ -228,9 +231,9 @@ static void make_room(struct recent_stack *recent, size_t depth)
 	recent->stamp = 0;
 }
 
-/* Stores the callers, and returns how many of them, on the leaf side, differ from the last ones. */
-static size_t replace_callers(struct recent_stack *recent, const struct call_chain *chain,
-			      uint64_t stamp)
+/* Returns how many callers, on the leaf side, differ from the last ones, and so must be stored. */
+static size_t count_fresh_callers(struct recent_stack *recent, const struct call_chain *chain,
+				  uint64_t stamp)
 {
 	struct words callers = chain->user.callers;
 	bool may_share = recent->stamp == stamp && recent->is_stepped == chain->user_is_stepped;
@@ -253,7 +256,7 @@ static void name_user_part(struct stack_cache *cache, const struct lookup *looku
 			   place *places)
 {
 	struct probe ip = start_probe(cache, lookup, chain->user.ip, chain->user.ip);
-	size_t fresh = replace_callers(recent, chain, lookup->space->stamp);
+	size_t fresh = count_fresh_callers(recent, chain, lookup->space->stamp);
 	name_callers(cache, lookup, words_between(chain->user.callers, 0, fresh), places + 1,
 		     recent->callers + recent->capacity - chain->user.callers.count);
 	places[0] = finish_probe(cache, &ip);
@@ -305,7 +308,7 @@ void stack_cache_name(struct stack_cache *cache, const struct call_chain *chain,
 	else
 		recent->stamp = 0;
 	if (kernel_depth)
-		name_kernel_part(cache, chain, places, recent->callers);
+		name_kernel_part(cache, chain, places, recent->callers /* the unused end */);
 	else if (!chain->user.is_present)
 		places[0] = intern_empty_frame(namer->dictionary);
 
