@@ -199,15 +199,13 @@ static void name_callers(struct stack_cache *cache, const struct lookup *lookup,
 	for (size_t at = 0; at < callers.count;) {
 		struct probe probes[BATCH_SIZE];
 		size_t cold[BATCH_SIZE], count = 0;
-		for (; at < callers.count; at++) {
+		for (size_t end = MIN(at + BATCH_SIZE, callers.count); at < end; at++) {
 			uint64_t recorded = word_at(callers, at);
 			const struct hot_caller *hot = hot_caller_for(cache, recorded);
 			places[at] = hot->place;
 			copies[at] = htole64(recorded);
 			if (__builtin_expect(hot->address == recorded && hot->tag == tag, true))
 				continue;
-			if (count == BATCH_SIZE)
-				break;
 			cold[count] = at;
 			probes[count++] =
 				start_probe(cache, lookup, recorded, (recorded & mask) - step);
