@@ -118,6 +118,29 @@ large_recording() {
 	same "$output$stderr" meta_info:
 }
 
+@test "the second thread has written as much as the first would have when a record is refused" {
+	recording <<<'write(linux([clock], [clock.sample(t, [t]) + ROUND for t in range(1, 70000)] + [record(9, words(1))]))'
+	run -2 sh -c 'sp-decode <perf.data >fast.sp'
+	run -2 sh -c 'cat perf.data | sp-decode >plain.sp'
+	cmp fast.sp plain.sp
+	(($(grep -c '^sample:' fast.sp) > 69000))
+}
+
+@test "a mapped file does not stay resident" {
+	! is_sanitized || skip "AddressSanitizer has memory of its own"
+	for recorder in linux simpleperf; do
+		recording $recorder <<-'EOF'
+			records = [clock.sample(t * 10**7, [1] * 500) + ROUND * (t % 50 == 0) for t in range(1, 20000)]
+			maps = {134: clock.mmap("/a", 0) * 100} # read first, from the end of the file
+			write(linux([clock], records) if sys.argv[1] == "linux" else simpleperf([clock], records, features=maps))
+		EOF
+		peak_kb=$(python3 -c 'import os, sys
+print(os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)' sp-decode -c -o out.sp perf.data)
+		same "$(sp-aggregate --by event -f tsv out.sp | columns samples)" 19999
+		((peak_kb * 1024 < $(stat -c %s perf.data) / 2))
+	done
+}
+
 @test "a large file that is cut short gives every whole sample" {
 	large_recording linux
 	truncate -s 5000000 perf.data

@@ -12,10 +12,18 @@
 
 static const char *program = "samplepipe";
 static bool progress_shown;
+static _Thread_local struct last_act last_act;
 
 void diagnostics_set_program(const char *name)
 {
 	program = name;
+}
+
+struct last_act diagnostics_swap_last_act(struct last_act act)
+{
+	struct last_act former = last_act;
+	last_act = act;
+	return former;
 }
 
 /* Allocates nothing, so that it can report a lack of memory. */
@@ -43,6 +51,9 @@ void fail(const char *format, ...)
 void fail_at(const char *place, const char *format, va_list arguments)
 {
 	print(place, format, arguments, "\n");
+	struct last_act act = diagnostics_swap_last_act((struct last_act){ 0 });
+	if (act.run)
+		act.run(act.argument);
 	quick_exit(EXIT_ERROR);
 }
 

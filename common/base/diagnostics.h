@@ -26,3 +26,13 @@ void note(const char *format, ...) PRINTF_LIKE(1);
  */
 void progress(const char *format, ...) PRINTF_LIKE(1);
 void progress_end(void);
+
+/* What a failure in the calling thread does between its message and the exit; nothing when zeroed.
+ */
+struct last_act {
+	void (*run)(void *argument);
+	void *argument;
+};
+
+/* Returns the one that it replaces. */
+struct last_act diagnostics_swap_last_act(struct last_act act);

@@ -1,6 +1,6 @@
 /*
  * A large file in memory without a copy. Should the file shrink or its disk fail, the program
- * fails as it would at a read. One file is mapped at a time.
+ * fails with a message. One file is mapped at a time.
  */
 #pragma once
 

@@ -206,7 +206,7 @@ static inline bool take_number(const char **at, char separator, uint64_t *value)
 
 /*
  * Fast path of read_sample() for a whole line as our writer makes it, with a time and a plain
- * weight. Returns false at any other, having changed nothing. The zeros after the input end it.
+ * weight. Returns false at any other, having consumed nothing. The zeros after the input end it.
  */
 static inline bool read_usual_sample(struct compact_reader *reader,
 				     const struct dictionary *dictionary, struct input *input,

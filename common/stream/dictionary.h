@@ -4,7 +4,8 @@
  *
  * Ids last until the next reset. Whoever produces samples resets a full dictionary between two
  * samples, so a consumer must keep no id past the current sample without watching `epoch`.
- * Pointers from the getters last until the next thing of their kind is interned.
+ * Pointers from the getters last until the next thing of their kind is interned; under a relay,
+ * until anything is.
  */
 #pragma once
 

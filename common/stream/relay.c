@@ -22,6 +22,8 @@ enum { AHEAD = 1024, USUAL_SIZE = 256 };
 static void receive_batch(void *far_end, struct text batch)
 {
 	struct far_end *end = far_end;
+	/* After a failure in here, there is nothing to drain into. */
+	struct last_act act = diagnostics_swap_last_act((struct last_act){ 0 });
 	const char *view = text_end(batch) - sizeof(end->view);
 	memcpy(&end->view, view, sizeof(end->view));
 	for (const char *at = batch.at; at < view;) {
@@ -33,6 +35,7 @@ static void receive_batch(void *far_end, struct text batch)
 		end->receive(end->receiver, &sample);
 		at = (const char *)(sample.frames + sample.depth);
 	}
+	diagnostics_swap_last_act(act);
 }
 
 static void drain(void *relay)
@@ -49,11 +52,13 @@ struct relay *relay_create(struct dictionary *dictionary, sample_receiver *recei
 	relay->handover = handover_create(receive_batch, relay->far_end);
 	dictionary->before_moving = drain;
 	dictionary->viewer = relay;
+	diagnostics_swap_last_act((struct last_act){ drain, relay });
 	return relay;
 }
 
 void relay_destroy(struct relay *relay)
 {
+	diagnostics_swap_last_act((struct last_act){ 0 });
 	relay->dictionary->before_moving = NULL;
 	handover_destroy(relay->handover);
 	buffer_release(&relay->batch);

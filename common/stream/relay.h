@@ -3,6 +3,7 @@
  *
  * That thread reads the dictionary through a view: a copy of the struct, taken with each batch of
  * samples. What a view covers never changes, and the relay drains before the tables move.
+ * It drains at a failure too, so what was written by then does not depend on timing.
  */
 #pragma once
 

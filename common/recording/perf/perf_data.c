@@ -16,7 +16,6 @@ struct reader {
 	uint64_t record_count, sample_count;
 	uint64_t samples_in_ended_rounds, samples_in_open_round;
 	bool always_ends_rounds;
-	uint64_t open_round_offset, last_round_offset; /* where they start */
 	uint64_t aux_trace_count, unknown_count;
 	struct record first_unknown;
 };
@@ -76,8 +75,6 @@ static void take_recorder_record(struct reader *reader, const struct record *rec
 	if (record->type == RECORD_END_OF_ROUND) {
 		reader->samples_in_ended_rounds += reader->samples_in_open_round;
 		reader->samples_in_open_round = 0;
-		reader->last_round_offset = reader->open_round_offset;
-		reader->open_round_offset = record->offset;
 		rounds_end_round(&reader->rounds);
 		play_released(reader);
 	} else if (!description_add_record(&reader->description, record)) {
@@ -100,14 +97,6 @@ static void show_progress(const struct reader *reader, uint64_t offset)
 			 100 * (double)offset / (double)reader->container.file_size);
 }
 
-/* Records that wait for their turn are of the last two rounds, and within the limit. */
-static void drop_played_pages(struct reader *reader, uint64_t offset)
-{
-	uint64_t waiting = reader->rounds.held.count ? offset - reader->last_round_offset : 0;
-	mapping_drop_before(&reader->container.mapping,
-			    offset - MIN(waiting, 2 * LIMIT_UNORDERED_BYTES));
-}
-
 /* Releases the source. False when it ended early, which the sink has then been told. */
 static bool read_records(struct reader *reader, struct record_source *source)
 {
@@ -117,7 +106,8 @@ static bool read_records(struct reader *reader, struct record_source *source)
 		else
 			take_recorder_record(reader, &record);
 		if (++reader->record_count % RECORDS_PER_DROP == 0)
-			drop_played_pages(reader, record.offset);
+			mapping_drop_before(&reader->container.mapping,
+					    rounds_needed_from(&reader->rounds, record.offset));
 		if (reader->record_count % RECORDS_PER_PROGRESS == 0)
 			show_progress(reader, record.offset);
 	}

@@ -14,12 +14,19 @@ struct held_block {
 
 struct held_copy {
 	struct held_block *block;
-	const char *body;
 	uint64_t offset;
-	uint32_t size;
+	uint32_t size : 31, is_borrowed : 1;
 	uint16_t type, misc;
-	char own_body[];
+	char body[]; /* or a pointer to one that is borrowed */
 };
+
+static inline const char *body_of(const struct held_copy *copy)
+{
+	const char *body = copy->body;
+	if (copy->is_borrowed)
+		memcpy(&body, copy->body, sizeof(body));
+	return body;
+}
 
 static void retire_if_empty(struct rounds *rounds, struct held_block *block)
 {
@@ -54,15 +61,16 @@ static struct held_copy *copy_record(struct rounds *rounds, const struct record 
 		start_block(rounds, size);
 	struct held_block *block = rounds->filling;
 	struct held_copy *copy = (void *)(block->bytes + block->used);
-	*copy = (struct held_copy){ block,
-				    record->body.at,
-				    record->offset,
-				    (uint32_t)record->body.size,
-				    (uint16_t)record->type,
-				    record->misc };
-	if (!body_lasts)
-		copy->body = memcpy(copy->own_body, record->body.at, record->body.size);
-	block->used += body_lasts ? sizeof(*copy) : size;
+	bool is_borrowed = body_lasts && record->body.size > sizeof(record->body.at);
+	*copy = (struct held_copy){
+		block,	     record->offset,	     record->body.size & INT32_MAX,
+		is_borrowed, (uint16_t)record->type, record->misc
+	};
+	if (is_borrowed)
+		memcpy(copy->body, &record->body.at, sizeof(record->body.at));
+	else
+		memcpy(copy->body, record->body.at, record->body.size);
+	block->used += is_borrowed ? sizeof(*copy) + sizeof(record->body.at) : size;
 	block->counted += size;
 	block->record_count++;
 	return copy;
@@ -116,15 +124,26 @@ static void drop_taken(struct rounds *rounds)
 	rounds->taken = rounds->released = 0;
 }
 
+/* Records with made-up times wait to the end, and must not keep the whole file resident. */
+static void release_first(struct rounds *rounds, size_t count)
+{
+	const held_records *held = &rounds->held;
+	rounds->released = count;
+	rounds->lowest_offset = UINT64_MAX;
+	for (size_t i = count; i < held->count && held->items[i].time < FIRST_MADE_UP_TIME; i++)
+		rounds->lowest_offset = MIN(rounds->lowest_offset, held->items[i].copy->offset);
+}
+
 static void release_up_to(struct rounds *rounds, uint64_t time)
 {
 	drop_taken(rounds);
 	if (!rounds->held.count)
 		return;
 	sort_held(rounds);
-	while (rounds->released < rounds->held.count &&
-	       rounds->held.items[rounds->released].time <= time)
-		rounds->released++;
+	size_t count = 0;
+	while (count < rounds->held.count && rounds->held.items[count].time <= time)
+		count++;
+	release_first(rounds, count);
 }
 
 void rounds_add(struct rounds *rounds, const struct record *record, uint64_t time, bool body_lasts)
@@ -132,11 +151,13 @@ void rounds_add(struct rounds *rounds, const struct record *record, uint64_t tim
 	drop_taken(rounds);
 	struct held_record held = { time, copy_record(rounds, record, body_lasts) };
 	ARRAY_PUSH(rounds->held, held);
-	if (time < FIRST_MADE_UP_TIME)
+	if (time < FIRST_MADE_UP_TIME) {
 		rounds->highest_time = MAX(rounds->highest_time, time);
+		rounds->lowest_offset = MIN(rounds->lowest_offset, record->offset);
+	}
 	if (rounds->blocks_in_use > LIMIT_UNORDERED_BYTES / BLOCK_SIZE) {
 		sort_held(rounds);
-		rounds->released = (rounds->held.count + 1) / 2;
+		release_first(rounds, (rounds->held.count + 1) / 2);
 	}
 }
 
@@ -159,11 +180,12 @@ bool rounds_take(struct rounds *rounds, struct record *record)
 	if (rounds->taken + 2 * PREFETCH_DISTANCE < rounds->released) {
 		const struct held_record *next = &rounds->held.items[rounds->taken];
 		prefetch(next[2 * PREFETCH_DISTANCE].copy);
-		prefetch_bytes(next[PREFETCH_DISTANCE].copy->body, USUAL_RECORD_SIZE);
+		prefetch_bytes(body_of(next[PREFETCH_DISTANCE].copy), USUAL_RECORD_SIZE);
 	}
 	const struct held_copy *copy = rounds->held.items[rounds->taken++].copy;
-	*record =
-		(struct record){ copy->type, copy->misc, copy->offset, { copy->body, copy->size } };
+	*record = (struct record){
+		copy->type, copy->misc, copy->offset, { body_of(copy), copy->size }
+	};
 	copy->block->record_count--;
 	retire_if_empty(rounds, copy->block);
 	return true;

@@ -24,6 +24,7 @@ struct rounds {
 	held_records held, scratch;
 	size_t taken, released; /* both count from the start of `held` */
 	uint64_t highest_time, highest_before_round;
+	uint64_t lowest_offset; /* at most that of each record that is not yet released */
 	struct held_block *filling, *spare;
 	size_t blocks_in_use;
 };
@@ -38,5 +39,11 @@ void rounds_end_input(struct rounds *rounds);
 
 /* The next released record; those of one time keep their order. It lasts until rounds_add(). */
 bool rounds_take(struct rounds *rounds, struct record *record);
+
+/* Where the part of the file begins that is still needed, when reading has come to `offset`. */
+static inline uint64_t rounds_needed_from(const struct rounds *rounds, uint64_t offset)
+{
+	return rounds->held.count ? MIN(rounds->lowest_offset, offset) : offset;
+}
 
 void rounds_release(struct rounds *rounds);
