@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each fast path against the plain one, which an input of another shape is made to take.
+# shellcheck disable=SC2154
 load helpers
 load decode
 load perf-data
@@ -79,10 +80,10 @@ large_recording() {
 
 @test "a usual line of kallsyms is read as one with tabs is" {
 	printf '%s\n' 'ffffffff81000000 T _text' 'ffffffff81000100 t first' 'ffffffff81000180 d data' \
-		'ffffffff81000200 W weak' 'ffffffff81000300 t own [mod]' 'ffffffff81000400 t é' >spaces
-	tr ' ' '\t' <spaces >tabs
+		'ffffffff81000200 W weak' 'ffffffff81000300 t own [mod]' 'ffffffff81000400 t é' >spaced
+	tr ' ' '\t' <spaced >tabbed
 	recording <<<'write(linux([clock], [clock.sample(1, [IN_KERNEL, *range(0xFFFFFFFF81000090, 0xFFFFFFFF81000500, 256)])]))'
-	for kallsyms in spaces tabs; do
+	for kallsyms in spaced tabbed; do
 		gives symbol '_text;first;weak;own [mod];é' --kallsyms $kallsyms
 	done
 }
