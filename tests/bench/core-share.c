@@ -15,8 +15,8 @@ static double now(void)
 }
 
 /* The compiler must keep each addition, in a register. */
-#define DOUBLE(sum) \
-	sum += sum; \
+#define DOUBLE(sum)     \
+	(sum) += (sum); \
 	__asm__ volatile("" : "+r"(sum))
 
 int main(void)
