@@ -1,7 +1,6 @@
 /* Integers to and from text, independent of the locale, and sums that cannot overflow silently. */
 #pragma once
 
-#include <endian.h>
 #include <inttypes.h>
 
 #include "base/hex.h"

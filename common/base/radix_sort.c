@@ -1,7 +1,5 @@
 #include "base/radix_sort.h"
 
-#include <string.h>
-
 enum { MOST_INSERTED = 64, BYTE_VALUES = 256 };
 
 static void insertion_sort(struct keyed_index *items, size_t count)

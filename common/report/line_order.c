@@ -1,5 +1,7 @@
 #include "report/line_order.h"
 
+#include <endian.h>
+
 #include "base/radix_sort.h"
 
 /* Lines are sorted by one number after another. A name counts as one for every 8 bytes. */
@@ -157,10 +159,7 @@ void sort_lines(struct ranking *ranking, const struct grouping *grouping, enum s
 	sort_from(&ordering, items, count, LEVEL_EVENT);
 	free(ordering.event_ranks);
 	free(ordering.names);
-	ranking->lines.items = reallocate(NULL, count, sizeof(*unsorted));
+	ranking->lines.items = rearrange(unsorted, sizeof(*unsorted), items, count);
 	ranking->lines.capacity = count;
-	for (size_t i = 0; i < count; i++)
-		ranking->lines.items[i] = unsorted[items[i].index];
-	free(unsorted);
 	free(items);
 }

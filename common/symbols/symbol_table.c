@@ -38,12 +38,9 @@ void symbol_table_sort(struct symbol_table *table)
 	for (uint32_t i = 0; i < count; i++)
 		keys[i] = (struct keyed_index){ symbols[i].address, i };
 	radix_sort(keys, keys + count, count);
-	table->symbols.items = reallocate(NULL, count, sizeof(*symbols));
+	table->symbols.items = rearrange(symbols, sizeof(*symbols), keys, count);
 	table->symbols.capacity = count;
-	for (size_t i = 0; i < count; i++)
-		table->symbols.items[i] = symbols[keys[i].index];
 	free(keys);
-	free(symbols);
 }
 
 void symbol_table_close_gaps(struct symbol_table *table)
