@@ -13,28 +13,11 @@ static bool stop(struct record_source *source, const char *defect)
 	return false;
 }
 
-/* Reads the header that starts `bytes`, and returns the size of the whole record. */
-static inline size_t take_header(struct text bytes, struct record *record)
-{
-	struct cursor header = cursor_over(bytes);
-	record->type = cursor_u32(&header);
-	record->misc = cursor_u16(&header);
-	size_t size = cursor_u16(&header);
-	return record->type >= RECORD_FIRST_OF_SIMPLEPERF ? (size_t)record->misc << 16 | size
-							  : size;
-}
-
 static inline bool check_size(struct record_source *source, size_t size)
 {
 	if (size < RECORD_HEADER_SIZE)
 		return stop(source, "a record is smaller than its own header");
 	return size <= LIMIT_RECORD_BYTES || stop(source, "a record is past the limit of 64 MiB");
-}
-
-/* Takes the record of `size` bytes that starts `bytes`. */
-static inline void set_body(struct record *record, struct text bytes, size_t size)
-{
-	record->body = (struct text){ bytes.at + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE };
 }
 
 static bool skip_payload(struct record_source *source, struct record *record)
@@ -63,13 +46,13 @@ static inline bool next_in_file(struct record_source *source, struct record *rec
 							 : stop(source, "the data ends early");
 	if (bytes.size < RECORD_HEADER_SIZE)
 		return stop(source, "the data ends inside a record");
-	size_t size = take_header(bytes, record);
+	size_t size = record_take_header(bytes, record);
 	if (!check_size(source, size))
 		return false;
 	bytes = input_peek(source->input, size);
 	if (bytes.size < size || size > source->end - source->offset)
 		return stop(source, "the data ends inside a record");
-	set_body(record, bytes, size);
+	record_set_body(record, bytes, size);
 	input_consume(source->input, size);
 	source->offset += size;
 	if (record->type == RECORD_TRACING_DATA || record->type == RECORD_AUX_TRACE)
@@ -102,11 +85,11 @@ static bool next_unpacked(struct record_source *source, struct record *record)
 		struct text bytes = text_after(buffer_text(&source->unpacked), source->unpacked_at);
 		if (bytes.size < RECORD_HEADER_SIZE)
 			continue;
-		size_t size = take_header(bytes, record);
+		size_t size = record_take_header(bytes, record);
 		if (!check_size(source, size))
 			return false;
 		if (size <= bytes.size) {
-			set_body(record, bytes, size);
+			record_set_body(record, bytes, size);
 			source->unpacked_at += size;
 			return true;
 		}
@@ -170,8 +153,8 @@ static bool join_split(struct record_source *source, struct record *record)
 	if (record->type != RECORD_SPLIT_END || source->joined.size < RECORD_HEADER_SIZE)
 		return stop(source, "a split record is incomplete");
 	/* Its own size field may have overflowed. */
-	take_header(buffer_text(&source->joined), record);
-	set_body(record, buffer_text(&source->joined), source->joined.size);
+	record_take_header(buffer_text(&source->joined), record);
+	record_set_body(record, buffer_text(&source->joined), source->joined.size);
 	/* The size of the kernel's records is what bounds the depth of a stack. */
 	return record->type >= RECORD_FIRST_OF_PERF || source->joined.size <= UINT16_MAX ||
 	       stop(source, "a split record is larger than any that the kernel writes");

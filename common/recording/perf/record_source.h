@@ -24,6 +24,23 @@ struct record_source {
 	size_t unpacked_at;
 };
 
+/* Reads the header that starts `bytes`, and returns the size of the whole record. */
+static inline size_t record_take_header(struct text bytes, struct record *record)
+{
+	struct cursor header = cursor_over(bytes);
+	record->type = cursor_u32(&header);
+	record->misc = cursor_u16(&header);
+	size_t size = cursor_u16(&header);
+	return record->type >= RECORD_FIRST_OF_SIMPLEPERF ? (size_t)record->misc << 16 | size
+							  : size;
+}
+
+/* Takes the record of `size` bytes that starts `bytes`. */
+static inline void record_set_body(struct record *record, struct text bytes, size_t size)
+{
+	record->body = (struct text){ bytes.at + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE };
+}
+
 bool record_source_next_any(struct record_source *source, struct record *record);
 
 /*
@@ -36,17 +53,14 @@ static inline bool record_source_next(struct record_source *source, struct recor
 	struct text bytes = input_buffered(source->input);
 	if (source->unpacker || bytes.size < LOOK_AHEAD + LOADED_SIZE)
 		return record_source_next_any(source, record);
-	struct cursor header = cursor_over(bytes);
-	record->type = cursor_u32(&header);
-	record->misc = cursor_u16(&header);
-	size_t size = cursor_u16(&header);
+	size_t size = record_take_header(bytes, record);
 	if (record->type >= RECORD_FIRST_OF_PERF || size < RECORD_HEADER_SIZE ||
 	    size > MIN(bytes.size, source->end - source->offset))
 		return record_source_next_any(source, record);
 	/* A mapped file comes straight from memory, and the CPU does not load ahead across pages.
 	 */
 	prefetch_bytes(bytes.at + LOOK_AHEAD, LOADED_SIZE);
-	record->body = text_between(bytes.at + RECORD_HEADER_SIZE, bytes.at + size);
+	record_set_body(record, bytes, size);
 	record->offset = source->record_offset = source->offset;
 	source->offset += size;
 	input_consume(source->input, size);
