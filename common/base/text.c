@@ -6,12 +6,12 @@
 
 struct text text_take_word(struct text *text)
 {
-	struct text rest = text_trim_start(*text);
-	size_t size = 0;
-	while (size < rest.size && ((unsigned char)rest.at[size] > ' ' || !is_blank(rest.at[size])))
-		size++;
-	*text = text_after(rest, size);
-	return (struct text){ rest.at, size };
+	*text = text_trim_start(*text);
+	struct text word = { text->at, 0 };
+	while (word.size < text->size && !is_blank(word.at[word.size]))
+		word.size++;
+	*text = text_after(*text, word.size);
+	return word;
 }
 
 const char *text_find(struct text text, const char *needle)

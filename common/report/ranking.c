@@ -70,6 +70,13 @@ static void join_rows(struct ranking *ranking, struct grouping *grouping)
 			compare_columns, key);
 }
 
+static void list_rows(struct ranking *ranking, struct grouping *grouping)
+{
+	ARRAY_RESERVE(ranking->lines, grouping->rows.count);
+	for (uint32_t row = 0; row < grouping->rows.count; row++)
+		ARRAY_PUSH(ranking->lines, line_of_row(grouping, row));
+}
+
 static void check_order(const struct grouping *grouping, enum sort_order order)
 {
 	bool has_classes = false;
@@ -85,9 +92,8 @@ struct ranking rank_rows(struct grouping *grouping, enum sort_order order, uint6
 	struct ranking ranking = { 0 };
 	if (grouping->columns_key)
 		join_rows(&ranking, grouping);
-	ARRAY_RESERVE(ranking.lines, grouping->rows.count);
-	for (uint32_t row = 0; row < grouping->rows.count && !grouping->columns_key; row++)
-		ARRAY_PUSH(ranking.lines, line_of_row(grouping, row));
+	else
+		list_rows(&ranking, grouping);
 	sort_lines(&ranking, grouping, order);
 	struct section *section = NULL;
 	for (size_t i = 0; i < ranking.lines.count; i++) {

@@ -163,11 +163,10 @@ static void update_repeats(const struct writing *writing, const struct sample *s
 }
 
 /* Copies the frames, defines those that are new, and returns the codes of all. */
-static const uint32_t *code_frames(const struct writing *writing, const frame_id *frames,
-				   size_t count, frame_id *copies)
+static const uint32_t *code_frames(const struct writing *writing, uint32_t *known,
+				   const frame_id *frames, size_t count, frame_id *copies)
 {
 	struct compact_writer *writer = writing->writer;
-	uint32_t *known = writer->frames.memo.values.items; /* the caller has extended it */
 	ARRAY_RESERVE(writer->codes, count + CODES_PER_BLOCK);
 	uint32_t *codes = writer->codes.items;
 	for (size_t i = 0; i < count; i++) {
@@ -189,15 +188,14 @@ void compact_write_sample(struct compact_writer *writer, const struct dictionary
 	}
 	struct writing writing = { writer, dictionary, out };
 	const struct repeated_text *repeats = &writer->repeats;
-	/* The leaf's code is the likeliest to miss the cache. */
-	prefetch(memo_values(&writer->frames.memo, dictionary, dictionary->frames.count) +
-		 sample->frames[0]);
+	uint32_t *known = memo_values(&writer->frames.memo, dictionary, dictionary->frames.count);
+	prefetch(&known[sample->frames[0]]); /* the leaf is the likeliest to miss the cache */
 	update_repeats(&writing, sample);
 	struct tail *lane = &writer->lanes[repeats->lane];
 	struct text stack = { (const char *)sample->frames, sample->depth * sizeof(frame_id) };
 	size_t kept = common_suffix_size(tail_text(lane), stack) / sizeof(frame_id);
 	size_t added = sample->depth - kept;
-	const uint32_t *codes = code_frames(&writing, sample->frames, added,
+	const uint32_t *codes = code_frames(&writing, known, sample->frames, added,
 					    tail_resize(lane, kept * sizeof(frame_id), stack.size));
 
 	char *at = buffer_reserve(out, LINE_ROOM + BLOCK_SIZE + added * FRAME_CODE_SIZE);
