@@ -1,5 +1,5 @@
 # Targets: all, deps, demo, check, conformance, lint, fuzz, bench, install, uninstall, dist, deb.
-# make/ports.mk has those for Windows, the phone and macOS.
+# build-aux/ports.mk has those for Windows, the phone and macOS.
 VERSION = 1.0.0
 BUILD = build
 CFLAGS ?= -O2 -g
@@ -17,17 +17,21 @@ LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGE
 LIBZIP = $(shell $(PKG_CONFIG) --variable=libdir libzip 2>/dev/null)/libzip.so
 LIBZIP_FILE = $(shell LC_ALL=C readelf -d $(LIBZIP) 2>/dev/null | sed -n 's/.*soname: \[\(.*\)\]/\1/p')
 
+# $(call sources,DIRECTORIES,PATTERN): the files that match, at any depth.
+sources = $(sort $(foreach entry,$(wildcard $(1:=/*)),$(call sources,$(entry),$(2)) \
+	$(filter $(subst *,%,$(2)),$(entry))))
+
 FILTERS = $(sort $(patsubst filters/%.c,%,$(wildcard filters/*.c)))
 PROGRAMS = sp $(FILTERS)
 TEST_TOOLS = $(patsubst tests/tools/%.c,$(BUILD)/test-bin/%,$(wildcard tests/tools/*.c))
 # The folders of common/os/ that this platform uses.
 PLATFORM = posix linux glibc
-COMMON_SOURCES = $(filter-out common/os/%,$(wildcard common/*/*.c common/*/*/*.c)) \
-	$(wildcard common/os/*.c $(PLATFORM:%=common/os/%/*.c))
+PORTABLE_SOURCES := $(filter-out common/os/% common/record/preload/%,$(call sources,common,*.c))
+COMMON_SOURCES = $(PORTABLE_SOURCES) $(wildcard common/os/*.c $(PLATFORM:%=common/os/%/*.c))
 # The modules with which the pictures' scripts start.
-SCRIPTS = browser/flame_picture browser/timeline_picture html/report
-EMBEDDED = $(patsubst common/%,$(BUILD)/embedded/%.inc,$(wildcard common/*/*/*.css)) \
-	$(SCRIPTS:%=$(BUILD)/embedded/report/%.bundle.inc) \
+SCRIPTS = svg/script/flame_picture svg/script/timeline_picture web/script/report
+EMBEDDED = $(patsubst common/%,$(BUILD)/embedded/%.inc,$(wildcard common/*/*/*/*.css common/*/*/*.rules)) \
+	$(SCRIPTS:%=$(BUILD)/embedded/output/%.bundle.inc) \
 	$(BUILD)/embedded/programs.inc
 
 all: $(PROGRAMS:%=$(BUILD)/bin/%)
@@ -54,11 +58,11 @@ $(BUILD)/test-bin/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(call SAY,LINK) $(LINK)
 
-$(foreach module,$(MODULES),$(eval $(BUILD)/lib/$(module).a: \
+$(foreach module,$(MODULES),$(eval $(BUILD)/lib/$(module).a: common/$(module) \
 	$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard common/$(module)/*.c))))
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
-	$(call SAY,AR) rm -f $@ && $(AR) rcs $@ $^
+	$(call SAY,AR) rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -74,22 +78,23 @@ $(BUILD)/embedded/programs.inc: filters
 	@mkdir -p $(@D)
 	$(call SAY,GEN) printf 'PROGRAM(%s)\n' $(subst -,_,$(FILTERS)) >$@
 
-# A script or style sheet as the bytes of an array initialiser.
+# A script, style sheet or rule file as the bytes of an array initialiser.
 EMBED = od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/embedded/%.css.inc: common/%.css
+$(BUILD)/embedded/%.inc: common/%
 	@mkdir -p $(@D)
 	$(call SAY,GEN) $(EMBED)
 
 $(BUILD)/embedded/%.bundle.inc: $(BUILD)/embedded/%.bundle.js
 	$(call SAY,GEN) $(EMBED)
 
-$(BUILD)/embedded/%.bundle.js: common/%.js $(wildcard common/*/*/*.js) scripts/bundle-modules
+$(BUILD)/embedded/%.bundle.js: common/%.js $(wildcard common/*/*/*/*.js)
 	@mkdir -p $(@D)
-	$(call SAY,GEN) scripts/bundle-modules $< >$@
+	$(call SAY,GEN) esbuild --bundle --format=iife --minify-whitespace --target=es2021 \
+		--log-level=warning --banner:js='"use strict";' $< >$@
 
 deps:
-	@BUILD=$(BUILD) scripts/install-deps $(filter-out deps,$(MAKECMDGOALS))
+	@BUILD=$(BUILD) build-aux/install-deps $(filter-out deps,$(MAKECMDGOALS))
 
 # The other goals need what deps installs.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -107,7 +112,7 @@ demo: all
 clean:
 	rm -rf $(BUILD)
 
-include make/test.mk make/fuzz.mk make/install.mk make/ports.mk
+include build-aux/test.mk build-aux/fuzz.mk build-aux/install.mk build-aux/ports.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 .PHONY: all clean demo deps

@@ -1,6 +1,6 @@
 #include "base/quantity.h"
-#include "report/tables/call_tree.h"
-#include "report/tables/summary.h"
+#include "output/table/aggregate/call_tree.h"
+#include "output/table/aggregate/summary.h"
 #include "stream/stage.h"
 
 struct aggregate {

@@ -1,4 +1,4 @@
-#include "report/listing/annotate.h"
+#include "output/listing/annotate.h"
 #include "stream/stage.h"
 
 enum { FORMAT_TABLE, FORMAT_TSV, TABLE_TOP = 10 };

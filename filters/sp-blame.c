@@ -1,4 +1,4 @@
-#include "edit/blame/blame.h"
+#include "frames/path/blame.h"
 
 struct blame_stage {
 	struct stage stage;

@@ -1,5 +1,5 @@
 #include "match/classifier.h"
-#include "report/tables/explanation.h"
+#include "output/table/explanation.h"
 #include "stream/stage.h"
 
 struct classify {

@@ -1,6 +1,6 @@
 /* Turns recordings into a stream. */
-#include "recording/join/join.h"
-#include "recording/named_jitdumps.h"
+#include "input/join/join.h"
+#include "input/named_jitdumps.h"
 
 #define INFO_FORMATS "table|json"
 enum info_format { INFO_TABLE, INFO_JSON };

@@ -1,6 +1,6 @@
-#include "report/tables/change_table.h"
-#include "report/tables/gate.h"
-#include "stream/driver.h"
+#include "output/diff/change_table.h"
+#include "output/diff/gate.h"
+#include "stream/chain/driver.h"
 
 struct diff {
 	struct stage stage;

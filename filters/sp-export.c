@@ -1,5 +1,5 @@
 /* sp-export: hands a stream over to other tools. */
-#include "report/export/export.h"
+#include "output/export/export.h"
 
 enum { FORMAT_FOLDED, FORMAT_PPROF, FORMAT_TRACE, FORMAT_JSONL };
 enum { WEIGHT_EVENT, WEIGHT_SAMPLES };

@@ -1,6 +1,6 @@
 #include "base/quantity.h"
-#include "report/hitches/hitch_table.h"
-#include "report/hitches/pace.h"
+#include "frames/causes/pace.h"
+#include "output/table/frames/hitch_table.h"
 
 struct hitches_stage {
 	struct stage stage;

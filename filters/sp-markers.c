@@ -1,5 +1,5 @@
 #include "base/quantity.h"
-#include "report/markers/marker_table.h"
+#include "output/table/markers/marker_table.h"
 #include "stream/stage.h"
 
 struct markers {

@@ -1,5 +1,5 @@
 /* sp-plot: draws a stream as one self-contained SVG picture or HTML page. */
-#include "report/html/report.h"
+#include "output/web/report.h"
 
 enum { KIND_FLAME, KIND_TIMELINE, KIND_REPORT };
 enum { DEFAULT_THREADS = 12 };

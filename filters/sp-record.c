@@ -1,5 +1,5 @@
 /* Runs the recorders, and leaves a directory for sp-decode. */
-#include "recording/recorders/session.h"
+#include "record/session.h"
 #include "stream/stage.h"
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"

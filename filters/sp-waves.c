@@ -1,8 +1,8 @@
+#include "input/gpu/live.h"
+#include "input/gpu/pc_stream.h"
+#include "input/gpu/umr_text.h"
+#include "input/gpu/wave_stream.h"
 #include "os/host.h"
-#include "recording/gpu/live.h"
-#include "recording/gpu/pc_stream.h"
-#include "recording/gpu/umr_text.h"
-#include "recording/gpu/wave_stream.h"
 
 #define DEFAULT_RING "gfx_0.0.0"
 

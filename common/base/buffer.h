@@ -1,8 +1,8 @@
 /* A growable run of bytes, empty when zeroed. */
 #pragma once
 
+#include "base/diagnostics.h"
 #include "base/text.h"
-#include "cli/diagnostics.h"
 
 struct buffer {
 	char *bytes;

@@ -1,7 +1,7 @@
 #include "base/hash_index.h"
 
+#include "base/diagnostics.h"
 #include "base/memory.h"
-#include "cli/diagnostics.h"
 
 void hash_index_grow(struct hash_index *index)
 {

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 
 static void *checked(void *memory)
 {

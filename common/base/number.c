@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/diagnostics.h"
 #include "base/scan.h"
-#include "cli/diagnostics.h"
 
 bool parse_decimal128(struct text text, uint128 *value)
 {

@@ -1,6 +1,6 @@
 #include "edit/busiest.h"
 
-#include "stream/spool.h"
+#include "hold/spool.h"
 
 static void weigh(struct busiest *busiest, const struct dictionary *dictionary,
 		  const struct sample *sample)

@@ -1,7 +1,7 @@
 /* Cuts samples, intervals and timed records down to a span. */
 #pragma once
 
-#include "stream/spool.h"
+#include "hold/spool.h"
 
 typedef ARRAY(struct span) span_list;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "edit/slicer.h"
-#include "stream/shelf.h"
+#include "hold/shelf.h"
 
 /* Set `labeller.stage`, `begin` and `length`, and zero the rest. */
 struct live_slicer {

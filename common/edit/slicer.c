@@ -1,7 +1,7 @@
 #include "edit/slicer.h"
 
+#include "hold/shelf.h"
 #include "stream/fields.h"
-#include "stream/shelf.h"
 
 /* A sample that crosses a boundary, or what is left of it. */
 struct crossing {

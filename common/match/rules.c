@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "match/attribute.h"
 #include "os/lines.h"
-#include "stream/reader.h"
+#include "stream/encoding/reader.h"
 #include "stream/record.h"
 
 struct source_line {

@@ -1,7 +1,7 @@
 #include "match/stack_ruler.h"
 
 #include "match/search_tracker.h"
-#include "stream/lane.h"
+#include "stream/encoding/lane.h"
 
 /* Past this many bytes of plans and rulings, they are forgotten and made again as needed. */
 enum { MAX_REMEMBERED = 32 << 20 >> DICTIONARY_SHRINK };

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 
 static bool writes_standard_output;
 static char input_at_standard_output[1024]; /* its name */

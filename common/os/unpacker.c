@@ -6,9 +6,9 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/diagnostics.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "cli/diagnostics.h"
 
 enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, GZIP_RESERVED_FLAGS = 0xe0 };
 

@@ -1,6 +1,7 @@
 /*
  * A filter is a stage: it is handed items, hands items on, and is told when its input ends. It owns
- * no loop, file or global; cli/chain.h reads, pushes and closes. filters/sp-prune.c is a small one.
+ * no loop, file or global; stream/chain/chain.h reads, pushes and closes. filters/sp-prune.c is a
+ * small one.
  *
  * The stages of a chain share a dictionary. A stage may reset it only while it takes an ITEM_END.
  */

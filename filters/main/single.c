@@ -1,5 +1,5 @@
 /* The main() of each sp-NAME; the Makefile names its stage as PROGRAM. */
-#include "cli/chain.h"
+#include "stream/chain/chain.h"
 
 #ifndef PROGRAM
 #define PROGRAM sp_select /* for the linters */

@@ -1,5 +1,5 @@
 /* The main() of sp, which holds every program. The Makefile lists them in programs.inc. */
-#include "cli/chain.h"
+#include "stream/chain/chain.h"
 
 #define PROGRAM(type) extern const struct stage_type type;
 #include "programs.inc"

@@ -1,5 +1,5 @@
 # sp-blame and sp-hitches on real recordings.
-load ../helpers
+load ../helpers/common
 
 @test "with either trace, the slow frames are the planted ones, each with its cause" {
 	needs_corpus

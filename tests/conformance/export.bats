@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Each export, read by the tools it is for.
-load ../helpers
+load ../helpers/common
 load consumers
 
 setup_file() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # jitdump files of node, against perf's own names after `perf inject --jit`.
-load ../helpers
-load ../decode
+load ../helpers/common
+load ../helpers/decode
 
 @test "every JIT frame of a node recording has the name that perf inject gives it" {
 	needs perf node

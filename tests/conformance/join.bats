@@ -1,6 +1,6 @@
 # A real recording joined with the trace of its run, against the program's own clock readings.
 # shellcheck disable=SC2154
-load ../helpers
+load ../helpers/common
 
 joined() {
 	sp-decode --symdir "$CORPUS/hitches" "$CORPUS/hitches/perf.data" "$@" 2>/dev/null

@@ -1,6 +1,6 @@
 # Packages, completions and the commands that need perf.
-load ../helpers
-load ../manual
+load ../helpers/common
+load ../helpers/manual
 
 @test "make deb gives a package with its dependencies" {
 	needs dpkg-deb dpkg-shlibdeps

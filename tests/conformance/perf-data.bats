@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # perf.data against other people's recordings, and against the installed perf.
-load ../helpers
-load ../decode
-load ../perf-data
+load ../helpers/common
+load ../helpers/decode
+load ../helpers/perf-data
 
 # agrees REFERENCE ARGUMENT...
 agrees() {

@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The SVG pictures in real browsers. A browser is slow to start, so each test has many steps.
-load ../helpers
-load ../pictures
-load ../traces
+load ../helpers/common
+load ../helpers/pictures
+load ../helpers/traces
 load consumers
 
 @test "a flame graph fills any window, zooms, searches and explains, by pointer or keyboard" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Real profiles of Go, node and rocprofv3, against each tool's own totals.
-load ../helpers
+load ../helpers/common
 
 # go_top FILE TYPE: "FUNCTION|SELF|TOTAL" as go tool pprof has them.
 go_top() {

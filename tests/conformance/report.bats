@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The report in real browsers, with its figures checked against the tables.
-load ../helpers
-load ../pictures
-load ../traces
+load ../helpers/common
+load ../helpers/pictures
+load ../helpers/traces
 load consumers
 
 # top_rows COUNT: the page's "FUNCTION|SELF" for the stream on standard input.

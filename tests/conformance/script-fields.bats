@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Every field of perf script, against the perf.data that it was printed from.
-load ../helpers
-load ../decode
+load ../helpers/common
+load ../helpers/decode
 
 setup_file() {
 	needs perf cc

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # sp-annotate against other tools.
-load ../helpers
+load ../helpers/common
 
 @test "hits per instruction equal those of perf annotate" {
 	needs perf objdump llvm-objdump

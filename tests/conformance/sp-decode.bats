@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # sp-decode's text formats, traces and off-CPU weights, against other people's recordings and perf.
 # shellcheck disable=SC2154
-load ../helpers
-load ../decode
+load ../helpers/common
+load ../helpers/decode
 
 @test "the completed waits of thread 6525 add up to 95 ms, from every form of its recording" {
 	needs_corpus

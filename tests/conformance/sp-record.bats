@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # sp-record with the installed perf, on a program of ours. The machine's trace buffer is kept out of it.
-load ../helpers
+load ../helpers/common
 
 prepare() {
 	needs perf

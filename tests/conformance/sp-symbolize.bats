@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load ../helpers
+load ../helpers/common
 
 teardown() {
 	[[ -z ${server:-} ]] || kill "$server"

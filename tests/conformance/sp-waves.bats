@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154
 # Real output of umr, from the outside corpus.
-load ../helpers
+load ../helpers/common
 
 UMR=${CORPUS:-}/corpus/amd-gpu/umr
 

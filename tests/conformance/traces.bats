@@ -1,5 +1,5 @@
 # Real traces, against the tables that Perfetto's trace_processor made of them.
-load ../helpers
+load ../helpers/common
 
 # Each has NAME.states.tsv, NAME.slices.tsv or both.
 TRACES=(

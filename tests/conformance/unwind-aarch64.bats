@@ -1,5 +1,5 @@
 # sp-decode on real aarch64 registers and stacks, which step_aarch64.py takes from qemu.
-load ../helpers
+load ../helpers/common
 
 SOURCE=$FIXTURES/symbols/stepped.c
 PATH=$PATH:$BUILD/zig/bin
@@ -9,7 +9,7 @@ unwinds_every_instruction() {
 	needs aarch64-linux-gnu-gcc qemu-aarch64
 	"$@" -no-pie -o stepped
 	address=$(llvm-nm stepped | awk '$3 == "traced" { print $1 }')
-	PYTHONPATH=$ROOT/tests python3 -B "$ROOT/tests/conformance/step_aarch64.py" \
+	PYTHONPATH=$ROOT/tests/helpers python3 -B "$ROOT/tests/conformance/step_aarch64.py" \
 		./stepped "$address" perf.data >truth
 	(($(wc -l <truth) > 1000))
 	sp-decode --symfs / perf.data | awk '

@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "report/listing/objdump.h"
+#include "output/listing/objdump.h"
 
 int sp_aggregate_main(int argc, char **argv);
 int sp_annotate_main(int argc, char **argv);

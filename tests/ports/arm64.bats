@@ -1,5 +1,5 @@
 # What the phone asks of the arm64 package.
-load ../helpers
+load ../helpers/common
 
 @test "sp is one static file, whose segments suit pages of 4 and 16 KB" {
 	llvm-readelf --file-header --program-headers "$SAMPLEPIPE_INSTALLED/bin/sp" >headers

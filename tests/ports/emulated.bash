@@ -1,4 +1,4 @@
-# What tests/helpers.bash adds when the programs are a port's, under an emulator.
+# What tests/helpers/common.bash adds when the programs are a port's, under an emulator.
 
 # Skips the current test if tests/ports/skips says so.
 skip_if_listed() {

@@ -1,5 +1,5 @@
 # What can be known of the macOS package without running it.
-load ../helpers
+load ../helpers/common
 
 @test "the macOS program is for arm64, signed, and needs only the system's library" {
 	tar -xf "$SAMPLEPIPE_PACKAGE.tar.gz" --strip-components 1

@@ -1,6 +1,6 @@
 # A port writes the bytes that Linux writes: streams, tables, pictures, warnings and statuses.
-load ../helpers
-load ../manual
+load ../helpers/common
+load ../helpers/manual
 
 # agree COMMAND...: runs an sp command line on both.
 agree() {
@@ -42,7 +42,7 @@ decodes_alike() {
 }
 
 @test "a file is read past 4 GB" {
-	PYTHONPATH=$ROOT/tests python3 -B - <<-'END'
+	PYTHONPATH=$ROOT/tests/helpers python3 -B - <<-'END'
 		from perf_data import *
 		far = 5 << 30
 		whole = linux([clock], [clock.comm("far"), clock.sample(1, [0x10], period=7)])

@@ -1,6 +1,6 @@
 # What is particular to Windows.
 # shellcheck disable=SC2154
-load ../helpers
+load ../helpers/common
 
 # windows_path PATH
 windows_path() {
@@ -27,7 +27,7 @@ in_cmd() {
 @test "the package's source has all that linking it again takes" {
 	tar -xf "$SAMPLEPIPE_INSTALLED/licences/source.tar.gz" --strip-components 1
 	make -n libraries-windows >commands
-	run -1 grep ports/fetch commands
+	run -1 grep build-aux/ports/fetch commands
 	same "$(grep -c ' -c -o ' commands)" "$(x86_64-w64-mingw32-ar t "$SAMPLEPIPE_NATIVE/windows/libraries/libraries.a" | wc -l)"
 }
 

@@ -5,7 +5,7 @@
 #include "base/protobuf.h"
 #include "base/string_table.h"
 #include "base/tuple_table.h"
-#include "report/export/proto_writer.h"
+#include "output/export/proto_writer.h"
 #include "simulator.h"
 
 enum { PACKET = 1, PACKET_FTRACE = 1, PACKET_TREE, PACKET_SEQUENCE = 10, PACKET_INTERNED = 12 };

@@ -1,13 +1,13 @@
 /* check-loops: compares the hand-tuned loops with the C library's, on random input. */
 #include <stdio.h>
 
+#include "base/diagnostics.h"
 #include "base/number.h"
 #include "base/radix_sort.h"
 #include "base/scan.h"
 #include "base/suffix.h"
 #include "base/utf8.h"
-#include "cli/diagnostics.h"
-#include "stream/frame_codes.h"
+#include "stream/encoding/frame_codes.h"
 
 enum { ROUNDS = 20000, LONGEST = 2500 };
 

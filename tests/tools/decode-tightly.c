@@ -2,7 +2,7 @@
  * decode-tightly BYTES FILE: sp-decode with that little memory to sort in, so that a small input
  * goes through temporary files.
  */
-#include "recording/format.h"
+#include "input/format.h"
 
 int main(int argc, char **argv)
 {

@@ -2,7 +2,7 @@
  * sink-nearly STEP: hands the sink 2,000 samples STEP ns apart, some of them late by up to 160 ms.
  * Each is named after its time, at such length that the dictionary fills several times.
  */
-#include "recording/sink/sink.h"
+#include "input/sink/sink.h"
 
 enum { SAMPLES = 2000, PADDING = 50000, START = 1000000000, DELAY = 40000000 };
 

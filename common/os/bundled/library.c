@@ -1,6 +1,6 @@
 #include "os/library.h"
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 
 void library_load(const struct library *library, const char *function, void *pointer)
 {

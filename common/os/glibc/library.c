@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 
 void library_load(const struct library *library, const char *function, void *pointer)
 {

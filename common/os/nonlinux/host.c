@@ -1,7 +1,7 @@
 /* What stands in for os/linux/. */
 #include "os/host.h"
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 #include "os/file.h"
 #include "os/thread.h"
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 #include "os/directory.h"
 #include "os/posix/retry.h"
 #include "os/terminal.h"

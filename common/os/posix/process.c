@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 #include "os/file.h"
 
 /*

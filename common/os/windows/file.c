@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/diagnostics.h"
 #include "base/memory.h"
-#include "cli/diagnostics.h"
 #include "os/directory.h"
 #include "os/file.h"
 

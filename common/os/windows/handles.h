@@ -1,6 +1,6 @@
 /*
- * What the files of this folder share. The manifest in ports/windows makes UTF-8 the program's code
- * page, so the narrow functions of Windows take every path and argument as it is.
+ * What the files of this folder share. The manifest in build-aux/ports/windows makes UTF-8 the
+ * program's code page, so the narrow functions of Windows take every path and argument as it is.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "os/windows/handles.h"
 
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 #include "os/file.h"
 #include "os/mapping.h"
 #include "os/mapping_guard.h"

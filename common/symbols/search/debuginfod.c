@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "os/file.h"
 #include "os/library.h"
+#include "os/progress.h"
 
 struct debuginfod {
 	void *client;

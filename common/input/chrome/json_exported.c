@@ -1,0 +1,121 @@
+/* Reads back the states, markers and counters that output/export/trace_records.c writes. */
+#include "input/chrome/json.h"
+#include "stream/exported_trace.h"
+
+/* At one time, a thread's state ends, its markers change, and then its next state begins. */
+#define RANK_OF_STATE_END 0
+#define RANK_OF_STATE_BEGIN UINT64_MAX
+
+static int64_t id_in(struct text digits)
+{
+	int64_t id;
+	return parse_json_id(digits, &id) && id > CPU_HOLDER ? id : NO_ID;
+}
+
+static int64_t id_argument(const struct json_event *json, const char *key)
+{
+	return id_in(json_event_argument(json, key));
+}
+
+static bool is_true(const struct json_event *json, const char *key)
+{
+	return text_is(json_event_argument(json, key), "true");
+}
+
+static enum sched_state state_named(struct text name, bool is_preempted, bool has_reason)
+{
+	if (text_is(name, "running"))
+		return SCHED_RUNNING;
+	if (text_is(name, "runnable"))
+		return is_preempted ? SCHED_PREEMPTED : SCHED_RUNNABLE;
+	if (text_is(name, "sleeping"))
+		return has_reason ? SCHED_DORMANT : SCHED_SLEEPING;
+	if (text_is(name, "uninterruptible"))
+		return SCHED_UNINTERRUPTIBLE;
+	return text_is(name, "stopped") ? SCHED_STOPPED : SCHED_UNKNOWN;
+}
+
+static void add_state(struct chrome_json *reader, const struct chrome_event *chrome,
+		      struct trace_event *event)
+{
+	const struct json_event *json = &reader->event;
+	struct text reason = json_event_argument(json, "reason");
+	event->kind = TRACE_STATE_BEGIN;
+	event->state = state_named(chrome->name, is_true(json, "preempted"), reason.size);
+	event->tid = id_argument(json, "tid");
+	event->cpu = id_argument(json, "cpu");
+	chrome_json_hold(reader, event, RANK_OF_STATE_BEGIN);
+
+	event->kind = TRACE_STATE_END;
+	event->time += chrome->duration;
+	event->name = reason;
+	event->target = id_argument(json, "waker_tid");
+	event->target_name = json_event_argument(json, "waker");
+	event->in_interrupt = event->target == NO_ID && event->target_name.size;
+	chrome_json_hold(reader, event, RANK_OF_STATE_END);
+}
+
+static void add_marker(struct chrome_json *reader, const struct chrome_event *chrome,
+		       struct trace_event *event)
+{
+	const struct json_event *json = &reader->event;
+	int64_t pid = event->pid;
+	if (!chrome_marker(chrome, &reader->scratch, event))
+		return;
+	struct frame_verdict verdict = { json_event_argument(json, "present"),
+					 json_event_argument(json, "jank"),
+					 json_event_argument(json, "surface") };
+	if (event->kind >= TRACE_ASYNC_BEGIN || event->track.size) {
+		event->pid = pid;
+		event->tid = id_argument(json, "tid");
+		event->track = json_event_argument(json, "track");
+		if (!event->track.size)
+			event->track = event->name;
+		event->verdict = &verdict;
+		parse_decimal(json_event_argument(json, "inner"), &event->inner_time);
+	}
+	chrome_json_hold(reader, event, chrome_rank(event));
+	event->verdict = NULL;
+}
+
+static void add_counter(struct chrome_json *reader, const struct chrome_event *chrome,
+			struct trace_event *event)
+{
+	const struct json_event *json = &reader->event;
+	if (!json->arguments.count)
+		return;
+	struct json_argument series = json->arguments.items[0];
+	struct text track = json_event_text(json, series.key);
+	event->kind = TRACE_COUNTER;
+	event->tid = NO_ID;
+	event->name = chrome->name;
+	event->track = text_is(track, "value") ? TEXT("") : track;
+	if (parse_double(json_event_text(json, series.value), &event->value))
+		chrome_json_hold(reader, event, 0);
+}
+
+bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_event *chrome,
+			      struct trace_event *event)
+{
+	const struct json_event *json = &reader->event;
+	bool is_state = text_is(chrome->category, CATEGORY_STATE);
+	if (text_is(chrome->category, CATEGORY_PICTURE)) {
+		reader->pictures += chrome->phase == 'B';
+		return true;
+	}
+	if (!is_state && !text_is(chrome->category, CATEGORY_MARKER))
+		return false;
+	event->pid = id_in(json_event_member(json, MEMBER_PID));
+	if (event->pid == EXPORTED_NO_PID)
+		event->pid = NO_ID;
+	event->tid = id_in(json_event_member(json, MEMBER_TID));
+	event->thread_name = json_event_argument(json, "thread");
+	event->is_partial = is_true(json, "partial");
+	if (is_state && chrome->duration)
+		add_state(reader, chrome, event);
+	else if (chrome->phase == 'C')
+		add_counter(reader, chrome, event);
+	else if (!is_state)
+		add_marker(reader, chrome, event);
+	return true;
+}

@@ -1,0 +1,271 @@
+/* rocprofv3's PID_results.json. */
+#include <inttypes.h>
+
+#include "base/url.h"
+#include "input/gpu/rocprof_process.h"
+#include "input/json_members.h"
+
+#define ROOT_KEY "rocprofiler-sdk-tool"
+
+/* The members of a sample come first, since they are looked for most. */
+enum {
+	RECORD = MEMBER_ROOT + 1,
+	INSTRUCTION_INDEX,
+	TIMESTAMP,
+	SAMPLE_DISPATCH,
+	WAVE_ISSUED,
+	INSTRUCTION_TYPE,
+	PC,
+	PC_OBJECT,
+	PC_OFFSET,
+	SNAPSHOT,
+	STALL_REASON,
+	SAMPLE,
+	PROCESSES,
+	PROCESS,
+	METADATA,
+	PID,
+	STRINGS,
+	INSTRUCTIONS,
+	INSTRUCTION,
+	COMMENTS,
+	COMMENT,
+	OBJECTS,
+	OBJECT,
+	OBJECT_ID,
+	OBJECT_URI,
+	OBJECT_BASE,
+	OBJECT_DELTA,
+	KERNELS,
+	KERNEL,
+	KERNEL_ID,
+	KERNEL_OBJECT,
+	KERNEL_NAME,
+	KERNEL_ADDRESS,
+	KERNEL_HANDLE,
+	BUFFERS,
+	DISPATCHES,
+	DISPATCH,
+	DISPATCH_INFO,
+	DISPATCH_ID,
+	DISPATCH_KERNEL,
+	SAMPLES,
+	MEMBER_COUNT,
+};
+
+static const struct known_member members[MEMBER_COUNT] = {
+	[MEMBER_ROOT] = { .kind = JSON_OBJECT },
+	[PROCESSES] = { MEMBER_ROOT, JSON_ARRAY, .key = ROOT_KEY },
+	[PROCESS] = { PROCESSES, JSON_OBJECT, .key = NULL },
+	[METADATA] = { PROCESS, JSON_OBJECT, .key = "metadata" },
+	[PID] = { METADATA, JSON_NUMBER, .key = "pid" },
+
+	[STRINGS] = { PROCESS, JSON_OBJECT, .key = "strings" },
+	[INSTRUCTIONS] = { STRINGS, JSON_ARRAY, .key = "pc_sample_instructions" },
+	[INSTRUCTION] = { INSTRUCTIONS, JSON_STRING, .key = NULL },
+	[COMMENTS] = { STRINGS, JSON_ARRAY, .key = "pc_sample_comments" },
+	[COMMENT] = { COMMENTS, JSON_STRING, .key = NULL },
+
+	[OBJECTS] = { PROCESS, JSON_ARRAY, .key = "code_objects" },
+	[OBJECT] = { OBJECTS, JSON_OBJECT, .key = NULL },
+	[OBJECT_ID] = { OBJECT, JSON_NUMBER, .key = "code_object_id" },
+	[OBJECT_URI] = { OBJECT, JSON_STRING, .key = "uri" },
+	[OBJECT_BASE] = { OBJECT, JSON_NUMBER, .key = "load_base" },
+	[OBJECT_DELTA] = { OBJECT, JSON_NUMBER, .key = "load_delta" },
+
+	[KERNELS] = { PROCESS, JSON_ARRAY, .key = "kernel_symbols" },
+	[KERNEL] = { KERNELS, JSON_OBJECT, .key = NULL },
+	[KERNEL_ID] = { KERNEL, JSON_NUMBER, .key = "kernel_id" },
+	[KERNEL_OBJECT] = { KERNEL, JSON_NUMBER, .key = "code_object_id" },
+	[KERNEL_NAME] = { KERNEL, JSON_STRING, .key = "formatted_kernel_name" },
+	[KERNEL_ADDRESS] = { KERNEL, JSON_OBJECT, .key = "kernel_address" },
+	[KERNEL_HANDLE] = { KERNEL_ADDRESS, JSON_NUMBER, .key = "handle" },
+
+	[BUFFERS] = { PROCESS, JSON_OBJECT, .key = "buffer_records" },
+	[DISPATCHES] = { BUFFERS, JSON_ARRAY, .key = "kernel_dispatch" },
+	[DISPATCH] = { DISPATCHES, JSON_OBJECT, .key = NULL },
+	[DISPATCH_INFO] = { DISPATCH, JSON_OBJECT, .key = "dispatch_info" },
+	[DISPATCH_ID] = { DISPATCH_INFO, JSON_NUMBER, .key = "dispatch_id" },
+	[DISPATCH_KERNEL] = { DISPATCH_INFO, JSON_NUMBER, .key = "kernel_id" },
+
+	[SAMPLES] = { BUFFERS, JSON_ARRAY, .key = "pc_sample_host_trap",
+		      .other_key = "pc_sample_stochastic" },
+	[SAMPLE] = { SAMPLES, JSON_OBJECT, .key = NULL },
+	[INSTRUCTION_INDEX] = { SAMPLE, JSON_NUMBER, .key = "inst_index" },
+	[RECORD] = { SAMPLE, JSON_OBJECT, .key = "record" },
+	[TIMESTAMP] = { RECORD, JSON_NUMBER, .key = "timestamp" },
+	[SAMPLE_DISPATCH] = { RECORD, JSON_NUMBER, .key = "dispatch_id" },
+	[WAVE_ISSUED] = { RECORD, JSON_NUMBER, .key = "wave_issued" },
+	[INSTRUCTION_TYPE] = { RECORD, JSON_STRING, .key = "inst_type" },
+	[PC] = { RECORD, JSON_OBJECT, .key = "pc" },
+	[PC_OBJECT] = { PC, JSON_NUMBER, .key = "code_object_id" },
+	[PC_OFFSET] = { PC, JSON_NUMBER, .key = "code_object_offset" },
+	[SNAPSHOT] = { RECORD, JSON_OBJECT, .key = "snapshot" },
+	[STALL_REASON] = { SNAPSHOT, JSON_STRING, .key = "stall_reason" },
+};
+
+struct results_reader {
+	struct pc_samples *all;
+	struct pc_source *source; /* NULL between processes */
+	struct rocprof_process process;
+	struct json_reader json;
+	struct json_members members;
+
+	/* Each is of the object that is open, or else zero. */
+	uint64_t numbers[MEMBER_COUNT];
+	bool has[MEMBER_COUNT];
+	uint32_t name;
+	struct buffer type, reason;
+};
+
+static uint64_t take_number(struct results_reader *reader, unsigned member)
+{
+	uint64_t number = reader->numbers[member];
+	reader->numbers[member] = 0;
+	reader->has[member] = false;
+	return number;
+}
+
+static void end_sample(struct results_reader *reader)
+{
+	if (!reader->has[TIMESTAMP] || !reader->has[PC_OFFSET])
+		json_fail(&reader->json, "a sample has no \"%s\"; the file is damaged",
+			  members[reader->has[TIMESTAMP] ? PC_OFFSET : TIMESTAMP].key);
+	struct sampled_pc pc = { take_number(reader, PC_OBJECT), take_number(reader, PC_OFFSET),
+				 -1 };
+	if (reader->has[INSTRUCTION_INDEX])
+		pc.instruction = (int64_t)take_number(reader, INSTRUCTION_INDEX);
+	struct pc_sample sample = {
+		.time = take_number(reader, TIMESTAMP),
+		.dispatch = take_number(reader, SAMPLE_DISPATCH),
+		.site = tuple_table_intern(&reader->process.pcs, &pc, sizeof(pc)),
+	};
+	if (reader->has[WAVE_ISSUED])
+		pc_sample_set_state(reader->all, &sample, take_number(reader, WAVE_ISSUED),
+				    buffer_text(&reader->type), buffer_text(&reader->reason));
+	reader->type.size = reader->reason.size = 0;
+	pc_source_add(reader->source, sample);
+}
+
+static void end_process(struct results_reader *reader)
+{
+	if (reader->has[PID])
+		reader->source->pid = (int64_t)(take_number(reader, PID) & INT64_MAX);
+	rocprof_process_end(&reader->process, reader->all, reader->source);
+	reader->source = NULL;
+}
+
+static void end_object(struct results_reader *reader, unsigned member)
+{
+	struct rocprof_process *process = &reader->process;
+	if (member == SAMPLE) {
+		end_sample(reader);
+	} else if (member == OBJECT) {
+		ARRAY_PUSH(process->objects,
+			   (struct code_object){ take_number(reader, OBJECT_ID),
+						 take_number(reader, OBJECT_BASE),
+						 take_number(reader, OBJECT_DELTA), reader->name });
+		reader->name = 0;
+	} else if (member == KERNEL) {
+		struct kernel_symbol kernel = { take_number(reader, KERNEL_ID),
+						take_number(reader, KERNEL_OBJECT),
+						take_number(reader, KERNEL_HANDLE), reader->name };
+		if (kernel.id) /* the first is a dummy */
+			ARRAY_PUSH(process->kernels, kernel);
+		reader->name = 0;
+	} else if (member == DISPATCH) {
+		ARRAY_PUSH(process->dispatches,
+			   (struct listed_dispatch){ take_number(reader, DISPATCH_ID),
+						     take_number(reader, DISPATCH_KERNEL) });
+	} else if (member == PROCESS) {
+		end_process(reader);
+	}
+}
+
+/* The range stays in the path, so that no program takes the host's file for the GPU's code. */
+static uint32_t intern_file(struct pc_samples *all, struct text uri)
+{
+	struct buffer path = { 0 };
+	if (text_starts_with(uri, "file://"))
+		add_url_as_path(&path, uri);
+	uint32_t id = string_table_intern(&all->texts, buffer_text(&path));
+	buffer_release(&path);
+	return id;
+}
+
+static void take_string(struct results_reader *reader, unsigned member, struct text text)
+{
+	struct string_table *texts = &reader->all->texts;
+	if (member == INSTRUCTION_TYPE || member == STALL_REASON)
+		buffer_add(member == STALL_REASON ? &reader->reason : &reader->type, text);
+	else if (member == INSTRUCTION)
+		ARRAY_PUSH(reader->process.instructions, string_table_intern(texts, text));
+	else if (member == COMMENT)
+		ARRAY_PUSH(reader->process.comments, string_table_intern(texts, text));
+	else if (member == OBJECT_URI)
+		reader->name = intern_file(reader->all, text);
+	else
+		reader->name = string_table_intern(texts, text);
+}
+
+static void take_token(void *receiver, const struct json_token *token)
+{
+	struct results_reader *reader = receiver;
+	unsigned member = json_member_of(&reader->members, token);
+	if (!member)
+		return;
+	if (token->kind == JSON_NUMBER) {
+		bool is_negative = token->text.at[0] == '-' &&
+				   (member == INSTRUCTION_INDEX || member == OBJECT_DELTA);
+		reader->numbers[member] = is_negative
+						  ? (uint64_t)json_signed(&reader->members, token)
+						  : json_unsigned(&reader->members, token);
+		reader->has[member] = true;
+	} else if (token->kind == JSON_STRING) {
+		take_string(reader, member, token->text);
+	} else if (token->kind == JSON_END) {
+		end_object(reader, member);
+	} else if (member == PROCESS) {
+		reader->source = pc_source_start(reader->all, reader->json.input);
+	}
+}
+
+static void note_root_key(void *is_own, const struct json_token *token)
+{
+	*(bool *)is_own |=
+		token->kind == JSON_KEY && token->depth == 1 && text_is(token->text, ROOT_KEY);
+}
+
+static void report_cut(const struct input *input)
+{
+	if (!input->allow_truncated)
+		fail("%s is cut short at byte %" PRIu64 "; pass --allow-truncated to use its whole "
+		     "samples",
+		     input->name, input_offset(input));
+	warning("%s is cut short at byte %" PRIu64, input->name, input_offset(input));
+}
+
+bool rocprof_json_read(struct pc_samples *all, struct input *input)
+{
+	enum { ENOUGH = 4096 };
+	struct text start = input_peek(input, ENOUGH);
+	bool is_own = false;
+	json_peek((struct text){ start.at, MIN(start.size, ENOUGH) }, note_root_key, &is_own);
+	if (!is_own)
+		return false;
+	struct results_reader reader = {
+		.all = all,
+		.json = { .input = input, .take = take_token, .receiver = &reader },
+		.members = { .reader = &reader.json, .table = members, .count = MEMBER_COUNT },
+	};
+	size_t earlier = all->sources.count;
+	if (!json_read(&reader.json))
+		report_cut(input);
+	if (reader.source)
+		end_process(&reader);
+	if (all->sources.count == earlier)
+		pc_source_start(all, input);
+	buffer_release(&reader.type);
+	buffer_release(&reader.reason);
+	return true;
+}

@@ -1,0 +1,206 @@
+#include "input/join/join.h"
+
+#include "base/quantity.h"
+#include "input/join/alignment.h"
+#include "input/join/weave.h"
+#include "os/file.h"
+#include "stream/record.h"
+
+static int64_t parse_offset(const char *typed)
+{
+	struct text rest = text_trim(text_of(typed));
+	bool is_negative = text_take_prefix(&rest, "-") || text_take_prefix(&rest, "\u2212");
+	if (!is_negative)
+		text_take_prefix(&rest, "+");
+	uint64_t size = parse_duration("--trace-offset", rest.at);
+	if (size >= LATEST_ALIGNED_TIME)
+		fail("--trace-offset: '%s' is more than two clocks can differ by", typed);
+	return is_negative ? -(int64_t)size : (int64_t)size;
+}
+
+void join_check_options(const struct join_options *options, const struct decode_options *decoding,
+			struct arguments recordings)
+{
+	if (decoding->like_simpleperf && join_is_wanted(options))
+		fail("--report-sample prints only what simpleperf does; drop it, or drop --trace, "
+		     "--markers and --sched");
+	if (recordings.count > 1 && options->traces.count + options->markers.count)
+		fail("a trace belongs to one recording, and %zu were named; decode each with its "
+		     "own, and repeat --trace for several traces",
+		     recordings.count);
+	bool is_one_bundle = recordings.count == 1 && is_bundle(recordings.items[0]);
+	if (options->offset && !options->traces.count && !options->markers.count && !is_one_bundle)
+		fail("--trace-offset moves a trace; name one with --trace or --markers");
+	if (options->offset)
+		parse_offset(options->offset);
+}
+
+static bool is_among(const char *path, struct arguments paths, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(path, paths.items[i]) ||
+		    file_is_same(file_status(path), file_status(paths.items[i])))
+			return true;
+	return false;
+}
+
+static void add_trace(struct parts *parts, const char *path, bool gives_states,
+		      const struct join_options *options, struct decode_options decoding,
+		      struct sink *sink)
+{
+	struct input *input = input_open(path);
+	input->allow_truncated = decoding.allow_truncated;
+	struct layer *layer =
+		parts_read_trace(parts, input, format_of(input), decoding, gives_states);
+	const char *name = layer->heading.name;
+	/* sp-record takes the whole machine's markers, whether the program writes any or not. */
+	if (options->bundle && path == options->bundle->markers &&
+	    !(layer->has_markers && layer->shares_threads)) {
+		note("%s is left out, since none of its markers is of a recorded process (in a "
+		     "container, the ids differ)",
+		     name);
+		parts_drop_last_layer(parts);
+		input_close(input);
+		return;
+	}
+	if (!layer->has_times)
+		fail("%s holds no scheduler events and no markers; %s takes a trace, such as "
+		     "atrace's or Perfetto's",
+		     name, gives_states ? "--trace" : "--markers");
+	if (!gives_states && !layer->has_markers)
+		warning("%s holds no markers; record with `atrace -a PACKAGE gfx view`, or pass it "
+			"to --trace for its scheduler events",
+			name);
+	layer->gives_states &= layer->has_states;
+
+	struct buffer summary = { 0 };
+	int64_t given = options->offset ? parse_offset(options->offset) : 0;
+	align_layer(parts, layer, options->offset ? &given : NULL, &summary);
+	sink_fact(sink, gives_states ? "trace" : "markers", "%s, %s", name,
+		  buffer_string(&summary));
+	buffer_release(&summary);
+	input_close(input);
+}
+
+/* A file that is named twice counts once, or each of its markers would count twice. */
+static void add_traces(struct parts *parts, const struct join_options *options,
+		       struct decode_options decoding, struct sink *sink)
+{
+	struct arguments traces = options->traces, markers = options->markers;
+	for (size_t i = 0; i < traces.count; i++)
+		if (!is_among(traces.items[i], traces, i))
+			add_trace(parts, traces.items[i], true, options, decoding, sink);
+	for (size_t i = 0; i < markers.count; i++)
+		if (!is_among(markers.items[i], traces, traces.count) &&
+		    !is_among(markers.items[i], markers, i))
+			add_trace(parts, markers.items[i], false, options, decoding, sink);
+	if (traces.count && !parts_give_intervals(parts))
+		warning("%s holds no scheduler events, so it is used as with --markers; record it "
+			"with the category sched%s",
+			traces.items[0],
+			parts->notes.has_switch_records ? ", or pass --sched too" : "");
+}
+
+/* The recording's own, but for what the sink writes, and the events once intervals replace them. */
+static void build_meta_info(const struct parts *parts, struct buffer *record)
+{
+	bool gives_intervals = parts_give_intervals(parts);
+	struct text rest = buffer_text(&parts->heading.meta_info);
+	record_start(record, "meta_info");
+	if (gives_intervals) {
+		record_add(record, "trace_offcpu", TEXT("false"));
+		record_add(record, "event_type", TEXT(TRACE_CLOCK));
+	}
+	for (struct text key, value; record_next_field(&rest, &key, &value);)
+		if (!text_is_among(key, "traced stream_version") &&
+		    !(gives_intervals && text_is_among(key, "trace_offcpu event_type")))
+			buffer_printf(record, "  %.*s: %.*s\n", TEXT_ARG(key), TEXT_ARG(value));
+	record_add(record, "traced", TEXT("true"));
+}
+
+static void pass_heading(const struct heading *heading, struct sink *sink)
+{
+	for (size_t i = 0; i < heading->records.count; i++)
+		sink_record(sink, buffer_text(&heading->records.items[i]));
+	sink_lost(sink, heading->lost);
+}
+
+static void write_segment(struct parts *parts, struct sink *sink)
+{
+	struct buffer record = { 0 };
+	build_meta_info(parts, &record);
+	sink_begin_stream(sink, buffer_text(&record), ENCODING_TEXT);
+	pass_heading(&parts->heading, sink);
+	for (size_t i = 0; i < parts->layers.count; i++)
+		if (parts->layers.items[i]->gives_states)
+			sink_lost(sink, parts->layers.items[i]->heading.lost);
+	if (!parts_give_intervals(parts)) {
+		build_span_record(&record, parts->heading.span, 0);
+		sink_record(sink, buffer_text(&record));
+	}
+	buffer_release(&record);
+	weave(parts, sink);
+	sink_end(sink);
+}
+
+static struct arguments with_one_more(struct arguments paths, const char *path)
+{
+	struct arguments all = { 0 };
+	for (size_t i = 0; i < paths.count; i++)
+		ARRAY_PUSH(all, paths.items[i]);
+	if (path)
+		ARRAY_PUSH(all, path);
+	return all;
+}
+
+static void check_recording(const struct parts *parts, bool wants_sched)
+{
+	const char *name = parts->heading.name;
+	bool has_states = parts->layers.count && parts->layers.items[0]->has_states;
+	if (wants_sched && !has_states)
+		fail("%s holds no scheduler events; --sched takes a perf.data or a Perfetto trace "
+		     "that has them, and --trace a trace that was recorded beside it",
+		     name);
+	if (!wants_sched && !parts->has_samples && parts->layers.count)
+		fail("%s is a trace, with no stacks to add to another; name the recording, and "
+		     "give this to --trace",
+		     name);
+	if (!wants_sched && has_states)
+		fail("%s holds intervals beside its samples; pass --sched too, which makes them "
+		     "one",
+		     name);
+	if (!parts->heading.has_span)
+		fail("%s has no samples with times, so it cannot be joined with a trace", name);
+}
+
+static void join(struct input *recording, const struct format *format,
+		 const struct join_options *options, const struct decode_options *decoding,
+		 struct sink *sink)
+{
+	struct parts parts = { .sink = sink };
+	struct decode_options inner = *decoding;
+	inner.info = false;
+	inner.has_states_elsewhere = options->traces.count;
+	parts_read_recording(&parts, recording, format, inner, options->sched);
+	check_recording(&parts, options->sched);
+	add_traces(&parts, options, inner, sink);
+	write_segment(&parts, sink);
+	parts_release(&parts);
+}
+
+void join_recording(struct input *recording, const struct format *format,
+		    const struct join_options *options, const struct decode_options *decoding,
+		    struct sink *sink)
+{
+	const struct bundle *bundle = options->bundle ? options->bundle : &(struct bundle){ 0 };
+	struct join_options all = *options;
+	all.traces = with_one_more(options->traces, bundle->trace);
+	all.markers = with_one_more(options->markers, bundle->markers);
+	all.sched |= bundle->sched && !options->traces.count;
+	if (all.traces.count || all.markers.count || all.sched)
+		join(recording, format, &all, decoding, sink);
+	else
+		format->read(recording, decoding, sink);
+	free(all.traces.items);
+	free(all.markers.items);
+}

@@ -1,0 +1,232 @@
+#include "input/perfetto/bundle.h"
+
+enum {
+	BUNDLE_CPU = 1,
+	BUNDLE_EVENT,
+	BUNDLE_LOST,
+	BUNDLE_COMPACT,
+	BUNDLE_CLOCK,
+	BUNDLE_NOW,
+	BUNDLE_BOOT_NOW,
+	BUNDLE_LAST_READ = 9,
+	BUNDLE_PREVIOUS_END,
+};
+enum {
+	SWITCH_TIMES = 1,
+	SWITCH_STATES,
+	SWITCH_TIDS,
+	COMPACT_NAME = 5,
+	SWITCH_NAMES,
+	WAKING_TIMES,
+	WAKING_TIDS,
+	WAKING_NAMES = 11,
+	WAKING_FLAGS,
+};
+enum { EVENT_TIME = 1, EVENT_TID, EVENT_SWITCH = 4, BITS_MASK = (1 << 30) - 1 };
+
+/* The fields of CompactSched that make one kind of row. */
+struct compact_layout {
+	enum row_kind kind;
+	unsigned times, tids, names, bits;
+};
+
+static const struct compact_layout compact_layouts[] = {
+	{ ROW_WAKING, WAKING_TIMES, WAKING_TIDS, WAKING_NAMES, WAKING_FLAGS },
+	{ ROW_SWITCH, SWITCH_TIMES, SWITCH_TIDS, SWITCH_NAMES, SWITCH_STATES },
+};
+
+static uint64_t event_time(const struct packet_source *source, struct text event)
+{
+	struct cursor rest = cursor_over(event);
+	for (struct protobuf_field field; next_field(source, &rest, &field);)
+		if (field.number == EVENT_TIME)
+			return field.value;
+	packets_fail(source, "has a kernel event without a time");
+}
+
+static struct bundle_row event_row(const struct packet_source *source, struct text event)
+{
+	uint64_t time = 0, tid = 0, number = 0;
+	struct text body = TEXT("");
+	struct cursor rest = cursor_over(event);
+	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+		if (field.is_bytes) {
+			body = field.bytes;
+			number = field.number;
+		} else if (field.number == EVENT_TIME) {
+			time = field.value;
+		} else if (field.number == EVENT_TID) {
+			tid = field.value;
+		}
+	}
+	return (struct bundle_row){ time, body, (int32_t)tid, number & BITS_MASK, ROW_EVENT };
+}
+
+static void note_time(struct bundle_summary *summary, uint64_t time)
+{
+	summary->first_time = MIN(summary->first_time, time);
+	summary->last_time = MAX(summary->last_time, time);
+	summary->has_events = true;
+}
+
+/* Each time is the sum so far, and a step back wraps around. */
+static void summarise_compact(const struct packet_source *source, struct text compact,
+			      struct bundle_summary *summary)
+{
+	uint64_t sums[2] = { 0, 0 };
+	struct cursor rest = cursor_over(compact);
+	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+		if (field.number != SWITCH_TIMES && field.number != WAKING_TIMES)
+			continue;
+		uint64_t *sum = &sums[field.number == WAKING_TIMES];
+		summary->has_switches |= field.number == SWITCH_TIMES;
+		if (!field.is_bytes)
+			note_time(summary, *sum += field.value);
+		for (struct cursor steps = cursor_over(field.bytes); cursor_left(&steps);)
+			note_time(summary, *sum += protobuf_varint(&steps));
+	}
+}
+
+struct bundle_summary summarise_bundle(const struct packet_source *source, struct text bundle,
+				       bool seeks_switches)
+{
+	struct bundle_summary summary = { .first_time = UINT64_MAX };
+	struct cursor rest = cursor_over(bundle);
+	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+		if (field.number == BUNDLE_EVENT) {
+			note_time(&summary, event_time(source, field.bytes));
+			if (seeks_switches && !summary.has_switches)
+				summary.has_switches =
+					(unsigned)event_row(source, field.bytes).bits ==
+					EVENT_SWITCH;
+		} else if (field.number == BUNDLE_COMPACT) {
+			summarise_compact(source, field.bytes, &summary);
+		} else if (field.number == BUNDLE_CPU) {
+			summary.cpu = field.value;
+		} else if (field.number == BUNDLE_LOST) {
+			summary.follows_loss = field.value;
+		} else if (field.number == BUNDLE_CLOCK) {
+			summary.clock = field.value;
+		} else if (field.number == BUNDLE_NOW) {
+			summary.now = field.value;
+		} else if (field.number == BUNDLE_BOOT_NOW) {
+			summary.boot_now = field.value;
+		} else if (field.number == BUNDLE_LAST_READ ||
+			   field.number == BUNDLE_PREVIOUS_END) {
+			summary.previous_end = field.value;
+		}
+	}
+	return summary;
+}
+
+static void read_columns(const struct packet_source *source, struct text compact,
+			 struct bundle_scratch *scratch)
+{
+	static const unsigned wanted = 1 << SWITCH_TIMES | 1 << SWITCH_STATES | 1 << SWITCH_TIDS |
+				       1 << SWITCH_NAMES | 1 << WAKING_TIMES | 1 << WAKING_TIDS |
+				       1 << WAKING_NAMES | 1 << WAKING_FLAGS;
+	scratch->names.count = 0;
+	for (size_t i = 0; i < COMPACT_FIELDS; i++)
+		scratch->columns[i].count = 0;
+	struct cursor rest = cursor_over(compact);
+	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+		if (field.number == COMPACT_NAME)
+			ARRAY_PUSH(scratch->names, field.bytes);
+		else if (field.number < COMPACT_FIELDS && wanted >> field.number & 1)
+			add_repeated(source, &field, &scratch->columns[field.number]);
+	}
+}
+
+static void add_compact_rows(const struct packet_source *source, struct bundle_scratch *scratch,
+			     const struct compact_layout *layout)
+{
+	const number_list *times = &scratch->columns[layout->times],
+			  *tids = &scratch->columns[layout->tids],
+			  *names = &scratch->columns[layout->names];
+	number_list *bits = &scratch->columns[layout->bits];
+	if (layout->kind == ROW_WAKING && !bits->count)
+		ARRAY_EXTEND(*bits, times->count); /* older traces have no flags */
+	if (tids->count != times->count || names->count != times->count ||
+	    bits->count != times->count)
+		packets_fail(source, "has lists of scheduler events that differ in length");
+	row_list *rows = &scratch->lists[layout->kind];
+	ARRAY_RESERVE(*rows, rows->count + times->count);
+	uint64_t time = 0;
+	for (size_t i = 0; i < times->count; i++) {
+		if (names->items[i] >= scratch->names.count)
+			packets_fail(source, "refers to a thread name that it lacks");
+		time += times->items[i];
+		rows->items[rows->count++] =
+			(struct bundle_row){ time, scratch->names.items[names->items[i]],
+					     (int32_t)tids->items[i], bits->items[i] & BITS_MASK,
+					     layout->kind & 3 };
+	}
+}
+
+static void sort_rows(row_list *rows)
+{
+	size_t ordered = 1;
+	while (ordered < rows->count && rows->items[ordered - 1].time <= rows->items[ordered].time)
+		ordered++;
+	if (ordered >= rows->count)
+		return;
+	struct keyed_index *order = reallocate(NULL, 2 * rows->count, sizeof(*order));
+	for (size_t i = 0; i < rows->count; i++)
+		order[i] = (struct keyed_index){ rows->items[i].time, (uint32_t)i };
+	radix_sort(order, order + rows->count, rows->count);
+	rows->items = rearrange(rows->items, sizeof(*rows->items), order, rows->count);
+	rows->capacity = rows->count;
+	free(order);
+}
+
+/* At equal times, those of `first` come first. */
+static void merge_rows(const row_list *first, const row_list *second, row_list *out)
+{
+	out->count = first->count + second->count;
+	ARRAY_RESERVE(*out, out->count);
+	size_t a = 0, b = 0;
+	while (a < first->count && b < second->count) {
+		bool takes_second = second->items[b].time < first->items[a].time;
+		out->items[a + b] = *(takes_second ? &second->items[b] : &first->items[a]);
+		a += !takes_second;
+		b += takes_second;
+	}
+	for (; a < first->count; a++)
+		out->items[a + b] = first->items[a];
+	for (; b < second->count; b++)
+		out->items[a + b] = second->items[b];
+}
+
+void read_bundle_rows(const struct packet_source *source, struct text bundle,
+		      struct bundle_scratch *scratch, row_list *rows)
+{
+	row_list *lists = scratch->lists;
+	for (size_t i = 0; i < COUNT_OF(scratch->lists); i++)
+		lists[i].count = 0;
+	struct cursor rest = cursor_over(bundle);
+	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+		if (field.number == BUNDLE_EVENT) {
+			ARRAY_PUSH(lists[ROW_EVENT], event_row(source, field.bytes));
+		} else if (field.number == BUNDLE_COMPACT) {
+			read_columns(source, field.bytes, scratch);
+			for (size_t i = 0; i < COUNT_OF(compact_layouts); i++)
+				add_compact_rows(source, scratch, &compact_layouts[i]);
+		}
+	}
+	for (size_t i = 0; i < COUNT_OF(scratch->lists); i++)
+		sort_rows(&lists[i]);
+	/* At one time, what a thread does is likelier to precede its switch-out than to follow a
+	 * switch-in. */
+	merge_rows(&lists[ROW_WAKING], &lists[ROW_SWITCH], &scratch->merged);
+	merge_rows(&lists[ROW_EVENT], &scratch->merged, rows);
+}
+
+void bundle_scratch_release(struct bundle_scratch *scratch)
+{
+	for (size_t i = 0; i < COMPACT_FIELDS; i++)
+		free(scratch->columns[i].items);
+	for (size_t i = 0; i < COUNT_OF(scratch->lists); i++)
+		free(scratch->lists[i].items);
+	free(scratch->merged.items);
+	free(scratch->names.items);
+}

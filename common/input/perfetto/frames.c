@@ -1,0 +1,119 @@
+/* FrameTimeline's actual frames, as asynchronous markers. */
+#include "input/perfetto/perfetto.h"
+
+#define FRAME_MARKER "FrameTimeline"
+
+enum { ACTUAL_DISPLAY_FRAME = 2, ACTUAL_SURFACE_FRAME = 4, FRAME_END };
+enum { COOKIE = 1, SURFACE_NAME = 5 };
+
+/* The two kinds of frame number their fields differently. */
+struct frame_layout {
+	unsigned pid, present, jank;
+};
+
+static const struct frame_layout display_layout = { 3, 4, 7 }, surface_layout = { 4, 6, 9 };
+
+static const char *const present_names[] = { "unknown", "on-time", "late", "early", "dropped" };
+
+/* By bit. */
+static const char *const jank_names[] = {
+	"none",
+	"surfaceflinger-scheduling",
+	"prediction-error",
+	"display-hal",
+	"surfaceflinger-cpu-deadline-missed",
+	"surfaceflinger-gpu-deadline-missed",
+	"app-deadline-missed",
+	"buffer-stuffing",
+	"unknown",
+	"surfaceflinger-stuffing",
+	"dropped",
+};
+
+struct perfetto_frames {
+	/* An end has only the cookie, and may be that of an expected frame. */
+	struct tuple_table cookies;
+	ARRAY(int64_t) pids; /* by cookie */
+	struct buffer jank;
+};
+
+struct perfetto_frames *perfetto_frames_create(void)
+{
+	return NEW(struct perfetto_frames);
+}
+
+static struct text jank_text(struct buffer *text, uint32_t mask)
+{
+	text->size = 0;
+	for (unsigned bit = 0; bit < 32; bit++) {
+		if (!(mask >> bit & 1))
+			continue;
+		if (text->size)
+			buffer_add_byte(text, ',');
+		if (bit < COUNT_OF(jank_names))
+			buffer_add(text, text_of(jank_names[bit]));
+		else
+			buffer_printf(text, "0x%x", 1U << bit);
+	}
+	return mask ? buffer_text(text) : TEXT("unspecified");
+}
+
+static void add_start(struct perfetto *perfetto, struct trace_event event,
+		      const struct small_message *message, const struct frame_layout *layout)
+{
+	struct perfetto_frames *frames = perfetto->frames;
+	uint64_t present = field_value(message, layout->present);
+	struct frame_verdict verdict = {
+		.present = text_of(present_names[present < COUNT_OF(present_names) ? present : 0]),
+		.jank = jank_text(&frames->jank, (uint32_t)field_value(message, layout->jank)),
+		.surface = layout == &surface_layout ? field_bytes(message, SURFACE_NAME)
+						     : TEXT("[display]"),
+	};
+	event.kind = TRACE_ASYNC_BEGIN;
+	event.pid = has_field(message, layout->pid) ? field_id(message, layout->pid) : NO_ID;
+	event.name = TEXT(FRAME_MARKER);
+	event.track = verdict.surface;
+	event.verdict = &verdict;
+	size_t index = tuple_table_intern(&frames->cookies, &event.cookie, sizeof(event.cookie));
+	ARRAY_EXTEND(frames->pids, index + 1);
+	frames->pids.items[index] = event.pid;
+	perfetto_hold_event(perfetto, &event);
+}
+
+void perfetto_frames_add(struct perfetto *perfetto, const struct payload *payload)
+{
+	struct perfetto_frames *frames = perfetto->frames;
+	struct cursor rest = cursor_over(payload->bytes);
+	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);) {
+		if (field.number != ACTUAL_DISPLAY_FRAME && field.number != ACTUAL_SURFACE_FRAME &&
+		    field.number != FRAME_END)
+			continue;
+		if (!payload->has_time)
+			packets_fail(&perfetto->source, "has a frame without a time");
+		struct small_message message;
+		read_small_message(&perfetto->source, field.bytes, &message);
+		struct trace_event event = perfetto_event(perfetto, TRACE_ASYNC_END, payload->time);
+		event.scope = TEXT(FRAME_MARKER);
+		event.cookie = field_value(&message, COOKIE);
+		uint32_t index;
+		if (field.number != FRAME_END) {
+			bool is_display = field.number == ACTUAL_DISPLAY_FRAME;
+			add_start(perfetto, event, &message,
+				  is_display ? &display_layout : &surface_layout);
+		} else if (tuple_table_find(&frames->cookies, &event.cookie, sizeof(event.cookie),
+					    &index)) {
+			event.pid = frames->pids.items[index];
+			perfetto_hold_event(perfetto, &event);
+		}
+		sequence_note_event(payload->sequence, payload->time);
+	}
+}
+
+void perfetto_frames_finish(struct perfetto *perfetto)
+{
+	struct perfetto_frames *frames = perfetto->frames;
+	tuple_table_release(&frames->cookies);
+	free(frames->pids.items);
+	buffer_release(&frames->jank);
+	free(frames);
+}

@@ -1,0 +1,39 @@
+/* Moments that wait in memory to be put in order. Empty when zeroed. */
+#pragma once
+
+#include "input/sink/moment.h"
+#include "stream/importer.h"
+
+struct held_moment {
+	struct sink_moment moment;
+	size_t stack_at;
+	size_t arrival; /* breaks ties */
+	bool is_older;	/* its stack is in older_stacks */
+};
+
+struct backlog {
+	ARRAY(struct held_moment) held;
+	frame_list stacks, older_stacks;
+	size_t taken, arrivals;
+	uint64_t latest;
+	bool is_disordered;
+};
+
+/* Copies the moment and its stack. */
+void backlog_add(struct backlog *backlog, const struct sink_moment *moment);
+
+/*
+ * The earliest moment up to `until`, valid until the next call. Go on until it returns NULL, which
+ * is when the room is reclaimed.
+ */
+const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until);
+
+void backlog_import(struct backlog *backlog, struct importer *importer);
+/* Frees everything and leaves the backlog empty. */
+void backlog_release(struct backlog *backlog);
+
+static inline size_t backlog_bytes(const struct backlog *backlog)
+{
+	return backlog->held.count * sizeof(struct held_moment) +
+	       backlog->stacks.count * sizeof(frame_id);
+}

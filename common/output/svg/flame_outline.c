@@ -1,0 +1,163 @@
+#include "output/svg/flame_outline.h"
+
+#include "base/escape.h"
+
+enum { ROW_HEIGHT = 18, GRAPH_WIDTH = PAGE_WIDTH - 2 * PAGE_MARGIN, TITLE_COLUMNS = 120 };
+
+struct placed_box {
+	uint32_t index, parent;
+	bool is_rest;
+	uint64_t weight;
+	uint64_t offset; /* the weight to its left */
+};
+
+/* By caller, and then from left to right. */
+static int compare_siblings(const void *left, const void *right)
+{
+	const struct placed_box *a = left, *b = right;
+	if (a->parent != b->parent || a->is_rest != b->is_rest)
+		return a->parent != b->parent ? COMPARE(a->parent, b->parent)
+					      : COMPARE(a->is_rest, b->is_rest);
+	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->index, b->index);
+}
+
+/* Heavier first, which keeps a caller before its callees. */
+static int compare_weights(const void *left, const void *right)
+{
+	const struct placed_box *a = left, *b = right;
+	if (a->weight != b->weight)
+		return COMPARE(b->weight, a->weight);
+	return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->index, b->index);
+}
+
+static struct placed_box *place_boxes(const struct flame_boxes *boxes)
+{
+	size_t count = boxes->list.count;
+	struct placed_box *placed = allocate(count, sizeof(*placed));
+	uint64_t *next_offset = allocate(count, sizeof(*next_offset));
+	for (uint32_t i = 0; i < count; i++) {
+		const struct flame_box *box = &boxes->list.items[i];
+		placed[i] = (struct placed_box){ i, box->parent, box->word == REST_WORD,
+						 box_sums(boxes, box)->weight, 0 };
+	}
+	qsort(placed + 1, count - 1, sizeof(*placed), compare_siblings);
+	for (size_t i = 1; i < count; i++) {
+		next_offset[placed[i].index] = placed[i].offset = next_offset[placed[i].parent];
+		next_offset[placed[i].parent] += placed[i].weight;
+	}
+	qsort(placed, count, sizeof(*placed), compare_weights);
+	free(next_offset);
+	return placed;
+}
+
+static const double change_ratios[] = { 1.1, 1.5, 3 };
+enum { UNCHANGED = COUNT_OF(change_ratios) };
+
+/* The N of the class dN, which paints a change of share; change.js does the same. */
+static unsigned change_level(double before, double after)
+{
+	unsigned steps = 0;
+	while (steps < UNCHANGED && MAX(before, after) >= change_ratios[steps] * MIN(before, after))
+		steps++;
+	return after > before ? UNCHANGED + steps : UNCHANGED - steps;
+}
+
+void draw_change_key(struct page *page)
+{
+	static const char *const labels[] = { "÷3 or less", "÷1.5", "÷1.1",	 "about the same",
+					      "×1.1",	    "×1.5", "×3 or more" };
+	unsigned x = PAGE_MARGIN;
+	for (unsigned level = 0; level < COUNT_OF(labels); level++) {
+		buffer_printf(&page->body,
+			      "<rect class=\"d%u\" x=\"%u\" y=\"%u\" width=\"13\" height=\"13\" "
+			      "rx=\"2\"/><text class=\"quiet\" x=\"%u\" y=\"%u\">%s</text>\n",
+			      level, x, page->top, x + 18, page->top + 11, labels[level]);
+		x += 28 + 7 * (unsigned)strlen(labels[level]);
+	}
+	page->top += 26;
+}
+
+static void draw_box(const struct flame_boxes *boxes, struct page *page,
+		     const struct placed_box *placed, struct text name)
+{
+	const struct flame_box *box = &boxes->list.items[placed->index];
+	const struct node_sums *all = boxes->stacks->sums.items;
+	double share = (double)placed->weight / (double)all->weight, width = share * GRAPH_WIDTH;
+	double base_share = (double)box_sums(boxes, box)->base / (double)MAX(all->base, 1);
+	double x = PAGE_MARGIN + (double)placed->offset / (double)all->weight * GRAPH_WIDTH;
+	unsigned y = page->top + box->row * (unsigned)ROW_HEIGHT;
+	buffer_printf(&page->body, "<g class=\"%c%u\"><title>", all->base ? 'd' : 's',
+		      all->base ? change_level(base_share, share)
+				: box_style(boxes, page->legend, box));
+	buffer_add(&page->text, name);
+	page_put_text(page, TITLE_COLUMNS);
+	buffer_add(&page->body, TEXT(": "));
+	legend_add_weight(page->legend, &page->body, placed->weight);
+	buffer_printf(&page->body, ", %.2f %%", 100 * share);
+	if (all->base)
+		buffer_printf(&page->body, "; base %.2f %%", 100 * base_share);
+	buffer_printf(&page->body,
+		      "</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"/>", x, y,
+		      width - MIN(1, width / 4), ROW_HEIGHT - 1);
+	page_put_label(page, name, x, y + 12, width);
+	buffer_add(&page->body, TEXT("</g>\n"));
+}
+
+/* Gives the name a number, and a first time appends it to `json`: in full, and as it is drawn. */
+static uint32_t number_name(struct string_table *numbered, struct buffer *json, struct text full,
+			    struct text drawn)
+{
+	size_t known = numbered->strings.count;
+	uint32_t id = string_table_intern(numbered, full);
+	if (id < known)
+		return id;
+	buffer_add(json, id ? TEXT(",\n[") : TEXT("["));
+	escape_json(json, full);
+	if (!text_equal(full, drawn)) {
+		buffer_add_byte(json, ',');
+		escape_json(json, drawn);
+	}
+	buffer_add_byte(json, ']');
+	return id;
+}
+
+unsigned draw_flame_outline(const struct flame_boxes *boxes, struct page *page)
+{
+	const struct flame_stacks *stacks = boxes->stacks;
+	struct placed_box *placed = place_boxes(boxes);
+	uint32_t *position = allocate(boxes->list.count, sizeof(*position));
+	struct string_table numbered = { 0 };
+	struct buffer names = { 0 }, drawn = { 0 };
+	unsigned rows = 0;
+	buffer_add(&page->body, TEXT("<g id=\"boxes\">\n"));
+	buffer_add(&page->data, TEXT(",\n\"boxes\":["));
+	for (uint32_t i = 0; i < boxes->list.count; i++) {
+		const struct flame_box *box = &boxes->list.items[placed[i].index];
+		const struct meaning *meaning = meaning_of(stacks, box->word);
+		const struct node_sums *sums = box_sums(boxes, box);
+		position[placed[i].index] = i;
+		drawn.size = 0;
+		add_drawn_name(&drawn, stacks, box->word);
+		uint32_t name = number_name(&numbered, &names,
+					    string_table_text(&stacks->names, meaning->name),
+					    buffer_text(&drawn));
+		buffer_printf(&page->data, "%s[%u,%u,%u,%" PRIu64 ",%" PRIu64 ",%u,%u,%" PRIu64 "]",
+			      i ? "," : "", position[box->parent], name,
+			      box_style(boxes, page->legend, box), sums->weight, sums->samples,
+			      legend_member(page->legend, box_class(boxes, box)), meaning->kind,
+			      sums->base);
+		if ((uint128)sums->weight * GRAPH_WIDTH >= page->legend->total) {
+			draw_box(boxes, page, &placed[i], buffer_text(&drawn));
+			rows = MAX(rows, box->row + 1U);
+		}
+	}
+	buffer_add(&page->body, TEXT("</g>\n"));
+	buffer_printf(&page->data, "],\"isComplete\":%s,\n\"names\":[%s]",
+		      boxes->rests.count ? "false" : "true", buffer_string(&names));
+	free(placed);
+	free(position);
+	string_table_release(&numbered);
+	buffer_release(&names);
+	buffer_release(&drawn);
+	return page->top + rows * ROW_HEIGHT;
+}

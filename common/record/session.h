@@ -1,0 +1,55 @@
+/* One run of sp-record: what is asked for, and what the recorders of both systems share. */
+#pragma once
+
+#include "input/bundle.h"
+#include "os/child.h"
+#include "record/command_line.h"
+
+/* The files in the directory. */
+#define RECORDING_FILE "perf.data"
+#define TRACE_FILE "trace.atrace"
+#define MARKERS_FILE "markers.txt"
+
+#define UNWINDING_CHOICES "dwarf|fp"
+enum unwinding { UNWIND_BY_DWARF, UNWIND_BY_FRAME_POINTERS };
+
+/* What is not given is zero. */
+struct record_request {
+	const char *directory;
+	uint64_t duration, frequency;
+	int unwinding;
+	struct arguments symdirs;
+	bool dry_run;
+
+	struct arguments command;
+	uint64_t pid;
+	const char *app, *serial, *categories;
+};
+
+struct session {
+	const struct record_request *request;
+	char *directory;
+	struct output *script; /* of a dry run, which runs nothing; else NULL */
+	struct bundle bundle;  /* what has been recorded */
+	int status;
+};
+
+/* Records, and returns the exit status. */
+int record_session(const struct record_request *request);
+
+/* Each fills in the bundle. Requests to stop must be obeyed when they are called. */
+void record_on_linux(struct session *session);
+void record_on_android(struct session *session);
+
+/* The path of a file in the directory. Release it with free(). */
+char *session_path(const struct session *session, const char *name);
+/* Removes an earlier recording from the directory, once a new one is about to take its place. */
+void session_clear(const struct session *session);
+/* Writes the command to the dry run's script. */
+void session_show(const struct session *session, const struct command_line *command);
+
+/* Appends the start of what an ended child wrote to standard output, or to standard error. */
+void add_child_output(struct buffer *out, const struct child *child);
+void add_child_errors(struct buffer *out, const struct child *child);
+/* The last line that is not blank, where recorders say why they gave up. */
+struct text last_line(struct text text);

@@ -1,6 +1,0 @@
-/* The stage that writes the HTML report, to be the delegate of sp-plot. */
-#pragma once
-
-#include "report/plot/plot.h"
-
-struct stage *report_plot_create(struct plot_options options);

@@ -1,0 +1,144 @@
+#include "stream/chain/chain.h"
+
+#include "os/process.h"
+#include "stream/chain/driver.h"
+#include "stream/chain/sp_usage.h"
+
+struct stage_chain {
+	struct stage *first, *last;
+	struct arguments files;
+};
+
+static void start_process(void)
+{
+	process_start();
+	process_tune_heap();
+}
+
+static void check_link(const struct stage *before, const struct stage_type *type)
+{
+	const char *name = short_program_name(&type->command);
+	const char *earlier = short_program_name(&before->type->command);
+	diagnostics_program = "sp";
+	if (type->stands_alone)
+		fail("%s is not a stage; run it by itself", name);
+	if (type->read)
+		fail("%s reads files of its own, so it must be the first stage", name);
+	if (before->writes_report)
+		fail("%s writes no stream here, so it must be the last stage", earlier);
+	if (before->settings.output)
+		fail("only the last stage takes -o; move it from %s to the end", earlier);
+}
+
+/* argv[0] is not looked at. */
+static void add_stage(struct stage_chain *chain, const struct stage_type *type, int argc,
+		      char **argv)
+{
+	struct stage *before = chain->last;
+	if (before)
+		check_link(before, type);
+	struct stage *stage = stage_create(type);
+	diagnostics_program = stage->name;
+	stage->is_first = !before;
+	struct arguments operands = options_parse(&type->command, stage, argc, argv);
+	if (stage->settings.compact && stage->settings.text)
+		fail("-c and --text ask for different encodings; give one");
+	if (type->prepare)
+		type->prepare(stage, &operands);
+	if (!before) {
+		chain->first = stage;
+		chain->files = operands;
+	} else if (operands.count > 1 || (operands.count && strcmp(operands.items[0], "-") != 0)) {
+		fail("only the first stage takes input files; leave out %s, or put then before it "
+		     "if it is a stage",
+		     operands.items[0]);
+	} else {
+		before->next = stage;
+	}
+	chain->last = stage;
+}
+
+static int run_alone(struct stage *program, struct arguments operands)
+{
+	program->type->read(program, operands);
+	int status = program->status;
+	stage_destroy(program);
+	return status;
+}
+
+static int run_chain(struct stage_chain *chain)
+{
+	if (chain->first->type->stands_alone)
+		return run_alone(chain->first, chain->files);
+	return drive_stages(chain->first, chain->files, output_open(chain->last->settings.output));
+}
+
+int run_program(const struct stage_type *type, int argc, char **argv)
+{
+	struct stage_chain chain = { 0 };
+	start_process();
+	add_stage(&chain, type, argc, argv);
+	return run_chain(&chain);
+}
+
+static const struct stage_type *find_program(const struct stage_type *const *programs,
+					     struct text name)
+{
+	text_take_prefix(&name, "sp-");
+	while (*programs && !text_is(name, short_program_name(&(*programs)->command)))
+		programs++;
+	return *programs;
+}
+
+static const struct stage_type *require_program(const struct stage_type *const *programs,
+						const char *name)
+{
+	diagnostics_program = "sp";
+	const struct stage_type *type = find_program(programs, text_of(name));
+	if (!type)
+		fail("unknown %s '%s'; sp help lists the stages", *name == '-' ? "option" : "stage",
+		     name);
+	return type;
+}
+
+static int run_stages(const struct stage_type *const *programs, int argc, char **argv)
+{
+	struct stage_chain chain = { 0 };
+	start_process();
+	int start = 0;
+	do {
+		diagnostics_program = "sp";
+		if (start == argc)
+			fail("a stage must follow then; sp help lists them");
+		const struct stage_type *type = require_program(programs, argv[start]);
+		int end = start + 1;
+		while (end < argc && (type->stands_alone || strcmp(argv[end], "then") != 0))
+			end++;
+		add_stage(&chain, type, end - start, argv + start);
+		start = end + 1;
+	} while (start <= argc);
+	return run_chain(&chain);
+}
+
+int run_sp(const struct stage_type *const *programs, int argc, char **argv)
+{
+	const struct stage_type *named =
+		argc ? find_program(programs, process_name(argv[0])) : NULL;
+	if (named)
+		return run_program(named, argc, argv);
+	diagnostics_program = "sp";
+	const char *word = argc > 1 ? argv[1] : "help";
+	if (argc > 2 && strcmp(word, "help") == 0)
+		return run_program(require_program(programs, argv[2]), 2,
+				   (char *[]){ argv[2], "--help", NULL });
+	if (text_is_among(text_of(word), "help --help -h"))
+		sp_usage_exit(USAGE_HELP, programs);
+	if (strcmp(word, "--version") == 0)
+		sp_usage_exit(USAGE_VERSION, programs);
+	if (strcmp(word, "--completion") == 0)
+		sp_usage_exit(options_choose(word, "bash|zsh", argc > 2 ? argv[2] : "")
+				      ? USAGE_ZSH
+				      : USAGE_BASH,
+			      programs);
+	return run_stages(programs, argc - 1, argv + 1);
+}

@@ -1,0 +1,101 @@
+#include "stream/encoding/writer.h"
+
+#include "stream/encoding/compact_format.h"
+#include "stream/encoding/text_format.h"
+#include "stream/record.h"
+
+struct stream_writer {
+	struct output *output;
+	const struct dictionary *dictionary;
+	enum stream_encoding encoding;
+	struct buffer closing; /* held back */
+	struct text_writer text;
+	struct compact_writer compact;
+};
+
+struct stream_writer *stream_writer_create(struct output *output,
+					   const struct dictionary *dictionary,
+					   enum stream_encoding encoding)
+{
+	struct stream_writer *writer = NEW(struct stream_writer);
+	writer->output = output;
+	writer->dictionary = dictionary;
+	writer->encoding = encoding;
+	return writer;
+}
+
+void stream_write_record(struct stream_writer *writer, struct text record)
+{
+	struct buffer *out = &writer->output->buffer;
+	if (record_is(record, START_HINT))
+		return;
+	buffer_add(out, buffer_text(&writer->closing));
+	writer->closing.size = 0;
+	if (record_is(record, "meta_info") && writer->encoding == ENCODING_COMPACT) {
+		buffer_add(out, TEXT(COMPACT_VERSION_LINE "\n"));
+		compact_writer_restart(&writer->compact, writer->dictionary);
+	}
+	buffer_add(record_is(record, "lost_situation") ? &writer->closing : out, record);
+	output_written(writer->output);
+}
+
+void stream_write_sample(struct stream_writer *writer, const struct sample *sample)
+{
+	struct buffer *out = &writer->output->buffer;
+	if (writer->encoding == ENCODING_COMPACT)
+		compact_write_sample(&writer->compact, writer->dictionary, sample, out);
+	else
+		text_write_sample(&writer->text, writer->dictionary, sample, out);
+	output_written(writer->output);
+}
+
+void stream_write_item(struct stream_writer *writer, const struct stream_item *item)
+{
+	if (item_has_sample(item))
+		stream_write_sample(writer, &item->sample);
+	else
+		stream_write_record(writer, item->record);
+}
+
+void stream_writer_finish(struct stream_writer *writer)
+{
+	output_add(writer->output, buffer_text(&writer->closing));
+	buffer_release(&writer->closing);
+	text_writer_release(&writer->text);
+	compact_writer_release(&writer->compact);
+	free(writer);
+}
+
+struct writer_stage {
+	struct stage stage;
+	struct stream_writer *writer; /* made by the first record, which settles the encoding */
+};
+
+static void write_sample(struct stage *stage, const struct sample *sample)
+{
+	stream_write_sample(((struct writer_stage *)stage)->writer, sample);
+}
+
+static void write_item(struct stage *stage, const struct stream_item *item)
+{
+	struct writer_stage *self = (struct writer_stage *)stage;
+	if (!self->writer)
+		self->writer =
+			stream_writer_create(stage->output, stage->dictionary, stage->encoding);
+	stream_write_item(self->writer, item);
+}
+
+static void finish_writing(struct stage *stage)
+{
+	struct writer_stage *self = (struct writer_stage *)stage;
+	if (self->writer)
+		stream_writer_finish(self->writer);
+}
+
+const struct stage_type writer_stage = {
+	.size = sizeof(struct writer_stage),
+	.is_plumbing = true,
+	.sample = write_sample,
+	.item = write_item,
+	.finish = finish_writing,
+};

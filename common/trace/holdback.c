@@ -1,0 +1,121 @@
+#include "trace/holdback.h"
+
+#include "stream/importer.h"
+
+/* About 20 MB each, counting what is released and not yet removed. */
+enum { MAX_HELD = 1 << 17, MAX_HELD_FRAMES = 1 << 21 };
+
+uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, struct hold hold,
+		      uint64_t older)
+{
+	holdback->latest_end = sample_end(sink_dictionary(holdback->sink), sample);
+	if (!hold.awaits && !holdback->held.count && !holdback->is_paused) {
+		sink_sample(holdback->sink, sample);
+		return 0;
+	}
+	frame_list *stacks = &holdback->stacks;
+	size_t stack_at = stacks->count + 1; /* after room for a leaf */
+	ARRAY_RESERVE(*stacks, stack_at + sample->depth);
+	memcpy(stacks->items + stack_at, sample->frames, sample->depth * sizeof(frame_id));
+	stacks->count = stack_at + sample->depth;
+	ARRAY_PUSH(holdback->held, (struct held_sample){ *sample, hold, stack_at, older });
+	return holdback_last_ticket(holdback);
+}
+
+void holdback_add_leaf(struct holdback *holdback, struct held_sample *held, frame_id leaf)
+{
+	frame_id former = holdback->stacks.items[held->stack_at];
+	if (frame_of(sink_dictionary(holdback->sink), former)->file) {
+		held->stack_at--;
+		held->sample.depth++;
+	}
+	holdback->stacks.items[held->stack_at] = leaf;
+}
+
+bool holdback_is_full(const struct holdback *holdback)
+{
+	size_t count = holdback->held.count - holdback->released;
+	if (!count)
+		return false;
+	size_t frames = holdback->stacks.count - holdback->held.items[holdback->released].stack_at;
+	return count > MAX_HELD || frames > MAX_HELD_FRAMES;
+}
+
+static void write_oldest(struct holdback *holdback)
+{
+	struct held_sample *held = &holdback->held.items[holdback->released++];
+	held->sample.frames = holdback->stacks.items + held->stack_at;
+	if (!held->hold.is_void)
+		sink_sample(holdback->sink, &held->sample);
+}
+
+static void remove_released(struct holdback *holdback)
+{
+	size_t kept = holdback->held.count - holdback->released;
+	if (!holdback->released || holdback->released < kept / 4)
+		return;
+	struct held_sample *held = holdback->held.items;
+	const struct held_sample *last = &held[holdback->released - 1];
+	size_t dead_frames = last->stack_at + last->sample.depth;
+	frame_list *stacks = &holdback->stacks;
+	stacks->count -= dead_frames;
+	memmove(stacks->items, stacks->items + dead_frames, stacks->count * sizeof(frame_id));
+	for (size_t i = 0; i < kept; i++) {
+		held[i] = held[holdback->released + i];
+		held[i].stack_at -= dead_frames;
+	}
+	holdback->removed += holdback->released;
+	holdback->held.count = kept;
+	holdback->released = 0;
+}
+
+static void import_held(struct holdback *holdback, struct dictionary *to,
+			const struct dictionary *from)
+{
+	struct importer importer = { .to = to, .from = from };
+	for (size_t i = holdback->released; i < holdback->held.count; i++) {
+		struct held_sample *held = &holdback->held.items[i];
+		importer_rewrite(&importer, &held->sample.context,
+				 holdback->stacks.items + held->stack_at, held->sample.depth);
+	}
+	importer_release(&importer);
+}
+
+static void checkpoint(struct holdback *holdback)
+{
+	struct dictionary *dictionary = sink_dictionary(holdback->sink);
+	if (!holdback->held.count || !dictionary_is_full(dictionary)) {
+		sink_checkpoint(holdback->sink);
+	} else if (holdback_last_ticket(holdback) >= holdback->no_carry_before) {
+		struct dictionary *carried = dictionary_create();
+		import_held(holdback, carried, dictionary);
+		sink_checkpoint(holdback->sink);
+		import_held(holdback, dictionary, carried);
+		dictionary_destroy(carried);
+		/* What was carried may fill the dictionary by itself. */
+		holdback->no_carry_before = holdback_last_ticket(holdback) + holdback->held.count;
+	}
+}
+
+uint64_t holdback_release(struct holdback *holdback)
+{
+	uint64_t without_outcome = 0;
+	while (holdback->released < holdback->held.count) {
+		uint8_t awaits = holdback->held.items[holdback->released].hold.awaits;
+		if ((awaits || holdback->is_paused) && !holdback_is_full(holdback))
+			break;
+		without_outcome += (awaits & AWAITS_OUTCOME) != 0;
+		write_oldest(holdback);
+	}
+	remove_released(holdback);
+	checkpoint(holdback);
+	return without_outcome;
+}
+
+void holdback_finish(struct holdback *holdback)
+{
+	while (holdback->released < holdback->held.count)
+		write_oldest(holdback);
+	free(holdback->held.items);
+	free(holdback->stacks.items);
+}

@@ -1,0 +1,72 @@
+/*
+ * The way out to the sink. Some facts about a piece come after its end: the blocked reason, the
+ * waker of a wait that a marker has cut. Such a piece waits here, and all that follow it with it.
+ */
+#pragma once
+
+#include "input/sink/sink.h"
+
+/* What a held sample still lacks. */
+enum {
+	AWAITS_OUTCOME = 1,   /* how the state that it is part of will end */
+	AWAITS_SCHEDULER = 2, /* whether its thread has scheduler events at all */
+	AWAITS_REASON = 4,
+	AWAITS_PID = 8,
+};
+
+struct hold {
+	uint8_t awaits;
+	bool is_void;	  /* it is dropped, unless that changes */
+	bool is_doubtful; /* it would be wrong had the thread run on a CPU that is not yet traced */
+};
+
+struct held_sample {
+	struct sample sample; /* its `frames` are not valid */
+	struct hold hold;
+	size_t stack_at;
+	uint64_t older; /* the ticket of its thread's previous one that awaited something */
+};
+
+/* Set `sink`, and zero the rest. */
+struct holdback {
+	struct sink *sink;
+	bool is_paused; /* holds everything */
+	uint64_t latest_end;
+
+	ARRAY(struct held_sample) held;
+	frame_list stacks;
+	size_t released;	  /* of `held` */
+	uint64_t removed;	  /* from the front of `held`, ever */
+	uint64_t no_carry_before; /* a ticket */
+};
+
+/* Samples come in the order of their ends. Returns a ticket for holdback_find(), or 0. */
+uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, struct hold hold,
+		      uint64_t older);
+
+/* NULL for 0, and once it has been released. The pointer lasts until the next other call. */
+static inline struct held_sample *holdback_find(struct holdback *holdback, uint64_t ticket)
+{
+	if (ticket <= holdback->removed + holdback->released)
+		return NULL;
+	return &holdback->held.items[ticket - holdback->removed - 1];
+}
+
+static inline uint64_t holdback_last_ticket(const struct holdback *holdback)
+{
+	return holdback->removed + holdback->held.count;
+}
+
+/* Adds a leaf to a sample that awaits a reason; it replaces the frame of an empty stack. */
+void holdback_add_leaf(struct holdback *holdback, struct held_sample *held, frame_id leaf);
+
+bool holdback_is_full(const struct holdback *holdback);
+
+/*
+ * Writes those at the front that await nothing, and others as they are while it is full. Returns
+ * how many went without their outcome. Then the dictionary may be reset.
+ */
+uint64_t holdback_release(struct holdback *holdback);
+
+/* Writes all as they are, and frees them. */
+void holdback_finish(struct holdback *holdback);

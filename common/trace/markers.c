@@ -1,0 +1,195 @@
+/* Opens and closes markers. Those that are on no thread's stack go on to tracks.h. */
+#include "base/limits.h"
+#include "trace/model_parts.h"
+
+#define NO_NAME "[unnamed]"
+
+/* Of those that end together, the inner one comes first. */
+static bool is_due_before(struct due_end a, struct due_end b)
+{
+	return a.time != b.time ? a.time < b.time : a.serial > b.serial;
+}
+
+static uint64_t add_due_end(struct trace_model *model, uint64_t duration, int64_t tid)
+{
+	if (duration >= NO_TIME - model->now)
+		model_fail(model, "the marker's end does not fit in 64 bits of nanoseconds");
+	struct due_end end = { model->now + duration, ++model->serials, tid };
+	ARRAY_PUSH(model->due_ends, end);
+	struct due_end *heap = model->due_ends.items;
+	size_t at = model->due_ends.count - 1;
+	for (; at && is_due_before(end, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = end;
+	return end.serial;
+}
+
+static struct due_end take_due_end(struct trace_model *model)
+{
+	struct due_end *heap = model->due_ends.items;
+	size_t count = --model->due_ends.count, at = 0;
+	struct due_end first = heap[0], last = heap[count];
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && is_due_before(heap[child + 1], heap[child]);
+		if (!is_due_before(heap[child], last))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = last;
+	return first;
+}
+
+static void charge_innermost(struct trace_model *model, struct trace_thread *thread)
+{
+	if (thread->depth)
+		thread->markers.items[thread->depth - 1].self +=
+			model->now - thread->markers_changed;
+	thread->markers_changed = model->now;
+}
+
+/* The slot past the open markers, filled in. */
+static struct open_marker *next_marker(struct trace_model *model, struct trace_thread *thread,
+				       const struct trace_event *event)
+{
+	ARRAY_EXTEND(thread->markers, thread->depth + 1);
+	struct open_marker *marker = &thread->markers.items[thread->depth];
+	if (lasting_name_set(&marker->name, event->name))
+		marker->frame_watch = (struct reset_watch){ 0 };
+	marker->begin = model->now;
+	marker->self = marker->serial = 0;
+	marker->is_from_kernel = event->cpu != NO_ID;
+	marker->is_partial = event->is_partial;
+	return marker;
+}
+
+static struct open_marker *open_marker(struct trace_model *model, struct trace_thread *thread,
+				       const struct trace_event *event)
+{
+	if (thread->depth == LIMIT_MARKER_DEPTH)
+		model_fail(model,
+			   "thread %" PRId64 " nests markers deeper than the limit of %d; the "
+			   "program may begin \"%.*s\" and never end it",
+			   thread->tid, LIMIT_MARKER_DEPTH, TEXT_BRIEF(event->name));
+	pieces_cut(&model->pieces, thread, model->now);
+	charge_innermost(model, thread);
+	struct open_marker *marker = next_marker(model, thread, event);
+	thread->depth++;
+	return marker;
+}
+
+/* It need not be the innermost, since complete markers can overlap. */
+static void close_marker(struct trace_model *model, struct trace_thread *thread, size_t index,
+			 bool is_partial)
+{
+	charge_innermost(model, thread);
+	struct open_marker *markers = thread->markers.items;
+	pieces_write_marker(&model->pieces, thread, &markers[index], model->now, is_partial);
+	if (index == --thread->depth)
+		return;
+	struct open_marker closed = markers[index];
+	memmove(markers + index, markers + index + 1, (thread->depth - index) * sizeof(closed));
+	markers[thread->depth] = closed;
+}
+
+static bool close_innermost(struct trace_model *model, struct trace_thread *thread, uint64_t serial)
+{
+	for (size_t i = thread ? thread->depth : 0; i--;) {
+		if (thread->markers.items[i].serial == serial) {
+			pieces_cut(&model->pieces, thread, model->now);
+			close_marker(model, thread, i, false);
+			return true;
+		}
+	}
+	return false;
+}
+
+void markers_abandon(struct trace_model *model, struct trace_thread *thread, bool only_from_kernel)
+{
+	for (size_t i = thread->depth; i--;) {
+		if (thread->markers.items[i].is_from_kernel || !only_from_kernel) {
+			close_marker(model, thread, i, true);
+			model->troubles.unfinished_markers++;
+		}
+	}
+}
+
+void markers_end_due(struct trace_model *model, uint64_t time)
+{
+	while (model->due_ends.count && model->due_ends.items[0].time <= time) {
+		struct due_end end = take_due_end(model);
+		model->now = end.time;
+		if (end.tid == NO_ID)
+			tracks_end_serial(&model->tracks, &model->pieces, end.serial, end.time);
+		else
+			close_innermost(model, trace_threads_find(&model->threads, end.tid),
+					end.serial);
+	}
+}
+
+static void begin_on_track(struct trace_model *model, const struct trace_event *event,
+			   const struct trace_thread *thread, uint64_t serial)
+{
+	if (model->tracks.open_count == LIMIT_OPEN_ASYNC_MARKERS)
+		model_fail(model,
+			   "more asynchronous markers are open than the limit of %d; the program "
+			   "may begin \"%.*s\" and never end it",
+			   LIMIT_OPEN_ASYNC_MARKERS, TEXT_BRIEF(event->name));
+	tracks_begin(&model->tracks, event, thread, serial);
+}
+
+static void add_complete(struct trace_model *model, const struct trace_event *event,
+			 struct trace_thread *thread, uint64_t duration)
+{
+	if (event->track.size || !thread) {
+		begin_on_track(model, event, thread, add_due_end(model, duration, NO_ID));
+	} else if (duration) {
+		struct open_marker *marker = open_marker(model, thread, event);
+		marker->serial = add_due_end(model, duration, thread->tid);
+	} else {
+		pieces_write_marker(&model->pieces, thread, next_marker(model, thread, event),
+				    model->now, false);
+	}
+	markers_end_due(model, model->now);
+}
+
+static void add_named(struct trace_model *model, const struct trace_event *event,
+		      struct trace_thread *thread)
+{
+	if (event->kind == TRACE_BEGIN && thread) {
+		open_marker(model, thread, event);
+	} else if (event->kind == TRACE_COMPLETE || event->kind == TRACE_INSTANT) {
+		add_complete(model, event, thread,
+			     event->kind == TRACE_COMPLETE ? event->duration : 0);
+	} else if (event->kind == TRACE_ASYNC_BEGIN) {
+		begin_on_track(model, event, thread, 0);
+	} else if (event->kind == TRACE_COUNTER) {
+		tracks_set_counter(&model->tracks, &model->pieces, event);
+		if (model->tracks.counters.count > LIMIT_COUNTERS)
+			model_fail(model, "the trace has more than the limit of %d counters",
+				   LIMIT_COUNTERS);
+	}
+}
+
+void markers_add(struct trace_model *model, const struct trace_event *event,
+		 struct trace_thread *thread)
+{
+	if (MAX(event->name.size, MAX(event->track.size, event->scope.size)) >
+	    LIMIT_MARKER_NAME_BYTES)
+		model_fail(model,
+			   "the name of a marker, counter or track is longer than the limit of %d "
+			   "bytes; shorten it in the program",
+			   LIMIT_MARKER_NAME_BYTES);
+	if (event->kind == TRACE_END || event->kind == TRACE_ASYNC_END) {
+		bool is_matched = event->kind == TRACE_END
+					  ? close_innermost(model, thread, 0)
+					  : tracks_end(&model->tracks, &model->pieces, event);
+		if (!is_matched)
+			trouble_note(model, &model->troubles.unmatched_ends);
+	} else if (text_trim(event->name).size) {
+		add_named(model, event, thread);
+	} else {
+		struct trace_event named = *event;
+		named.name = TEXT(NO_NAME);
+		add_named(model, &named, thread);
+	}
+}

@@ -1,0 +1,86 @@
+/* The inside of the model, which model.c, scheduling.c, markers.c and troubles.c share. */
+#pragma once
+
+#include "trace/model.h"
+#include "trace/tracks.h"
+
+struct trace_cpu {
+	bool has_events;
+	int64_t holder;	   /* a tid, or NO_ID while that is not known */
+	bool has_switched; /* since `watched_since` */
+	uint64_t watched_since,
+		last; /* the times of its first event after any loss, and its last */
+	unsigned interrupt_depth;
+};
+
+/* The end of a TRACE_COMPLETE. */
+struct due_end {
+	uint64_t time, serial;
+	int64_t tid; /* NO_ID on a track */
+};
+
+/* Something amiss, which is reported once, at the end. */
+struct trouble {
+	uint64_t count;
+	uint64_t place, time; /* of the first */
+};
+
+struct troubles {
+	struct trouble losses, missing_switches, steps_back, unmatched_ends;
+	uint64_t lost_events, overwritten_events, longest_step_back;
+	bool has_uncounted_loss;
+	int64_t first_lossy_cpu;
+	uint64_t unfinished_markers, unresolved_waits;
+};
+
+struct trace_model {
+	struct sink *sink;
+	const char *name, *place_unit;
+	struct trace_clocks clocks, *clocks_wanted;
+
+	bool has_times;
+	uint64_t first, now;
+	uint64_t place; /* of the event in hand */
+	uint64_t event_count;
+	bool has_wakings, has_wakeups, has_given_states;
+
+	struct trace_threads threads;
+	ARRAY(struct trace_cpu) cpus;
+	uint64_t cpus_seen, cpus_expected;
+	struct pieces pieces;
+	struct trace_tracks tracks;
+	ARRAY(struct due_end) due_ends; /* a heap */
+	uint64_t serials;
+	struct troubles troubles;
+};
+
+/* scheduling.c. `thread` is the event's own and `cpu` its CPU; either may be NULL. */
+void schedule_switch(struct trace_model *model, const struct trace_event *event,
+		     struct trace_thread *thread, struct trace_cpu *cpu);
+void schedule_wakeup(struct trace_model *model, const struct trace_event *event,
+		     struct trace_thread *thread, const struct trace_cpu *cpu);
+void schedule_birth(struct trace_model *model, const struct trace_event *event);
+void schedule_blocked_reason(struct trace_model *model, const struct trace_event *event);
+void schedule_given_state(struct trace_model *model, const struct trace_event *event,
+			  struct trace_thread *thread);
+/* Events of the CPU are missing from `since` until now. */
+void schedule_loss(struct trace_model *model, int64_t cpu, uint64_t since);
+/* Writes what the thread has open as partial, and removes it. */
+void schedule_removal(struct trace_model *model, struct trace_thread *thread);
+/* The thread that the event is about, with the name and process that it gives; or NULL. */
+struct trace_thread *event_target(struct trace_model *model, const struct trace_event *event);
+
+/* markers.c. This takes the kinds from TRACE_BEGIN to TRACE_COUNTER. */
+void markers_add(struct trace_model *model, const struct trace_event *event,
+		 struct trace_thread *thread);
+/* Ends the complete markers that last no longer than `time`, and moves `now` along with them. */
+void markers_end_due(struct trace_model *model, uint64_t time);
+/* Writes the thread's open markers as partial; its piece must have just ended. */
+void markers_abandon(struct trace_model *model, struct trace_thread *thread, bool only_from_kernel);
+
+/* troubles.c */
+void trouble_note(const struct trace_model *model, struct trouble *trouble);
+/* Fails with the input's name and the place of the event in hand before the message. */
+_Noreturn void model_fail(const struct trace_model *model, const char *format, ...) PRINTF_LIKE(2);
+/* As warnings, and as facts for --info. */
+void troubles_report(const struct trace_model *model);

@@ -1,0 +1,58 @@
+/* Writes a thread's intervals and markers as samples, and amends those that are held back. */
+#pragma once
+
+#include "trace/holdback.h"
+#include "trace/threads.h"
+
+/* What the end of a state says about all its pieces. */
+struct outcome {
+	enum sched_state state;
+	bool is_partial;
+	bool woken_by_interrupt;
+	struct trace_thread *waker; /* or NULL */
+	int64_t cpu;
+};
+
+/* Set `out.sink` and `dictionary`, and zero the rest. */
+struct pieces {
+	struct holdback out;
+	struct dictionary *dictionary;
+	bool has_switches, has_pids; /* the trace's switches say which process a thread is in */
+	uint64_t condemned;	     /* the last ticket that has been */
+	frame_list stack;
+
+	/* Ids that every piece needs. */
+	struct reset_watch watch;
+	name_id event, marker_file, kernel_file, interrupt, yes;
+	frame_id empty_frame;
+	fields_id sched_fields[SCHED_DEAD];
+};
+
+/* Ends the thread's piece because its markers are about to change. */
+void pieces_cut(struct pieces *pieces, struct trace_thread *thread, uint64_t time);
+/* Ends the last piece of its state. */
+void pieces_end_state(struct pieces *pieces, struct trace_thread *thread, uint64_t time,
+		      const struct outcome *outcome);
+
+/* Gives the thread's held pieces that await `what` all that is known by now, and lets them go. */
+void pieces_settle(struct pieces *pieces, struct trace_thread *thread, uint8_t what);
+/* Makes the doubtful among all held waits unknown, and the doubtful markers partial. */
+void pieces_condemn(struct pieces *pieces);
+
+void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
+			 struct open_marker *marker, uint64_t end, bool is_partial);
+
+/* A marker or counter value that is on no thread's stack. Empty texts are left out. */
+struct track_item {
+	enum sample_kind kind;
+	int64_t tid, pid;
+	struct text thread_name, name, track;
+	struct frame_verdict verdict;
+	bool is_partial;
+};
+
+/* `times` has the time, the weight, and `self` or `value`. */
+void pieces_write_track_item(struct pieces *pieces, const struct track_item *item,
+			     struct sample times);
+
+void pieces_finish(struct pieces *pieces);

@@ -1,0 +1,77 @@
+#include "trace/threads.h"
+
+enum { KERNEL_NAME_SIZE = 15 };
+
+bool lasting_name_set(struct lasting_name *name, struct text text)
+{
+	if (text_equal(buffer_text(&name->text), text))
+		return false;
+	name->text.size = 0;
+	buffer_add(&name->text, text);
+	name->watch = (struct reset_watch){ 0 };
+	return true;
+}
+
+struct trace_thread *trace_threads_find(struct trace_threads *threads, int64_t tid)
+{
+	uint32_t id;
+	return tuple_table_find(&threads->tids, &tid, sizeof(tid), &id) ? threads->list.items[id]
+									: NULL;
+}
+
+struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid)
+{
+	if (!tid || tid == NO_ID)
+		return NULL;
+	uint32_t id = tuple_table_intern(&threads->tids, &tid, sizeof(tid));
+	ARRAY_EXTEND(threads->list, (size_t)id + 1);
+	struct trace_thread **thread = &threads->list.items[id];
+	if (!*thread) {
+		*thread = NEW(struct trace_thread);
+		**thread = (struct trace_thread){ .tid = tid, .pid = NO_ID, .cpu = NO_ID };
+	}
+	return *thread;
+}
+
+static void destroy(struct trace_thread *thread)
+{
+	for (size_t i = 0; i < thread->markers.count; i++)
+		buffer_release(&thread->markers.items[i].name.text);
+	free(thread->markers.items);
+	buffer_release(&thread->name.text);
+	buffer_release(&thread->reason.text);
+	free(thread);
+}
+
+void trace_threads_remove(struct trace_threads *threads, struct trace_thread *thread)
+{
+	uint32_t id = tuple_table_intern(&threads->tids, &thread->tid, sizeof(thread->tid));
+	threads->list.items[id] = NULL;
+	destroy(thread);
+}
+
+void trace_threads_release(struct trace_threads *threads)
+{
+	for (size_t i = 0; i < threads->list.count; i++)
+		if (threads->list.items[i])
+			destroy(threads->list.items[i]);
+	free(threads->list.items);
+	tuple_table_release(&threads->tids);
+}
+
+/* The kernel keeps a name's start. Android gives it the end of a package's name. */
+static bool is_short_form(struct text name, struct text whole)
+{
+	return name.size == KERNEL_NAME_SIZE && whole.size > name.size &&
+	       (text_equal(name, (struct text){ whole.at, name.size }) ||
+		text_equal(name, text_after(whole, whole.size - name.size)));
+}
+
+void trace_thread_rename(struct trace_thread *thread, struct text name, bool is_sure)
+{
+	if (!name.size || (thread->name_is_sure && !is_sure))
+		return;
+	thread->name_is_sure = is_sure;
+	if (!is_short_form(name, buffer_text(&thread->name.text)))
+		lasting_name_set(&thread->name, name);
+}

@@ -1,0 +1,84 @@
+/* The live threads of a trace, by tid. */
+#pragma once
+
+#include "base/buffer.h"
+#include "trace/event.h"
+
+/* A name that outlives resets of the dictionary, and is looked up once between them. */
+struct lasting_name {
+	struct buffer text;
+	struct reset_watch watch; /* of `id` */
+	name_id id;
+};
+
+/* Returns whether the name has changed. */
+bool lasting_name_set(struct lasting_name *name, struct text text);
+
+static inline name_id lasting_name_id(struct lasting_name *name, struct dictionary *dictionary)
+{
+	if (dictionary_was_reset(dictionary, &name->watch))
+		name->id = name->text.size
+				   ? intern_foreign_name(dictionary, buffer_text(&name->text))
+				   : 0;
+	return name->id;
+}
+
+struct open_marker {
+	struct lasting_name name;
+	struct reset_watch frame_watch; /* zero it when the name changes */
+	frame_id frame;
+	bool is_from_kernel; /* so lost events may hold its end */
+	bool is_partial;     /* the trace has said so */
+	uint64_t serial;     /* of one whose end is already due; else 0 */
+	uint64_t begin, self;
+};
+
+struct trace_thread {
+	int64_t tid, pid;
+	struct lasting_name name;
+	bool name_is_sure, has_own_event;
+	struct reset_watch tid_watch;
+	name_id tid_name; /* as a waker_tid */
+
+	enum sched_state state;
+	bool is_scheduled;   /* it has had a scheduler event, so all its time is written */
+	bool is_unscheduled; /* it went so long without one that none is awaited */
+	bool is_newborn;     /* has not yet run */
+	bool is_first_state;
+	bool began_partial;
+	bool follows_loss; /* the state is a guess until its end bears it out */
+	int64_t cpu;	   /* while it runs */
+	uint64_t state_begin, piece_begin;
+	bool has_pieces;
+	struct lasting_name reason; /* why it is blocked */
+
+	/* Outermost first. Those past `depth` only keep their memory. */
+	ARRAY(struct open_marker) markers;
+	size_t depth;
+	uint64_t markers_changed;
+
+	/* Its latest piece that awaits something, and what any of them await; see holdback.h. */
+	uint64_t ticket;
+	uint8_t awaits;
+};
+
+/* Whether its present state is, for all that is known before its end. */
+static inline bool trace_thread_is_partial(const struct trace_thread *thread)
+{
+	return thread->began_partial || thread->follows_loss || !thread->state;
+}
+
+/* Empty when zeroed. */
+struct trace_threads {
+	struct tuple_table tids;
+	ARRAY(struct trace_thread *) list; /* by id in `tids`; NULL for one that has gone */
+};
+
+/* Both return NULL for NO_ID, and for the idle threads, which have tid 0. */
+struct trace_thread *trace_threads_find(struct trace_threads *threads, int64_t tid);
+struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid);
+void trace_threads_remove(struct trace_threads *threads, struct trace_thread *thread);
+void trace_threads_release(struct trace_threads *threads);
+
+/* A name that is not sure never replaces one that is, nor does the kernel's short form of it. */
+void trace_thread_rename(struct trace_thread *thread, struct text name, bool is_sure);

@@ -1,0 +1,85 @@
+# The manual, --help and the programs agree.
+load ../../helpers/common
+load ../../helpers/manual
+
+programs() {
+	basename -s .c "$ROOT"/filters/*.c
+}
+
+@test "the cookbook's commands run" {
+	shown_commands samplepipe.7 COOKBOOK | grep -v 'perf record' | run_in_example
+}
+
+@test "the cookbook's simpleperf commands are those that made the example recordings" {
+	shown_commands samplepipe.7 COOKBOOK | grep ^simpleperf | tr -s ' ' >commands
+	same "$(wc -l <commands)" 2
+	while read -r command; do
+		name=$(grep -o '[a-z]*\.data' <<<"$command")
+		contains "$(tr -cs '[:graph:]' ' ' <"$FRAMELOOP/$name" | sed 's/ @ / /g')" "$command"
+	done <commands
+}
+
+@test "the README's pipelines run, and its tables are the demo's" {
+	cp "$ROOT"/examples/hitches/* .
+	readme_commands | grep ^sp- | run_in_example
+	make -s -C "$ROOT" BUILD="$BUILD" demo >printed
+	contains "$(cat "$ROOT/README.md")" "$(sed '/^$/,$d' printed)"
+	contains "$(cat "$ROOT/README.md")" "$(sed '1,/^$/d' printed)"
+	contains "$(cat printed)" mix_audio
+}
+
+@test "the README's make goals exist" {
+	grep -ohE 'make( [a-z][a-z0-9-]+)+($|`| [A-Z#]|  )' "$ROOT"/{,build-aux/ports/}README.md |
+		grep -oE ' [a-z][a-z0-9-]+' | tr -d ' ' | sort -u >named
+	make -C "$ROOT" --dry-run --print-data-base clean | grep -oE '^[a-z0-9-]+:' | tr -d : | sort -u >defined
+	grep -qx demo named
+	same "$(comm -23 named defined)" ''
+}
+
+@test "the text filters' manual examples run" {
+	for name in select prune classify window aggregate diff merge; do
+		shown_commands sp-$name.1 EXAMPLES
+	done | run_in_example
+}
+
+@test "each program's page names exactly the options of its --help" {
+	common='allow-truncated|compact|completion|help|output|text|version'
+	for program in $(programs); do
+		"$program" --help | sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p' | sed -E "/^($common)$/d" | sort >help
+		grep -E '^\.(It )?Fl' "$ROOT/man/$program.1" | grep -oE ' -[a-z-]+' | cut -c3- | sed -E "/^($common)$/d" | sort -u >page
+		same "$program lacks: $(comm -23 help page)" "$program lacks: "
+		{ grep '^\.It Fl' "$ROOT/man/$program.1" | grep -oE ' -[a-z-]+' || true; } | cut -c3- | sed -E "/^($common)$/d" | sort -u >page
+		same "$program invents: $(comm -13 help page)" "$program invents: "
+	done
+}
+
+@test "every program has --version and an example, and refuses unknown and abbreviated options" {
+	for program in $(programs); do
+		[[ $("$program" --version) =~ ^$program.*[0-9]+\.[0-9]+\.[0-9]+$ ]]
+		contains "$("$program" --help | sed -n '/^Example:/,+1p')" "$program"
+		refuses "unknown option --frobnicate" "$program" --frobnicate
+		refuses "did you mean --output?" "$program" --outp x
+	done
+}
+
+@test "bash completes options and their choices" {
+	completions() {
+		bash -c 'eval "$(sp-aggregate --completion bash)"
+			COMP_WORDS=(sp-aggregate "$@") COMP_CWORD=$#
+			$(complete -p sp-aggregate | sed "s/.*-F \([^ ]*\).*/\1/") sp-aggregate "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+			echo "${COMPREPLY[*]}"' bash "$@"
+	}
+	same "$(completions --fra)" '--frames --frame-time'
+	same "$(completions --format t)" 'table tsv'
+}
+
+@test "the check on includes catches one that points the wrong way, or knows the platform" {
+	mkdir -p tree/common/{stream,os} tree/filters
+	printf '#include %s\n' '"base/text.h"' '<stdio.h>' >tree/common/stream/good.c
+	echo '#include <unistd.h>' >tree/common/os/good.c
+	"$ROOT/build-aux/check-includes" tree
+	echo '#include "match/pattern.h"' >tree/common/stream/bad.c
+	printf '#include %s\n' '<unistd.h>' '"os/posix/retry.h"' >tree/filters/bad.c
+	run -1 "$ROOT/build-aux/check-includes" tree
+	same "$(cut -d: -f1,2 <<<"$output")" $'common/stream/bad.c:1\nfilters/bad.c:1\nfilters/bad.c:2'
+}

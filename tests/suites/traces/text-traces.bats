@@ -1,0 +1,269 @@
+# The text of atrace, tracefs, trace-cmd and systrace, whole and flawed.
+# shellcheck disable=SC2154
+load ../../helpers/common
+load ../../helpers/traces
+
+# Thread 2 sleeps in a marker, is woken by thread 3, and is preempted by it.
+handover() {
+	trace '0 0 idle/0 switch R a/2' '0 1 idle/0 switch R b/3' '10 0 a/2 mark B|1|frame' \
+		'20 0 a/2 switch S idle/0' '50 1 b/3 wake a/2' '55 1 b/3 switch S a/2' \
+		'60 1 a/2 mark E|1' '70 1 a/2 irq-wake b/3' '75 1 a/2 switch R+ b/3' '90 1 b/3 switch S idle/0'
+}
+
+# decodes TID EXPECTED EVENT...: with no warning.
+decodes() {
+	same "$(trace "${@:3}" | sp-decode 2>warnings | pieces "$1")" "$2"
+	same "$(cat warnings)" ''
+}
+
+# reads_like_handover: standard input gives the same stream.
+reads_like_handover() {
+	sp-decode 2>&1 | diff <(handover | sp-decode) -
+}
+
+deflate() {
+	python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.compress(sys.stdin.buffer.read()))'
+}
+
+@test "states, markers, wakers and CPUs" {
+	handover | sp-decode >stream
+	same "$(pieces 2 <stream)" '0-10 running
+10-20 running frame
+20-50 sleeping frame by 3
+50-55 runnable frame
+55-60 running frame
+60-75 running
+75-90 runnable partial'
+	same "$(sp-aggregate -f tsv --sort key --by thread,sched,state,preempted,cpu,waker,marker stream |
+		columns thread sched state preempted cpu waker marker weight)" 'a|runnable|off-cpu|-|1|-|frame|5000
+a|runnable|off-cpu|true|-|-|-|15000
+a|running|on-cpu|-|0|-|-|10000
+a|running|on-cpu|-|0|-|frame|10000
+a|running|on-cpu|-|1|-|-|15000
+a|running|on-cpu|-|1|-|frame|5000
+a|sleeping|off-cpu|-|-|b|frame|30000
+b|runnable|off-cpu|-|1|-|-|5000
+b|running|on-cpu|-|1|-|-|70000
+b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
+}
+
+@test "as adb, editors and compressors leave it" {
+	{ printf 'capturing trace... done\nTRACE:\n' && handover; } | reads_like_handover
+	handover | sed 1d | reads_like_handover
+	handover | sed 's/$/\r/' | reads_like_handover
+	handover | sed 's/$/\r\r/' | reads_like_handover
+	{ printf '\xef\xbb\xbf' && handover; } | reads_like_handover
+	{ echo && handover; } | reads_like_handover
+	handover | head -c -1 | reads_like_handover
+	handover | gzip | reads_like_handover
+	handover | zstd | reads_like_handover
+	{ echo TRACE: && handover | deflate; } | reads_like_handover
+	{ echo TRACE: && handover | deflate; } | sed 's/$/\r/' | head -c -1 | reads_like_handover
+}
+
+@test "systrace's pages of both ages" {
+	{
+		printf '<!DOCTYPE html>\n<script>const tracer = "# tracer: nop";</script>\n'
+		printf '<script class="trace-data" type="application/text">\n{"traceEvents": []}  </script>\n'
+		printf '<script class="trace-data" type="application/text">\n%s  </script>\n' "$(handover)"
+	} | tee page.html | reads_like_handover
+	{
+		printf '<!DOCTYPE HTML>\n<script>\n  var linuxPerfData = "\\\n'
+		handover | sed 's/$/\\n\\/'
+		printf '\\n";\n</script>\n'
+	} | reads_like_handover
+	refuses 'cut short at line 9' sp-decode <(head -n 9 page.html)
+	refuses 'no ftrace text in it' sp-decode <(head -n 4 page.html)
+}
+
+@test "trace-cmd's default, -t and -R forms" {
+	same "$(sp-decode <<-'EOF' | pieces 12
+		version = 6
+		cpus=1
+		  <idle>-0  [000] 1.000000000: sched_switch:  swapper/0:0 [120] R ==> kw/0:1:12 [120]
+		  kw/0:1-12 [000] 1.000001500: print:         tracing_mark_write: B|12|a: b
+		  kw/0:1-12 [000] 1.000002000: sched_switch:  prev_comm=kw/0:1 prev_pid=12 prev_prio=120 prev_state=2 next_comm=x next_pid=5 next_prio=120
+		       x-5  [000] 1.000003000: sched_wakeup:  kw/0:1:12 [120] success=1 CPU:000
+		       x-5  [000] 1.000004000: sched_switch:  x:5 [120] S ==> kw/0:1:12 [120]
+	EOF
+	)" '0-1.5 running
+1.5-2 running a: b
+2-3 uninterruptible a: b by 5
+3-4 runnable a: b'
+}
+
+@test "trace.dat is refused, with the command that makes text of it" {
+	refuses 'trace-cmd report -t -l' sp-decode <(printf '\x17\x08Dtracing6\0\0\x08\0\x10\0\0header_page\0')
+}
+
+@test "a blocked reason is the leaf, whether it comes at the switch or after the wakeup" {
+	local reason='sched_blocked_reason: pid=2 iowait=0 caller'
+	decodes 2 '10-20 uninterruptible msleep by [interrupt]
+20-30 runnable
+30-40 running
+40-50 uninterruptible io_wait by [interrupt]
+50-60 runnable
+60-70 running
+70-80 uninterruptible by [interrupt]' \
+		'10 0 a/2 switch D idle/0' '20 0 idle/0 wake a/2' "21 0 idle/0 $reason=msleep+0x18/0x24" \
+		'30 0 idle/0 switch R a/2' "39 0 a/2 $reason=io_wait+0x1/0x2" '40 0 a/2 switch D|K idle/0' \
+		'50 0 idle/0 wake a/2' '60 0 idle/0 switch R a/2' '70 0 a/2 switch D idle/0' \
+		'80 0 idle/0 wake a/2' "80 0 idle/0 $reason=1a"
+}
+
+@test "sched_wakeup serves only without sched_waking" {
+	local wakeup='sched_wakeup: comm=a pid=2 prio=120 target_cpu=000'
+	decodes 2 $'0-20 sleeping by 4\n20-30 runnable' \
+		'0 0 a/2 switch S idle/0' "20 1 c/4 $wakeup" '30 0 idle/0 switch R a/2'
+	decodes 2 $'0-10 sleeping by 3\n10-30 runnable' \
+		'0 0 a/2 switch S idle/0' '10 2 b/3 wake a/2' "20 1 c/4 $wakeup" '30 0 idle/0 switch R a/2'
+}
+
+@test "without scheduler events only the time in markers is written, as unknown" {
+	decodes 2 $'10-20 unknown x\n30-40 unknown y' \
+		'10 0 a/2 mark B|1|x' '20 0 a/2 mark E' '25 0 a/2 mark hello' '30 0 a/2 mark B|1|y' '40 0 a/2 mark E|1|y'
+}
+
+@test "an unmatched end is ignored, an unfinished marker is partial, and --info counts both" {
+	trace '0 0 idle/0 switch R a/2' '10 0 a/2 mark E|1' '15 0 a/2 mark F|1|x|1' '20 0 a/2 mark B|1|x' \
+		'30 0 a/2 switch S idle/0' >flawed
+	same "$(sp-decode flawed | as_truth | grep ^marker | cut -f 3,4,6,7 | xargs)" '1000020000 1000030000 x true'
+	sp-decode --info flawed | tr -s ' ' >summary
+	grep -qx 'unmatched ends: 2, the first at line 3, 10.0 us into the trace' summary
+	grep -qx 'unfinished markers: 1' summary
+}
+
+@test "--info sums a trace up by scheduler state" {
+	handover | sp-decode --info | tr -s ' ' >summary
+	grep -qx 'format: ftrace text' summary
+	grep -qx 'CPUs: 2' summary
+	grep -qx 'markers: 1' summary
+	grep -qx 'scheduler events: switches and wakings' summary
+	grep -qx ' 2 45.0 us trace-clock, sleeping' summary
+	grep -qx ' 6 110.0 us trace-clock, running' summary
+}
+
+@test "a tid that is used again is another thread, with no markers and no time in between" {
+	local birth='sched_wakeup_new: comm=new pid=2 prio=120 target_cpu=000'
+	decodes 2 $'0-10 running\n10-20 running x\n50-60 runnable\n60-70 running' \
+		'0 0 idle/0 switch R old/2' '10 0 old/2 mark B|1|x' '20 0 old/2 switch X b/3' "50 0 b/3 $birth" \
+		'60 0 b/3 switch S new/2' '65 0 new/2 mark E' '70 0 new/2 switch S idle/0'
+}
+
+@test "time that lost events leave in doubt is unknown, in each spelling of the notice" {
+	for notice in 'CPU:0 [LOST 17 EVENTS]' 'CPU:0 [17 EVENTS DROPPED]' 'CPU:0 [LOST EVENTS]'; do
+		trace '0 1 idle/0 switch R b/3' '0 0 idle/0 switch R a/2' '5 0 a/2 mark B|1|x' '10 0 a/2 switch S idle/0' \
+			"$notice" '50 0 idle/0 wake a/2' '60 0 idle/0 switch R a/2' '65 0 a/2 mark E' \
+			'70 1 b/3 switch S idle/0' | sp-decode >stream 2>warnings
+		same "$(pieces 2 <stream)" '0-5 running
+5-10 running x
+10-50 unknown x partial
+50-60 runnable
+60-70 running partial'
+		same "$(pieces 3 <stream)" '0-70 running'
+		contains "$(cat warnings)" 'events were lost, in 1 gap; the first ends on CPU 0 at line 6'
+		contains "$(cat warnings)" 'larger buffer'
+	done
+}
+
+@test "a table's heading calls what a trace lost events" {
+	trace '0 0 idle/0 switch R a/2' '10 0 a/2 switch S idle/0' 'CPU:0 [LOST 17 EVENTS]' \
+		'60 0 idle/0 switch R a/2' | sp-decode >stream
+	contains "$(sp-aggregate stream)" 'the recorder lost 17 events'
+}
+
+@test "after overwriting, waits are unknown until every CPU has begun" {
+	trace '# entries-in-buffer/entries-written: 6/106   #P:2' '0 0 a/2 switch S idle/0' '20 0 idle/0 wake a/2' \
+		'25 0 idle/0 switch R a/2' '##### CPU 1 buffer started ####' '30 1 b/3 switch S idle/0' \
+		'40 0 a/2 switch S idle/0' '50 0 idle/0 wake a/2' | sp-decode >stream 2>warnings
+	same "$(pieces 2 <stream)" '0-20 unknown partial
+20-25 unknown partial
+25-40 running
+40-50 sleeping by [interrupt]'
+	contains "$(cat warnings)" '100 of the oldest events were lost'
+}
+
+@test "a missing switch is noticed without a notice" {
+	trace '0 0 idle/0 switch R a/2' '10 0 b/3 switch S idle/0' '20 0 idle/0 switch R a/2' \
+		'30 0 a/2 switch S idle/0' | sp-decode >stream 2>warnings
+	same "$(pieces 2 <stream)" $'0-10 unknown partial\n10-20 unknown partial\n20-30 running'
+	contains "$(cat warnings)" '1 context switch is missing, the first at line 3'
+}
+
+@test "time may step back by 100 ms, with a warning" {
+	trace '0 0 idle/0 switch R a/2' '100010 1 b/3 mark hi' '10 0 a/2 switch S idle/0' |
+		sp-decode >stream 2>warnings
+	same "$(pieces 2 <stream)" '0-100010 running'
+	contains "$(cat warnings)" 'time steps back at 1 event, by up to 100.0 ms, first at line 4'
+	refuses 'line 3: time steps back by 100.0 ms; if several traces were joined' \
+		sp-decode <(trace '100011 1 b/3 mark hi' '10 0 a/2 switch S idle/0')
+}
+
+@test "two traces in one file are refused, even when time goes on" {
+	refuses 'line 12: another trace begins here' sp-decode -o stream <(handover && trace '500 0 a/2 mark hi')
+	refuses 'line 12: another trace begins here' sp-decode -o stream <(handover && echo cpus=2)
+	contains "$stderr" 'pass each as a file of its own'
+}
+
+@test "a trace that is cut short is an error, or with --allow-truncated gives what is whole" {
+	handover | head -c -40 >short
+	refuses 'cut short in line 11' sp-decode short
+	contains "$stderr" '--allow-truncated'
+	sp-decode --allow-truncated <short 2>/dev/null | as_truth >got
+	handover | sed '$d' | sp-decode | as_truth | diff - got
+	{ echo TRACE: && simulate-trace | sed 1d | deflate; } | head -c 20000 >short
+	refuses 'cut short' sp-decode short
+	sp-decode --allow-truncated short 2>/dev/null | as_truth | check_tiling
+}
+
+@test "no cut of a switch gives a wrong thread" {
+	trace '0 0 idle/0 switch R a/2' '10 0 a/2 switch S b/345' '20 1 a/2 mark hi' >whole
+	local first last size
+	first=$(head -n 2 whole | wc -c) last=$(head -n 3 whole | wc -c)
+	for ((size = first + 20; size < last - 4; size += 3)); do
+		refuses 'cut short in line 3' sp-decode <(head -c $size whole)
+	done
+}
+
+@test "a damaged line is left out with a warning" {
+	run -0 --separate-stderr sp-decode <(handover | sed '6s/pid=2/pid=?/')
+	contains "$stderr" '1 damaged line is left out, the first being line 6'
+}
+
+@test "the limits on depth, names and CPUs are exact" {
+	nest() { trace '0 0 a/2 mark B|1|x' | awk -v n="$1" 'NR == 2 { while (n--) print }'; }
+	same "$(nest 512 | sp-decode | grep -c ^marker:)" 512
+	refuses 'line 513: thread 2 nests markers deeper than the limit of 512' sp-decode <(nest 513)
+	local name
+	name=$(printf '%04096d' 0)
+	trace '0 0 a/2 mark I|1|' | sed "2s/\$/$name/" | sp-decode | grep -qx "  symbol: $name"
+	refuses 'limit of 4096 bytes' sp-decode <(trace '0 0 a/2 mark I|1|x' | sed "2s/\$/$name/")
+	trace '0 8191 a/2 mark hi' | sp-decode >/dev/null
+	refuses 'limit of 8192 CPUs' sp-decode <(trace '0 8192 a/2 mark hi')
+}
+
+@test "so are those on counters and open asynchronous markers" {
+	many() { seq "$2" | sed "s/.*/a-2 [000] 1.0: tracing_mark_write: $1/"; }
+	many 'C|1|&|0' 262144 | sp-decode -c >/dev/null
+	refuses 'limit of 262144 counters' sp-decode -c -o stream <(many 'C|1|&|0' 262145)
+	many 'S|1|x|&' 262144 | sp-decode -c >/dev/null
+	refuses 'open than the limit of 262144' sp-decode -c -o stream <(many 'S|1|x|&' 262145)
+}
+
+@test "a streamed trace is written as it is read" {
+	mkfifo in
+	sp-decode <in >out 3>&- &
+	local decoder=$! feed
+	exec {feed}>in
+	handover | sed -n 2,8p >&$feed
+	for _ in {1..400}; do
+		! grep -q ^marker: out || break
+		sleep 0.05
+	done
+	grep -q ^marker: out
+	grep -q 'waker: b' out
+	handover | sed 1,8d >&$feed
+	exec {feed}>&-
+	wait $decoder
+	handover | sp-decode | cmp - out
+}
