@@ -51,10 +51,28 @@ char *text_copy(struct text text)
 	return copy;
 }
 
+bool find_word(const char *words, struct text word, size_t *index)
+{
+	struct text rest = text_of(words);
+	for (size_t i = 0; rest.size; i++) {
+		if (text_equal(text_take_word(&rest), word)) {
+			*index = i;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool text_is_among(struct text word, const char *words)
 {
-	for (struct text rest = text_of(words); rest.size;)
-		if (text_equal(text_take_word(&rest), word))
-			return true;
-	return false;
+	size_t index;
+	return find_word(words, word, &index);
+}
+
+struct text nth_word(const char *words, size_t index)
+{
+	struct text rest = text_of(words);
+	while (index--)
+		text_take_word(&rest);
+	return text_take_word(&rest);
 }

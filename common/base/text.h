@@ -123,6 +123,10 @@ struct text text_take_word(struct text *text);
 
 /* Whether it is one of these blank-separated words. */
 bool text_is_among(struct text word, const char *words);
+/* The same, and which of them from 0: so a list of words names the values of an enum. */
+bool find_word(const char *words, struct text word, size_t *index);
+/* Empty past the last. */
+struct text nth_word(const char *words, size_t index);
 
 /* The first occurrence of `needle`, or NULL. */
 const char *text_find(struct text text, const char *needle);

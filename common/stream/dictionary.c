@@ -27,8 +27,7 @@ static void end_epoch(struct dictionary *dictionary)
 struct dictionary *dictionary_create(void)
 {
 	struct dictionary *dictionary = NEW(struct dictionary);
-	struct text keys = TEXT("source inlined mode sched waker waker_tid marker partial track "
-				"present jank surface culprit culprit_tid via");
+	struct text keys = TEXT(BUILT_IN_KEY_NAMES);
 	while (keys.size)
 		intern_key(dictionary, text_take_until(&keys, ' '));
 	start_epoch(dictionary);

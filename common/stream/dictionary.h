@@ -33,8 +33,9 @@ struct frame {
 enum sample_kind {
 	KIND_SAMPLED,  /* by a profiler; it lasts only when it is off CPU */
 	KIND_INTERVAL, /* a piece of a thread's time, of the event TRACE_CLOCK */
-	KIND_MARKER,   /* this and the next are timed records, and have no weight; see timed.h */
+	KIND_MARKER,   /* this and the rest are timed records, and have no weight; see timed.h */
 	KIND_COUNTER,
+	KIND_JOB,
 };
 
 /* Everything about a sample but its time, weight and stack. */

@@ -18,11 +18,32 @@ enum {
 	KEY_PRESENT,
 	KEY_JANK,
 	KEY_SURFACE,
-	KEY_CULPRIT, /* from here on, from sp-blame */
+	KEY_PROCESS, /* its full name */
+	KEY_IOWAIT,  /* "true" on a wait for a disk */
+	KEY_SERVER,  /* the process that serves a synchronous binder call */
+	KEY_SERVER_PID,
+	KEY_OWNER, /* the thread that holds the lock that is waited for */
+	KEY_OWNER_TID,
+	KEY_CORE, /* little, mid or big */
+	KEY_KHZ,
+	KEY_WAITS_ON, /* the file, or the socket's peer */
+	KEY_QUEUE,    /* the GPU queue of the job whose completion ended the wait */
+	KEY_INFERRED, /* what was not recorded but worked out: words among waker, stack and state */
+	KEY_CULPRIT,  /* from here on, from sp-blame */
 	KEY_CULPRIT_TID,
 	KEY_VIA,
+	KEY_CULPRIT_PID,
+	KEY_CULPRIT_PROCESS,
+	KEY_PHASE,
+	KEY_KIND,
 	BUILT_IN_KEYS,
 };
+
+/* The same, as streams name them. */
+#define BUILT_IN_KEY_NAMES                                                                     \
+	"source inlined mode sched waker waker_tid marker partial track present jank surface " \
+	"process iowait server server_pid owner owner_tid core khz waits_on queue inferred "   \
+	"culprit culprit_tid via culprit_pid culprit_process phase kind"
 
 #define LABEL_PREFIX "label."
 #define FRAME_LABEL_PREFIX "frame."

@@ -16,6 +16,7 @@ struct sample {
 	union {
 		uint128 weight_squares; /* 0 means the default; see sample_weight_squares() */
 		uint64_t self;		/* of a marker: its ns outside the markers in it */
+		uint64_t queued;	/* of a job: ns from its submission to its start */
 		double value;		/* of a counter */
 	};
 	context_id context;

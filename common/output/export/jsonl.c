@@ -78,11 +78,14 @@ static void add_trace_fields(struct json_writer *writer, const struct context *c
 	static const char *const kinds[] = { [KIND_SAMPLED] = "sample",
 					     [KIND_INTERVAL] = "interval",
 					     [KIND_MARKER] = "marker",
-					     [KIND_COUNTER] = "counter" };
+					     [KIND_COUNTER] = "counter",
+					     [KIND_JOB] = "job" };
 	buffer_printf(&writer->json, ",\"kind\":\"%s\"", kinds[context->kind]);
 	for (key_id key = KEY_SCHED; key <= KEY_VIA; key++) {
 		name_id value = fields_find(writer->dictionary, context->fields, key);
 		int64_t id = NO_ID;
+		if (key > KEY_SURFACE && key < KEY_CULPRIT)
+			continue;
 		buffer_printf(&writer->json, ",\"%s\":", key_text(writer->dictionary, key).at);
 		if (key == KEY_PARTIAL) {
 			buffer_add(&writer->json, value ? TEXT("true") : TEXT("false"));

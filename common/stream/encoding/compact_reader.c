@@ -138,7 +138,7 @@ static void read_context(struct compact_reader *reader, struct dictionary *dicti
 	context.state_unknown = (flags & COMPACT_STATE_UNKNOWN) != 0;
 	context.kind = (uint8_t)(flags >> COMPACT_KIND_SHIFT);
 	context.fields = scan_reference(&line, &reader->fields);
-	line.bad |= reader->is_traced ? flags >> COMPACT_KIND_SHIFT > KIND_COUNTER
+	line.bad |= reader->is_traced ? flags >> COMPACT_KIND_SHIFT > KIND_JOB
 				      : flags >= COMPACT_STATE_UNKNOWN;
 	check_scanned(&line, input);
 	context_id id = add_distinct_context(dictionary, context, reader->contexts.count);

@@ -211,6 +211,8 @@ static enum sample_kind kind_of_record(const struct segment *segment, struct tex
 		return KIND_SAMPLED;
 	if (text_is(name, "marker:"))
 		return KIND_MARKER;
+	if (text_is(name, "job:"))
+		return KIND_JOB;
 	return text_is(name, "counter:") ? KIND_COUNTER : KIND_SAMPLED;
 }
 

@@ -1,4 +1,4 @@
-/* The `sample:`, `marker:` and `counter:` records as text; see samplepipe-stream(5). */
+/* The `sample:`, `marker:`, `counter:` and `job:` records as text; see samplepipe-stream(5). */
 #pragma once
 
 #include "os/input.h"
@@ -30,6 +30,8 @@ static inline struct text squares_key(enum sample_kind kind)
 {
 	if (kind < KIND_MARKER)
 		return TEXT("weight_squares");
+	if (kind == KIND_JOB)
+		return TEXT("queued");
 	return kind == KIND_MARKER ? TEXT("self") : TEXT("value");
 }
 

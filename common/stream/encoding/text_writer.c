@@ -88,7 +88,7 @@ static inline void add_squares(struct buffer *out, const struct added_fields *ad
 			     text_between(digits, put_double(digits, sample->value)));
 	else
 		add_number(out, added, PLACE_SQUARES, squares_key(kind),
-			   kind == KIND_MARKER || sample->weight_squares, sample->weight_squares);
+			   kind >= KIND_MARKER || sample->weight_squares, sample->weight_squares);
 }
 
 /* The event and the numbers. */
@@ -225,6 +225,8 @@ void text_write_sample(struct text_writer *writer, const struct dictionary *dict
 	enum sample_kind kind = context_of(dictionary, sample->context)->kind;
 	if (kind < KIND_MARKER)
 		buffer_add(out, TEXT("sample:\n"));
+	else if (kind == KIND_JOB)
+		buffer_add(out, TEXT("job:\n"));
 	else
 		buffer_add(out, kind == KIND_MARKER ? TEXT("marker:\n") : TEXT("counter:\n"));
 	add_sample_fields(writer, dictionary, sample, out);
