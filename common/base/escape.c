@@ -92,3 +92,26 @@ void escape_markdown(struct buffer *out, struct text text)
 {
 	escape(out, text, "<>&\\|`*_[]~$", add_markdown_special);
 }
+
+static bool is_plain_word(struct text word)
+{
+	for (size_t i = 0; i < word.size; i++)
+		if (!word.at[i] || !strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+					   "0123456789_-+=.,:/@%",
+					   word.at[i]))
+			return false;
+	return word.size;
+}
+
+void escape_shell(struct buffer *out, struct text word)
+{
+	if (is_plain_word(word)) {
+		buffer_add(out, word);
+		return;
+	}
+	buffer_add_byte(out, '\'');
+	for (size_t i = 0; i < word.size; i++)
+		buffer_add(out,
+			   word.at[i] == '\'' ? TEXT("'\\''") : (struct text){ word.at + i, 1 });
+	buffer_add_byte(out, '\'');
+}

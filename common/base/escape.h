@@ -16,3 +16,6 @@ void escape_xml(struct buffer *out, struct text text);
 void escape_csv(struct buffer *out, struct text text);
 /* For a table cell. */
 void escape_markdown(struct buffer *out, struct text text);
+
+/* As one word of a POSIX shell. Unlike the others, it keeps every byte. */
+void escape_shell(struct buffer *out, struct text word);

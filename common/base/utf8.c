@@ -4,11 +4,20 @@
 
 #include "base/character.h"
 
+/* U+202A to U+202E and U+2066 to U+2069, which reorder the text around a name. */
+static bool changes_direction(struct text text)
+{
+	unsigned char last = text.size > 2 ? (unsigned char)text.at[2] : 0;
+	return (text_starts_with(text, "\xe2\x80") && last >= 0xaa && last <= 0xae) ||
+	       (text_starts_with(text, "\xe2\x81") && last >= 0xa6 && last <= 0xa9);
+}
+
 static struct character decode(struct text text)
 {
 	unsigned char byte = (unsigned char)text.at[0];
 	if (byte >= 0x80)
-		return character_decode(text);
+		return changes_direction(text) ? (struct character){ 0, 1 }
+					       : character_decode(text);
 	return (struct character){ byte >= ' ' && byte != 0x7f, 1 };
 }
 

@@ -1,6 +1,6 @@
 #include "record/command_line.h"
 
-#define PLAIN_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%"
+#include "base/escape.h"
 
 void command_add(struct command_line *command, const char *format, ...)
 {
@@ -26,24 +26,12 @@ const char *const *command_argv(struct command_line *command)
 	return (const char *const *)command->words.items;
 }
 
-static void add_quoted(struct buffer *out, const char *word)
-{
-	if (*word && !word[strspn(word, PLAIN_BYTES)]) {
-		buffer_add(out, text_of(word));
-		return;
-	}
-	buffer_add_byte(out, '\'');
-	for (; *word; word++)
-		buffer_add(out, *word == '\'' ? TEXT("'\\''") : (struct text){ word, 1 });
-	buffer_add_byte(out, '\'');
-}
-
 void command_quote(const struct command_line *command, struct buffer *out)
 {
 	for (size_t i = 0; i < command->words.count; i++) {
 		if (i)
 			buffer_add_byte(out, ' ');
-		add_quoted(out, command->words.items[i]);
+		escape_shell(out, text_of(command->words.items[i]));
 	}
 }
 

@@ -157,3 +157,12 @@ struct text short_marker_name(struct text name)
 		name.size = stem;
 	}
 }
+
+bool is_name_of_process(struct text known, struct text full)
+{
+	enum { KERNEL_NAME_SIZE = 15 };
+	if (known.size != KERNEL_NAME_SIZE || full.size <= known.size)
+		return text_equal(known, full);
+	return text_equal(known, (struct text){ full.at, known.size }) ||
+	       text_equal(known, text_after(full, full.size - known.size));
+}
