@@ -19,7 +19,7 @@ struct annotate {
 static const struct option_spec options[] = {
 	{ 'e', "pattern", "PATTERN", "list only the functions that match",
 	  INTO(struct annotate, typed_pattern) },
-	{ 0, "top", "N", "list the N busiest functions (default: 10, or all as TSV)",
+	{ 'n', "top", "N", "list the N busiest functions (default: 10, or all as TSV)",
 	  INTO(struct annotate, settings.top) },
 	{ 'C', "context", "N", "fold what lies more than N rows from a hit",
 	  INTO(struct annotate, typed_context) },

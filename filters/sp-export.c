@@ -13,7 +13,7 @@ struct export
 };
 
 static const struct option_spec options[] = {
-	{ 0, "format", "folded|pprof|trace|jsonl", "what to write", INTO(struct export, format),
+	{ 'f', "format", "folded|pprof|trace|jsonl", "what to write", INTO(struct export, format),
 	  GIVEN(struct export, has_format) },
 	{ 0, "root", "KEY,...", "folded: start stacks with these sample fields or labels, or none",
 	  INTO(struct export, roots) },

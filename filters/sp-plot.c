@@ -12,7 +12,7 @@ struct plot {
 };
 
 static const struct option_spec options[] = {
-	{ 0, "by", "KEY", "colour by this label or field (default: the first label, or file)",
+	{ 'b', "by", "KEY", "colour by this label or field (default: the first label, or file)",
 	  INTO(struct plot, options.by) },
 	{ 0, "title", "TEXT", "the heading", INTO(struct plot, options.title) },
 	{ 0, "threads", "N", "give the N busiest threads a lane each (default 12)",

@@ -96,8 +96,10 @@ static bool pipe_is_closed(void)
 int64_t file_read(int fd, void *into, size_t size)
 {
 	DWORD got;
-	if (ReadFile(handle_of(fd), into, (DWORD)MIN(size, LARGEST_TRANSFER), &got, NULL))
-		return got;
+	/* On a pipe, an empty read is only an empty write. Its end comes as an error. */
+	while (ReadFile(handle_of(fd), into, (DWORD)MIN(size, LARGEST_TRANSFER), &got, NULL))
+		if (got || !size || GetFileType(handle_of(fd)) != FILE_TYPE_PIPE)
+			return got;
 	if (pipe_is_closed())
 		return 0;
 	set_errno();

@@ -83,3 +83,9 @@ programs() {
 	run -1 "$ROOT/build-aux/check-includes" tree
 	same "$(cut -d: -f1,2 <<<"$output")" $'common/stream/bad.c:1\nfilters/bad.c:1\nfilters/bad.c:2'
 }
+
+@test "-f, -b and -n work wherever their long forms do" {
+	for program in $(basename -s .c "$ROOT"/filters/*.c); do "$program" --help; done >help
+	grep -q -e '-f, --format' help
+	run -1 grep -E '^ +--(format|by|top)( |$)' help
+}
