@@ -70,4 +70,11 @@ bool file_reader_has_gone(int fd);
 /* Means fewer switches between stages if it is a pipe, and the system agrees. */
 void file_widen_pipe(int fd);
 
+/*
+ * A program that reads streams from a pipe may say so, until it closes the pipe, and the program at
+ * the other end may ask. Any program in between hides it. Only Linux can tell.
+ */
+bool pipe_announce_reader(int fd);
+bool pipe_has_announced_reader(int fd);
+
 bool file_remove(const char *path);

@@ -91,10 +91,12 @@ void output_close(struct output *output)
 	output_flush(output);
 	if (output->compressor)
 		write_compressed(output, ZSTD_e_end);
-	if (output->pending.path)
+	if (output->pending.path) {
+		self_feeding_check_replacement();
 		pending_file_commit(&output->pending);
-	else if ((output->owns_fd || output->fd == STANDARD_OUTPUT) && !file_close(output->fd))
+	} else if ((output->owns_fd || output->fd == STANDARD_OUTPUT) && !file_close(output->fd)) {
 		fail("cannot write %s: %s", output->name, strerror(errno));
+	}
 	ZSTD_freeCCtx(output->compressor);
 	buffer_release(&output->buffer);
 	free(output);

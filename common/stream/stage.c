@@ -51,6 +51,11 @@ void stage_suggest_encoding(struct stage *stage, enum stream_encoding encoding)
 	stage->encoding = encoding;
 }
 
+bool stage_asks_for_compact(const struct stage *stage)
+{
+	return stage && (stage->settings.compact || stage_asks_for_compact(stage->next));
+}
+
 void stage_start(struct stage *stage)
 {
 	diagnostics_program = stage->name;

@@ -101,6 +101,8 @@ void stage_emit(struct stage *stage, const struct stream_item *item);
 
 /* What it writes unless -c or --text says otherwise. The first call holds; a view makes one. */
 void stage_suggest_encoding(struct stage *stage, enum stream_encoding encoding);
+/* Whether it or a later stage was given -c. */
+bool stage_asks_for_compact(const struct stage *stage);
 /* Returns when the later stages have taken all that a source has handed on. */
 void stage_catch_up(struct stage *source);
 /* Whether what it hands on needs no callers. */

@@ -28,6 +28,18 @@ void host_require_linux(const char *what)
 	fail("%s needs Linux; record there, and read the result here", what);
 }
 
+bool pipe_announce_reader(int fd)
+{
+	(void)fd;
+	return false;
+}
+
+bool pipe_has_announced_reader(int fd)
+{
+	(void)fd;
+	return false;
+}
+
 void file_widen_pipe(int fd)
 {
 	(void)fd;

@@ -1,6 +1,7 @@
 #include "stream/chain/chain.h"
 
 #include "os/process.h"
+#include "os/self_feeding.h"
 #include "stream/chain/driver.h"
 #include "stream/chain/sp_usage.h"
 
@@ -70,7 +71,9 @@ static int run_chain(struct stage_chain *chain)
 {
 	if (chain->first->type->stands_alone)
 		return run_alone(chain->first, chain->files);
-	return drive_stages(chain->first, chain->files, output_open(chain->last->settings.output));
+	const char *path = chain->last->settings.output;
+	self_feeding_note_output(path, !chain->last->writes_report);
+	return drive_stages(chain->first, chain->files, output_open(path));
 }
 
 int run_program(const struct stage_type *type, int argc, char **argv)

@@ -19,8 +19,10 @@ static void add_plumbing(struct stage *first)
 	struct stage *last = first;
 	while (last->next)
 		last = last->next;
-	if (!last->writes_report)
+	if (!last->writes_report) {
 		insert_after(last, &writer_stage);
+		last->next->settings.text = last->settings.text;
+	}
 	if (first->type->read && first != last)
 		insert_after(first, &mirror_stage);
 	if (first->may_run_ahead && first->next)
@@ -91,6 +93,7 @@ static int drive_from_streams(struct stage *first, struct arguments files, struc
 {
 	struct stream_reader *reader = stream_reader_open(files, dictionary);
 	reader->allow_truncated = first->settings.allow_truncated;
+	reader->allows_switch = !stage_asks_for_compact(first);
 	reader->waiter = output;
 	start_all(first, &reader->view, output);
 	diagnostics_program = first->name;

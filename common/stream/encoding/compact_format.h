@@ -9,6 +9,8 @@
 #define COMPACT_PREFIX "samplepipe compact "
 #define COMPACT_VERSION_LINE COMPACT_PREFIX "1"
 #define COMPACT_RESET_LINE "!reset"
+/* The rest of this text segment is compact. Only for a pipe whose reader has announced itself. */
+#define COMPACT_SWITCH_LINE "!compact"
 
 enum compact_sigil {
 	SIGIL_NAME = '"',

@@ -1,6 +1,7 @@
 #include "stream/encoding/reader.h"
 
 #include "os/lines.h"
+#include "os/self_feeding.h"
 #include "stream/closing.h"
 #include "stream/encoding/compact_format.h"
 #include "stream/encoding/record_scanner.h"
@@ -12,6 +13,8 @@ struct reader_state {
 	struct input *input;
 	bool owns_input;
 	bool input_has_segment, in_segment, saw_version_line;
+	bool is_announced; /* to the writer of this input */
+	bool is_switched;  /* this segment, which still counts as text */
 	struct buffer record;
 	struct buffer input_name; /* from meta_info */
 	struct reset_watch input_watch;
@@ -67,6 +70,15 @@ bool looks_like_stream(struct text start)
 	return false;
 }
 
+static void announce(struct stream_reader *reader)
+{
+	struct reader_state *state = reader->state;
+	const struct input *input = state->input;
+	if (reader->allows_switch && !reader->allow_truncated && !state->is_announced &&
+	    input->at_start.kind == FILE_IS_PIPE)
+		state->is_announced = pipe_announce_reader(input->fd);
+}
+
 static bool open_next_file(struct stream_reader *reader)
 {
 	struct reader_state *state = reader->state;
@@ -76,11 +88,12 @@ static bool open_next_file(struct stream_reader *reader)
 		input_close(state->input);
 	state->input = input_open(operands_take(&state->files, "file"));
 	state->owns_input = true;
-	state->input_has_segment = false;
+	state->input_has_segment = state->is_announced = false;
 	state->input->allow_truncated = reader->allow_truncated;
 	state->input->waiter = reader->waiter;
 
 	const char *name = reader->view.input = state->input->name;
+	announce(reader);
 	input_refuse_utf16(state->input);
 	struct text start = input_peek(state->input, strlen("SIMPLEPERF"));
 	if (text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP") ||
@@ -100,7 +113,10 @@ static void begin_segment(struct stream_reader *reader, struct text meta)
 	buffer_add(&state->input_name, name);
 	state->input_watch = (struct reset_watch){ 0 };
 	reader->view.encoding = state->saw_version_line ? ENCODING_COMPACT : ENCODING_TEXT;
-	state->saw_version_line = false;
+	reader->allows_switch &= !state->saw_version_line;
+	announce(reader);
+	self_feeding_note_stream(state->input->at_start);
+	state->saw_version_line = state->is_switched = false;
 	state->in_segment = state->input_has_segment = true;
 	compact_reader_restart(&state->compact);
 	state->compact.is_traced = reader->view.segment.is_traced;
@@ -216,6 +232,27 @@ static enum sample_kind kind_of_record(const struct segment *segment, struct tex
 	return text_is(name, "counter:") ? KIND_COUNTER : KIND_SAMPLED;
 }
 
+static bool is_compact(const struct stream_reader *reader)
+{
+	return reader->view.encoding == ENCODING_COMPACT || reader->state->is_switched;
+}
+
+/* Where a switch came depends on timing, so lines past it are not told. */
+static void set_line(struct stream_reader *reader, uint64_t line)
+{
+	reader->view.line = reader->state->is_switched ? 0 : line;
+}
+
+static bool take_switch(struct reader_state *state, struct text line)
+{
+	if (!state->is_announced || !text_is(line, COMPACT_SWITCH_LINE))
+		return false;
+	input_consume(state->input, input_peek_line(state->input, 0).size);
+	state->input->line++;
+	state->is_switched = true;
+	return true;
+}
+
 static void read_record_in_segment(struct stream_reader *reader, struct stream_item *item)
 {
 	struct reader_state *state = reader->state;
@@ -239,7 +276,7 @@ static void read_record_in_segment(struct stream_reader *reader, struct stream_i
 			    "expected a record such as sample: but found '%.*s'; remove the line, "
 			    "and keep other programs' messages out of the stream",
 			    TEXT_BRIEF(name));
-	if (is_sample && reader->view.encoding == ENCODING_COMPACT)
+	if (is_sample && is_compact(reader))
 		stream_fail(&reader->view,
 			    "a text sample inside a compact segment; the stream is damaged");
 	if (is_sample)
@@ -258,7 +295,7 @@ static inline bool read_compact_sample(struct stream_reader *reader, struct stre
 	if (!compact_read_sample(&state->compact, reader->view.dictionary, state->input, name,
 				 &item->sample))
 		return false;
-	reader->view.line = state->input->line;
+	set_line(reader, state->input->line);
 	item->kind = view_note_sample(&reader->view, &item->sample);
 	return true;
 }
@@ -266,17 +303,16 @@ static inline bool read_compact_sample(struct stream_reader *reader, struct stre
 static void read_in_segment(struct stream_reader *reader, struct stream_item *item)
 {
 	struct reader_state *state = reader->state;
-	bool is_compact = reader->view.encoding == ENCODING_COMPACT;
 	struct text first_line;
 	bool more;
 	uint64_t line;
 	do {
-		if (is_compact && read_compact_sample(reader, item))
+		if (is_compact(reader) && read_compact_sample(reader, item))
 			return;
 		line = state->input->line;
 		more = peek_record_start(state->input, &first_line);
-	} while (more && state->input->line != line);
-	reader->view.line = line + 1;
+	} while (more && (state->input->line != line || take_switch(state, first_line)));
+	set_line(reader, line + 1);
 	if (more && !starts_segment(first_line))
 		read_record_in_segment(reader, item);
 	else

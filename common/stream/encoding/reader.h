@@ -11,6 +11,11 @@ struct stream_reader {
 	struct stream_view view;
 	/* To set before the first read. */
 	bool allow_truncated;
+	/*
+	 * A writer of ours may switch a pipe to the compact encoding. When it does so depends on
+	 * timing, which would show in compact output and in what is left of a cut stream.
+	 */
+	bool allows_switch;
 	struct output *waiter; /* flushed before a read that would wait */
 
 	struct reader_state *state;

@@ -1,13 +1,19 @@
 #include "stream/encoding/writer.h"
 
+#include "os/file.h"
 #include "stream/encoding/compact_format.h"
 #include "stream/encoding/text_format.h"
 #include "stream/record.h"
 
+/* Text samples between two looks for a reader that takes the compact encoding. */
+enum { SAMPLES_PER_LOOK = 32 };
+
 struct stream_writer {
 	struct output *output;
 	const struct dictionary *dictionary;
-	enum stream_encoding encoding;
+	enum stream_encoding encoding, segment_encoding;
+	bool may_switch;
+	unsigned samples_until_look;
 	struct buffer closing; /* held back */
 	struct text_writer text;
 	struct compact_writer compact;
@@ -24,6 +30,24 @@ struct stream_writer *stream_writer_create(struct output *output,
 	return writer;
 }
 
+static void start_compact(struct stream_writer *writer, struct text line)
+{
+	buffer_add(&writer->output->buffer, line);
+	compact_writer_restart(&writer->compact, writer->dictionary);
+	writer->segment_encoding = ENCODING_COMPACT;
+}
+
+/* Nothing waits for the reader: the stream is text until it has been seen. */
+static void look_for_reader(struct stream_writer *writer)
+{
+	if (!writer->may_switch || writer->segment_encoding == ENCODING_COMPACT ||
+	    writer->samples_until_look--)
+		return;
+	writer->samples_until_look = SAMPLES_PER_LOOK;
+	if (pipe_has_announced_reader(writer->output->fd))
+		start_compact(writer, TEXT(COMPACT_SWITCH_LINE "\n"));
+}
+
 void stream_write_record(struct stream_writer *writer, struct text record)
 {
 	struct buffer *out = &writer->output->buffer;
@@ -31,9 +55,11 @@ void stream_write_record(struct stream_writer *writer, struct text record)
 		return;
 	buffer_add(out, buffer_text(&writer->closing));
 	writer->closing.size = 0;
-	if (record_is(record, "meta_info") && writer->encoding == ENCODING_COMPACT) {
-		buffer_add(out, TEXT(COMPACT_VERSION_LINE "\n"));
-		compact_writer_restart(&writer->compact, writer->dictionary);
+	if (record_is(record, "meta_info")) {
+		writer->segment_encoding = ENCODING_TEXT;
+		writer->samples_until_look = 0;
+		if (writer->encoding == ENCODING_COMPACT)
+			start_compact(writer, TEXT(COMPACT_VERSION_LINE "\n"));
 	}
 	buffer_add(record_is(record, "lost_situation") ? &writer->closing : out, record);
 	output_written(writer->output);
@@ -42,7 +68,8 @@ void stream_write_record(struct stream_writer *writer, struct text record)
 void stream_write_sample(struct stream_writer *writer, const struct sample *sample)
 {
 	struct buffer *out = &writer->output->buffer;
-	if (writer->encoding == ENCODING_COMPACT)
+	look_for_reader(writer);
+	if (writer->segment_encoding == ENCODING_COMPACT)
 		compact_write_sample(&writer->compact, writer->dictionary, sample, out);
 	else
 		text_write_sample(&writer->text, writer->dictionary, sample, out);
@@ -79,9 +106,12 @@ static void write_sample(struct stage *stage, const struct sample *sample)
 static void write_item(struct stage *stage, const struct stream_item *item)
 {
 	struct writer_stage *self = (struct writer_stage *)stage;
-	if (!self->writer)
-		self->writer =
-			stream_writer_create(stage->output, stage->dictionary, stage->encoding);
+	struct output *output = stage->output;
+	if (!self->writer) {
+		self->writer = stream_writer_create(output, stage->dictionary, stage->encoding);
+		self->writer->may_switch = !stage->settings.text && !output->compressor &&
+					   file_status_of(output->fd).kind == FILE_IS_PIPE;
+	}
 	stream_write_item(self->writer, item);
 }
 

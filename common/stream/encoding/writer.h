@@ -21,5 +21,8 @@ void stream_write_item(struct stream_writer *writer, const struct stream_item *i
 /* Call it only on success. Frees the writer; the output stays open. */
 void stream_writer_finish(struct stream_writer *writer);
 
-/* The end of a chain whose last stage hands items on. */
+/*
+ * The end of a chain whose last stage hands items on. Unless its settings say --text, text turns
+ * compact in a pipe whose reader is one of ours.
+ */
 extern const struct stage_type writer_stage;

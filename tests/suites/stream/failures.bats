@@ -157,3 +157,34 @@ print(subprocess.run(sys.argv[1:], stdout=writer).returncode)' $command
 	stream '1 18446744073709551616 t a' >in.sp
 	refuses "not a valid event_count" sp-aggregate in.sp
 }
+
+@test "-o replaces an input only when both are streams" {
+	cp "$FRAMELOOP"/{oncpu.data,layers.rules} .
+	sp-decode oncpu.data -o stream.sp
+	cksum oncpu.data layers.rules stream.sp >before
+	ln -s oncpu.data link
+	message='is also an input, and only a stream may replace a stream'
+	refuses "$message" sp decode oncpu.data 'then' aggregate -o oncpu.data
+	refuses "$message" sp-decode oncpu.data -o link
+	refuses "$message" sp-decode -o oncpu.data - <oncpu.data
+	refuses "$message" sp-aggregate stream.sp -o stream.sp
+	refuses "$message" sp-classify layers.rules stream.sp -o layers.rules
+	refuses "$message" sp-diff stream.sp <(cat stream.sp) -o stream.sp
+	cksum oncpu.data layers.rules stream.sp | cmp before -
+	sp-decode stream.sp -o stream.sp
+	sp-classify layers.rules stream.sp -o stream.sp
+	grep -q label.layer stream.sp
+}
+
+@test "codes that control a terminal or reorder text are spelt out in tables, pages and messages" {
+	name=$'a\xc2\x9bb\xe2\x80\xaec\xe2\x81\xa6d'
+	stream "1 5 $name $name" "2 5 $name $name" >in.sp
+	for report in aggregate 'aggregate -f '{tsv,csv,json,markdown} 'aggregate --tree' 'decode --info' \
+		'plot '{flame,timeline,report} 'export -f '{jsonl,trace} 'diff in.sp'; do
+		# shellcheck disable=SC2086
+		sp $report in.sp >out 2>&1
+		run -1 env LC_ALL=C grep -E $'\xc2\x9b|\xe2\x80\xae|\xe2\x81\xa6' out
+	done
+	contains "$(sp-aggregate in.sp)" 'a\xc2\x9bb\xe2\x80\xaec\xe2\x81\xa6d'
+	refuses 'a\xc2\x9bb\xe2\x80\xaec' sp-aggregate "$name"
+}

@@ -58,6 +58,9 @@ compare_outcomes() {
 	for ((turn = 0; turn < ${CHAINS:-60}; turn++)); do
 		pick "${SOURCES[@]}"
 		chain="sp $picked" pipeline="sp-$picked"
+		# A late start lets the pipes turn compact at once; cat keeps one of them text.
+		((turn % 3)) || pipeline="{ sleep 0.1; $pipeline; }"
+		((turn % 5)) || pipeline+=" | cat"
 		pick E ER EE EER EEER EEEE R
 		shape=$picked
 		for ((i = 0; i < ${#shape}; i++)); do
