@@ -70,8 +70,9 @@ bool parse_frame_record(const struct segment *segment, struct text record,
 			struct frame_facts *frame);
 
 /*
- * A `frames_from:` record promises that no later frame of the segment begins before `time`, so
- * that later stages can let older items go. sp-frames writes the first, with time 0, right after
+ * A `frames_from:` record says that later stages can let go of the items that ended before `time`.
+ * A later frame may still begin before it: when its thread gave no sign since, or after a hang of
+ * minutes. What was let go is then unknown. sp-frames writes the first, with time 0, right after
  * `meta_info:`; that is how they know that the segment has frames.
  */
 void build_frames_from_record(struct buffer *record, uint64_t time);

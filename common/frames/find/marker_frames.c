@@ -1,0 +1,220 @@
+#include "frames/find/marker_frames.h"
+
+#include "stream/fields.h"
+#include "stream/short_name.h"
+
+/* How long well-known markers wait for a buffer or a present, which would be better evidence. */
+#define FALLBACK_DELAY (LONGEST_HOLD / 2)
+
+struct match {
+	struct span span;
+	int64_t tid;
+	bool is_partial;
+};
+
+struct marker_series {
+	struct surface *surface;     /* NULL before the first match ends */
+	QUEUE(struct match) matches; /* not yet written, in the order of their beginnings */
+	size_t open;		     /* matches on its thread's stack */
+	uint64_t open_since;	     /* the outermost of them */
+	uint64_t latest_begin;	     /* of all matches so far */
+	uint64_t written_begin;	     /* of the last that was written, plus one */
+	bool is_async, has_lengths;
+};
+
+static struct marker_series *series_with_key(struct marker_frames *frames, int64_t id,
+					     bool is_async)
+{
+	int64_t key[] = { id, is_async };
+	uint32_t index = tuple_table_intern(&frames->keys, key, sizeof(key));
+	ARRAY_EXTEND(frames->series, (size_t)index + 1);
+	frames->series.items[index].is_async = is_async;
+	return &frames->series.items[index];
+}
+
+static struct marker_series *series_of(struct marker_frames *frames,
+				       const struct app_thread *thread)
+{
+	struct marker_series *series = series_with_key(frames, thread->tid, false);
+	ARRAY_EXTEND(frames->series_of_thread, thread->index + 1);
+	frames->series_of_thread.items[thread->index] =
+		(uint32_t)(series - frames->series.items) + 1;
+	return series;
+}
+
+void marker_frames_note_stack(struct marker_frames *frames, struct app_thread *thread,
+			      uint64_t time, size_t matches)
+{
+	uint32_t known = thread->index < frames->series_of_thread.count
+				 ? frames->series_of_thread.items[thread->index]
+				 : 0;
+	if (!known && !matches)
+		return;
+	struct marker_series *series =
+		known ? &frames->series.items[known - 1] : series_of(frames, thread);
+	if (!series->open)
+		series->open_since = time;
+	series->open = matches;
+}
+
+/* Named after the first match, and after the thread too when the process has that name already. */
+static struct surface *new_surface(struct marker_frames *frames, struct surfaces *surfaces,
+				   struct process *process, struct text marker, int64_t tid)
+{
+	struct surface *surface = surface_named(surfaces, process, short_marker_name(marker));
+	ARRAY_EXTEND(frames->surface_is_taken, surface->index + 1);
+	if (frames->surface_is_taken.items[surface->index]) {
+		struct buffer name = { 0 };
+		buffer_printf(&name, "%.*s (thread %" PRId64 ")", TEXT_ARG(surface->name), tid);
+		surface = surface_named(surfaces, process, buffer_text(&name));
+		buffer_release(&name);
+	} else {
+		frames->surface_is_taken.items[surface->index] = true;
+	}
+	return surface;
+}
+
+static void insert_match(struct marker_series *series, struct match match)
+{
+	ARRAY_PUSH(series->matches, match);
+	struct match *at = QUEUE_BACK(series->matches);
+	for (; at > QUEUE_FRONT(series->matches) && at[-1].span.begin > match.span.begin; at--)
+		at[0] = at[-1];
+	*at = match;
+}
+
+/* Instants have no span of their own, so each frame lasts from one to the next. */
+static void add_instant(struct marker_series *series, struct match match)
+{
+	if (series->latest_begin && series->latest_begin < match.span.begin) {
+		match.span.begin = series->latest_begin;
+		insert_match(series, match);
+	}
+	series->latest_begin = match.span.end;
+}
+
+static void add_match(struct marker_frames *frames, struct marker_series *series,
+		      struct match match)
+{
+	if (match.is_partial && series->latest_begin > match.span.begin) {
+		frames->left_out++;
+		return;
+	}
+	series->latest_begin = MAX(series->latest_begin, match.span.begin);
+	if (!series->is_async) {
+		if (series->written_begin > match.span.begin) {
+			frames->left_out++; /* it lasted so long that those inside it were written
+					     */
+			return;
+		}
+		while (QUEUE_SIZE(series->matches) &&
+		       QUEUE_BACK(series->matches)->span.begin >= match.span.begin)
+			series->matches.count--;
+	}
+	insert_match(series, match);
+}
+
+void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
+		       struct app_thread *thread, const struct sample *marker)
+{
+	const struct dictionary *dictionary = surfaces->stage->view->dictionary;
+	const struct context *context = context_of(dictionary, marker->context);
+	struct process *process = thread ? thread->process : process_of(surfaces, marker);
+	struct marker_series *series =
+		thread ? series_of(frames, thread) : series_with_key(frames, process->pid, true);
+	struct match match = {
+		.span = { marker->time, sample_end(dictionary, marker) },
+		.tid = context->tid == NO_ID ? process->pid : context->tid,
+		.is_partial = fields_find(dictionary, context->fields, KEY_PARTIAL) != 0,
+	};
+	if (!series->surface) {
+		name_id name = frame_of(dictionary, marker->frames[0])->symbol;
+		series->surface = new_surface(frames, surfaces, process,
+					      name_text(dictionary, name), match.tid);
+	}
+	if (!frames->first_end)
+		frames->first_end = match.span.end;
+	series->has_lengths |= marker->weight != 0;
+	if (marker->weight) {
+		series->open -= series->open != 0;
+		add_match(frames, series, match);
+	} else if (!series->has_lengths && !series->open && !match.is_partial) {
+		add_instant(series, match);
+	}
+}
+
+static bool is_superseded(const struct marker_frames *frames, const struct surface *surface)
+{
+	return frames->is_fallback &&
+	       (surface->process->has_screen ||
+		(frames->has_android_screen && text_starts_with(surface->name, "Choreographer#")));
+}
+
+static bool is_settled(const struct marker_frames *frames, const struct surfaces *surfaces,
+		       const struct marker_series *series, const struct match *match)
+{
+	if (frames->is_fallback && !has_settled(surfaces, frames->first_end, FALLBACK_DELAY))
+		return false;
+	if (series->open && series->open_since <= match->span.begin &&
+	    !has_settled(surfaces, series->open_since, LONGEST_HOLD))
+		return false;
+	return has_settled(surfaces, match->span.end,
+			   match->is_partial ? LONGEST_HOLD : SETTLING_TIME);
+}
+
+static void write_settled(struct marker_frames *frames, struct surfaces *surfaces,
+			  struct marker_series *series)
+{
+	for (struct match *match; (match = QUEUE_FRONT(series->matches));
+	     QUEUE_POP(series->matches)) {
+		if (is_superseded(frames, series->surface))
+			continue;
+		if (match->is_partial && series->latest_begin > match->span.begin) {
+			frames->left_out++;
+			continue;
+		}
+		if (!is_settled(frames, surfaces, series, match))
+			return;
+		struct frame_facts frame = loop_frame(SOURCE_MARKER, match->tid, match->span);
+		frame.is_unfinished = match->is_partial;
+		add_frame(surfaces, series->surface, frame);
+		series->written_begin = match->span.begin + 1;
+	}
+}
+
+/* A match that is on no stack gives no sign until it ends, so it may have begun with the last. */
+static uint64_t next_begin(const struct marker_series *series)
+{
+	if (series->open)
+		return MAX(series->open_since, series->written_begin);
+	return series->is_async || !series->has_lengths ? series->latest_begin : NO_TIME;
+}
+
+uint64_t marker_frames_advance(struct marker_frames *frames, struct surfaces *surfaces)
+{
+	uint64_t earliest = NO_TIME;
+	for (size_t i = 0; i < frames->series.count; i++) {
+		struct marker_series *series = &frames->series.items[i];
+		write_settled(frames, surfaces, series);
+		if (QUEUE_SIZE(series->matches))
+			earliest = MIN(earliest, QUEUE_FRONT(series->matches)->span.begin);
+		if (series->surface ? !is_superseded(frames, series->surface) : series->open)
+			earliest = MIN(earliest, held_since(surfaces, next_begin(series)));
+	}
+	return earliest;
+}
+
+void marker_frames_release(struct marker_frames *frames)
+{
+	if (frames->left_out && !(frames->is_fallback && frames->has_android_screen))
+		note("left out %" PRIu64
+		     " frame marker%s whose end is missing; check that the program "
+		     "ends each marker that it begins, and that the trace lost no events",
+		     frames->left_out, frames->left_out == 1 ? "" : "s");
+	for (size_t i = 0; i < frames->series.count; i++)
+		free(frames->series.items[i].matches.items);
+	free(frames->series.items);
+	free(frames->series_of_thread.items);
+	free(frames->surface_is_taken.items);
+	tuple_table_release(&frames->keys);
+}
