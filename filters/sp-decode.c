@@ -25,6 +25,8 @@ static const struct option_spec options[] = {
 	  INTO(struct decode, joining.markers) },
 	{ 0, "sched", NULL, "use the recording's own scheduler events as its trace",
 	  INTO(struct decode, joining.sched) },
+	{ 0, "join", NULL, "like --sched if the input has stacks and scheduler events",
+	  INTO(struct decode, joining.if_possible) },
 	{ 0, "trace-offset", "D", "add D to the times of the traces",
 	  INTO(struct decode, joining.offset) },
 	{ 0, "kallsyms", "FILE", "name kernel frames from a copy of /proc/kallsyms",
@@ -163,10 +165,11 @@ const struct stage_type sp_decode = {
 	.name = "sp-decode",
 	.task = TASK_READ,
 	.operands = "[FILE|DIR]...",
-	.summary = "Turn recordings into a stream of samples.",
-	.details = "It reads the perf.data of simpleperf and Linux perf, simpleperf's\n"
-		   "report-sample text and protobuf trace, perf script text, folded stacks,\n"
-		   "pprof profiles and V8's .cpuprofile.",
+	.summary = "Turn recordings and traces into a stream of samples.",
+	.details = "It reads these traces: Perfetto, atrace and ftrace text, systrace HTML and\n"
+		   "Chrome JSON. It reads these profiles: the perf.data of simpleperf and Linux\n"
+		   "perf, simpleperf's report-sample text and protobuf, perf script text, folded\n"
+		   "stacks, pprof and V8's .cpuprofile. DIR is a directory from sp-record.",
 	.example = "sp-decode -c --symdir symbols perf.data | sp-aggregate --by thread,symbol",
 	.tables = { { finder_options, offsetof(struct decode, finding) }, { options }, STREAM_IO_OPTIONS, STREAM_ENCODING_OPTIONS },
 	},

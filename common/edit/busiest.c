@@ -1,6 +1,6 @@
 #include "edit/busiest.h"
 
-#include "hold/spool.h"
+#include "hold/segment_spool.h"
 
 static void weigh(struct busiest *busiest, const struct dictionary *dictionary,
 		  const struct sample *sample)
@@ -16,11 +16,11 @@ static void weigh(struct busiest *busiest, const struct dictionary *dictionary,
 static void write_segment(struct busiest *busiest, struct stage *stage)
 {
 	uint32_t leader = tally_leader(&busiest->tally);
-	for (struct stream_item item; spool_read(busiest->spool, &item);)
+	for (struct stream_item item; segment_spool_read(busiest->spool, &item);)
 		if (!item_has_sample(&item) ||
 		    tally_thread(&busiest->tally, stage->dictionary, &item.sample) == leader)
 			stage_emit(stage, &item);
-	spool_destroy(busiest->spool);
+	segment_spool_destroy(busiest->spool);
 	tally_release(&busiest->tally);
 	free(busiest->event);
 	*busiest = (struct busiest){ 0 };
@@ -29,8 +29,8 @@ static void write_segment(struct busiest *busiest, struct stage *stage)
 void busiest_write(struct busiest *busiest, struct stage *stage, const struct stream_item *item)
 {
 	if (item->kind == ITEM_BEGIN)
-		busiest->spool = spool_create(stage->dictionary);
-	spool_write(busiest->spool, item);
+		busiest->spool = segment_spool_create(stage->dictionary);
+	segment_spool_write(busiest->spool, item);
 	if (item->kind == ITEM_SAMPLE)
 		weigh(busiest, stage->dictionary, &item->sample);
 	if (item->kind == ITEM_END)

@@ -6,7 +6,7 @@
 
 /* Empty when zeroed, and again after each segment. */
 struct busiest {
-	struct spool *spool;
+	struct segment_spool *spool;
 	struct thread_tally tally;
 	char *event; /* the one whose weights are compared */
 };

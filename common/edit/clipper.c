@@ -60,12 +60,12 @@ bool clip(struct clipper *clipper, struct sample *sample)
 	return true;
 }
 
-bool next_clipped(struct clipper *clipper, struct spool *spool, struct stream_item *item)
+bool next_clipped(struct clipper *clipper, struct segment_spool *spool, struct stream_item *item)
 {
-	while (spool_read(spool, item))
+	while (segment_spool_read(spool, item))
 		if (item_has_sample(item) && clip(clipper, &item->sample))
 			return true;
-	spool_rewind(spool);
+	segment_spool_rewind(spool);
 	clipper_release(clipper);
 	return false;
 }

@@ -1,7 +1,7 @@
 /* Cuts samples, intervals and timed records down to a span. */
 #pragma once
 
-#include "hold/spool.h"
+#include "hold/segment_spool.h"
 
 typedef ARRAY(struct span) span_list;
 
@@ -19,7 +19,7 @@ struct clipper {
 /* Takes each sample or timed record of a segment in turn. False when it lies outside. */
 bool clip(struct clipper *clipper, struct sample *sample);
 /* The spool's next one in the span, clipped. At the end, rewinds both and returns false. */
-bool next_clipped(struct clipper *clipper, struct spool *spool, struct stream_item *item);
+bool next_clipped(struct clipper *clipper, struct segment_spool *spool, struct stream_item *item);
 /* It can then start on a segment again. */
 void clipper_release(struct clipper *clipper);
 

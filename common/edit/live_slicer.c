@@ -2,9 +2,9 @@
 
 static void decide(struct live_slicer *slicer, uint64_t slice)
 {
-	for (size_t i = 0; i < slicer->undecided.samples.count; i++)
-		emit_in_slice(&slicer->labeller, shelf_get(&slicer->undecided, i), slice);
-	shelf_clear(&slicer->undecided);
+	for (size_t i = 0; i < sample_list_count(&slicer->undecided); i++)
+		emit_in_slice(&slicer->labeller, sample_list_get(&slicer->undecided, i), slice);
+	sample_list_clear(&slicer->undecided);
 }
 
 static void move_to(struct live_slicer *slicer, uint64_t time)
@@ -38,14 +38,14 @@ void live_slicer_write(struct live_slicer *slicer, const struct sample *sample)
 {
 	struct dictionary *dictionary = slicer->labeller.stage->dictionary;
 	uint64_t end = sample_end(dictionary, sample);
-	if (slicer->undecided.samples.count &&
+	if (sample_list_count(&slicer->undecided) &&
 	    (sample->time != slicer->slice_span.begin || end > sample->time))
 		decide(slicer, slicer->slice);
 	move_to(slicer, sample->time);
 	if (end > sample->time)
 		write_pieces(slicer, sample, end);
 	else if (slicer->slice && sample->time == slicer->slice_span.begin)
-		shelf_put(&slicer->undecided, dictionary, sample);
+		sample_list_add(&slicer->undecided, dictionary, sample);
 	else
 		emit_in_slice(&slicer->labeller, *sample, slicer->slice);
 }
@@ -55,7 +55,7 @@ uint64_t live_slicer_finish(struct live_slicer *slicer, uint64_t end)
 	uint64_t count = end > slicer->begin ? (end - slicer->begin - 1) / slicer->length + 1 : 1;
 	check_slice_count("--every", count, "make them longer");
 	decide(slicer, MIN(slicer->slice, count - 1));
-	shelf_release(&slicer->undecided);
+	sample_list_release(&slicer->undecided);
 	slice_labeller_release(&slicer->labeller);
 	return count;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "edit/slicer.h"
-#include "hold/shelf.h"
+#include "hold/sample_list.h"
 
 /* Set `labeller.stage`, `begin` and `length`, and zero the rest. */
 struct live_slicer {
@@ -11,7 +11,7 @@ struct live_slicer {
 	struct span slice_span; /* of `slice`, without its end */
 	uint64_t slice;
 	/* Samples on a boundary: they start a slice, unless the stream ends there. */
-	struct shelf undecided;
+	struct sample_list undecided;
 };
 
 void live_slicer_write(struct live_slicer *slicer, const struct sample *sample);

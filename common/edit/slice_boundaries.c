@@ -36,8 +36,8 @@ struct slice_boundaries boundaries_every(struct span span, uint64_t length)
 	return boundaries;
 }
 
-static void tally_matches(const struct stream_view *view, struct spool *spool, struct span span,
-			  struct pattern *pattern, struct thread_tally *tally)
+static void tally_matches(const struct stream_view *view, struct segment_spool *spool,
+			  struct span span, struct pattern *pattern, struct thread_tally *tally)
 {
 	struct clipper clipper = { .dictionary = view->dictionary, .span = span };
 	for (struct stream_item item; next_clipped(&clipper, spool, &item);)
@@ -72,7 +72,7 @@ static struct boundary_sighting sight(const struct dictionary *dictionary,
 	return sighting;
 }
 
-static sighting_list watch_leader(const struct stream_view *view, struct spool *spool,
+static sighting_list watch_leader(const struct stream_view *view, struct segment_spool *spool,
 				  struct span span, struct pattern *pattern,
 				  struct thread_tally *tally)
 {
@@ -150,8 +150,9 @@ static void add_run_ends(struct slice_boundaries *boundaries, const sighting_lis
 	}
 }
 
-struct slice_boundaries boundaries_at_samples(const struct stream_view *view, struct spool *spool,
-					      struct span span, struct pattern *pattern)
+struct slice_boundaries boundaries_at_samples(const struct stream_view *view,
+					      struct segment_spool *spool, struct span span,
+					      struct pattern *pattern)
 {
 	struct thread_tally tally = { 0 };
 	tally_matches(view, spool, span, pattern, &tally);

@@ -21,8 +21,9 @@ struct slice_boundaries {
 /* Each fails past the limit on slices. */
 struct slice_boundaries boundaries_every(struct span span, uint64_t length);
 /* The ends of the matching waits or runs of samples, on the thread that has the most of them. */
-struct slice_boundaries boundaries_at_samples(const struct stream_view *view, struct spool *spool,
-					      struct span span, struct pattern *pattern);
+struct slice_boundaries boundaries_at_samples(const struct stream_view *view,
+					      struct segment_spool *spool, struct span span,
+					      struct pattern *pattern);
 void boundaries_release(struct slice_boundaries *boundaries);
 
 void check_slice_count(const char *option, uint64_t count, const char *remedy);

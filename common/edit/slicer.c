@@ -1,19 +1,19 @@
 #include "edit/slicer.h"
 
-#include "hold/shelf.h"
+#include "hold/sample_list.h"
 #include "stream/fields.h"
 
 /* A sample that crosses a boundary, or what is left of it. */
 struct crossing {
 	struct sample rest; /* without its ids */
-	size_t index;	    /* on the shelf */
+	size_t index;	    /* in `crossers` */
 	span_list inner;
 };
 
 struct slicer {
 	struct slice_labeller labeller;
 	const struct slice_boundaries *boundaries;
-	struct shelf shelf;
+	struct sample_list crossers;
 	ARRAY(struct crossing) crossings; /* by their start */
 	ARRAY(struct crossing *) active;
 	size_t next_crossing, next_boundary, next_announced;
@@ -90,7 +90,7 @@ static int compare_starts(const void *first, const void *second)
 	return order ? order : COMPARE(a->index, b->index);
 }
 
-void slicer_gather(struct slicer *slicer, struct spool *spool, struct span span)
+void slicer_gather(struct slicer *slicer, struct segment_spool *spool, struct span span)
 {
 	struct dictionary *dictionary = slicer->labeller.stage->dictionary;
 	struct clipper clipper = { .dictionary = dictionary, .span = span };
@@ -100,9 +100,9 @@ void slicer_gather(struct slicer *slicer, struct spool *spool, struct span span)
 		if (end == sample->time ||
 		    !is_divided(slicer, sample, region_at(slicer->boundaries, sample->time, end)))
 			continue;
-		struct crossing crossing = {
-			.rest = *sample, .index = shelf_put(&slicer->shelf, dictionary, sample)
-		};
+		struct crossing crossing = { .rest = *sample,
+					     .index = sample_list_add(&slicer->crossers, dictionary,
+								      sample) };
 		if (context_of(dictionary, sample->context)->kind == KIND_MARKER) {
 			crossing.inner = clipper.inner;
 			clipper.inner = (span_list){ 0 };
@@ -151,7 +151,7 @@ static void write_piece(struct slicer *slicer, struct crossing *crossing, size_t
 	const struct dictionary *dictionary = slicer->labeller.stage->dictionary;
 	uint64_t time = slicer->boundaries->times.items[region];
 	if (slice_of_region(slicer->boundaries, region) != NO_SLICE) {
-		struct sample whole = shelf_get(&slicer->shelf, crossing->index);
+		struct sample whole = sample_list_get(&slicer->crossers, crossing->index);
 		struct sample piece = piece_of(dictionary, whole, &crossing->inner,
 					       (struct span){ crossing->rest.time, time });
 		piece.count = crossing->rest.count;
@@ -218,7 +218,7 @@ void slicer_finish(struct slicer *slicer)
 {
 	announce(slicer, SIZE_MAX - 1);
 	slice_labeller_release(&slicer->labeller);
-	shelf_release(&slicer->shelf);
+	sample_list_release(&slicer->crossers);
 	for (size_t i = 0; i < slicer->crossings.count; i++)
 		free(slicer->crossings.items[i].inner.items);
 	free(slicer->crossings.items);

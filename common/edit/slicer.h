@@ -26,7 +26,7 @@ struct sample piece_of(const struct dictionary *dictionary, struct sample whole,
 /* The boundaries are borrowed. */
 struct slicer *slicer_create(struct stage *stage, const struct slice_boundaries *boundaries);
 /* The first pass, which only a segment with samples that last needs. Rewinds the spool. */
-void slicer_gather(struct slicer *slicer, struct spool *spool, struct span span);
+void slicer_gather(struct slicer *slicer, struct segment_spool *spool, struct span span);
 /* Takes the spool's clipped samples and timed records in turn. */
 void slicer_write(struct slicer *slicer, const struct sample *sample, const span_list *inner);
 /* Frees it. */

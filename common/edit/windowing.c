@@ -22,8 +22,8 @@ struct windowing {
 	/* Of the current segment. */
 	enum course course;
 	struct string_table early;
-	struct shelf ties;
-	struct spool *spool;
+	struct sample_list ties;
+	struct segment_spool *spool;
 	bool has_lasting; /* samples that a boundary could divide */
 	struct clipper clipper;
 	struct live_slicer live;
@@ -110,11 +110,11 @@ static void write_span(struct windowing *self, struct span span, uint64_t slices
 static void take_course(struct windowing *self, enum course course)
 {
 	if (course == SPOOLING)
-		self->spool = spool_create(self->stage->dictionary);
+		self->spool = segment_spool_create(self->stage->dictionary);
 	for (uint32_t i = 0; i < self->early.strings.count; i++) {
 		struct stream_item item = item_of_record(string_table_text(&self->early, i));
 		if (course == SPOOLING)
-			spool_write(self->spool, &item);
+			segment_spool_write(self->spool, &item);
 		else
 			write_record(self, item.record);
 	}
@@ -141,17 +141,18 @@ static void steer(struct windowing *self, const struct sample *sample)
 	if (may_stream && window_awaits_match(self->window)) {
 		if (self->course != SEEKING)
 			take_course(self, SEEKING);
-		if (self->ties.samples.count && self->ties.samples.items[0].time != sample->time)
-			shelf_clear(&self->ties);
-		shelf_put(&self->ties, self->stage->dictionary, sample);
+		if (sample_list_count(&self->ties) &&
+		    sample_list_get(&self->ties, 0).time != sample->time)
+			sample_list_clear(&self->ties);
+		sample_list_add(&self->ties, self->stage->dictionary, sample);
 	} else if (may_stream && window_foresee(self->window, sample->time, &self->clipper.span)) {
 		self->live = (struct live_slicer){ .labeller.stage = self->stage,
 						   .begin = self->clipper.span.begin,
 						   .length = self->settings->every };
 		take_course(self, FLOWING);
-		for (size_t i = 0; i < self->ties.samples.count; i++)
-			let_flow(self, shelf_get(&self->ties, i));
-		shelf_release(&self->ties);
+		for (size_t i = 0; i < sample_list_count(&self->ties); i++)
+			let_flow(self, sample_list_get(&self->ties, i));
+		sample_list_release(&self->ties);
 	} else {
 		take_course(self, SPOOLING);
 	}
@@ -164,7 +165,7 @@ static void pass(struct windowing *self, const struct sample *sample)
 	} else if (self->course == SPOOLING) {
 		self->has_lasting |=
 			context_lasts(context_of(self->stage->dictionary, sample->context));
-		spool_write_sample(self->spool, sample);
+		segment_spool_write_sample(self->spool, sample);
 	}
 }
 
@@ -203,7 +204,8 @@ static void replay(struct windowing *self, struct span span)
 	if (slicer && self->has_lasting)
 		slicer_gather(slicer, self->spool, span);
 	self->clipper.span = span;
-	for (struct stream_item item; spool_read(self->spool, &item) && item.kind != ITEM_END;) {
+	for (struct stream_item item;
+	     segment_spool_read(self->spool, &item) && item.kind != ITEM_END;) {
 		if (!item_has_sample(&item))
 			write_record(self, item.record);
 		else if (!clip(&self->clipper, &item.sample))
@@ -219,7 +221,7 @@ static void replay(struct windowing *self, struct span span)
 						: boundaries.times.count + self->slices;
 	write_span(self, span, slices, time_outside_slices(&boundaries));
 	boundaries_release(&boundaries);
-	spool_destroy(self->spool);
+	segment_spool_destroy(self->spool);
 }
 
 static void end_segment(struct windowing *self, const struct stream_item *closing)
@@ -228,7 +230,7 @@ static void end_segment(struct windowing *self, const struct stream_item *closin
 		take_course(self, SPOOLING);
 	struct span span = window_resolve(self->window);
 	if (self->course == SPOOLING) {
-		spool_write(self->spool, closing);
+		segment_spool_write(self->spool, closing);
 		replay(self, span);
 	} else {
 		if (span.begin != self->clipper.span.begin)
@@ -258,7 +260,7 @@ void windowing_add_item(struct windowing *self, const struct stream_item *item)
 	} else if (self->course == UNDECIDED) {
 		string_table_append(&self->early, item->record);
 	} else if (self->course == SPOOLING) {
-		spool_write(self->spool, item);
+		segment_spool_write(self->spool, item);
 	} else {
 		write_record(self, item->record);
 	}

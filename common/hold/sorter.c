@@ -1,17 +1,14 @@
 #include "hold/sorter.h"
 
-#include <errno.h>
-
 #include "base/merge_heap.h"
 #include "base/protobuf.h"
 #include "base/radix_sort.h"
-#include "os/file.h"
-#include "os/output.h"
+#include "hold/spool.h"
 
 /* An item is stored as the varints of its time, rank and size, and then its bytes. */
 enum { HEADER_MAX_SIZE = 3 * VARINT_MAX_SIZE, READ_SIZE = 64 << 10, PREFETCH_DISTANCE = 8 };
 
-/* Items in order, in the temporary file. */
+/* Items in order, in the spool. */
 struct sorted_run {
 	uint64_t offset, end; /* of what is not yet buffered */
 	struct buffer buffered;
@@ -26,8 +23,7 @@ struct sorter {
 	bool has_ranks, is_draining;
 	size_t taken; /* of `order` */
 
-	int fd;
-	uint64_t spilled;
+	struct spool spool;
 	ARRAY(struct sorted_run) runs; /* in a merge, a last one stands for what is held */
 	merge_heap heap;
 };
@@ -41,8 +37,7 @@ struct sorter *sorter_create(size_t memory)
 
 void sorter_destroy(struct sorter *sorter)
 {
-	if (sorter->runs.count)
-		file_close(sorter->fd);
+	spool_release(&sorter->spool);
 	for (size_t i = 0; i < sorter->runs.count; i++)
 		buffer_release(&sorter->runs.items[i].buffered);
 	free(sorter->runs.items);
@@ -101,18 +96,15 @@ static void sort_held(struct sorter *sorter)
 
 static void spill(struct sorter *sorter)
 {
-	if (!sorter->runs.count)
-		sorter->fd = temporary_open();
 	sort_held(sorter);
-	struct output *output = output_to_temporary(sorter->fd);
+	uint64_t offset = spool_size(&sorter->spool);
 	struct sorter_item item;
-	for (size_t i = 0; i < sorter->order.count; i++)
-		output_add(output, held_item(sorter, i, &item));
-	output_close(output);
-	struct sorted_run run = { .offset = sorter->spilled,
-				  .end = sorter->spilled + sorter->held.size };
-	ARRAY_PUSH(sorter->runs, run);
-	sorter->spilled = run.end;
+	for (size_t i = 0; i < sorter->order.count; i++) {
+		struct text stored = held_item(sorter, i, &item);
+		spool_add(&sorter->spool, stored.at, stored.size);
+	}
+	ARRAY_PUSH(sorter->runs,
+		   (struct sorted_run){ .offset = offset, .end = spool_size(&sorter->spool) });
 	sorter->held.size = sorter->order.count = 0;
 }
 
@@ -129,6 +121,11 @@ void sorter_add(struct sorter *sorter, struct sorter_item item)
 	sorter->held.size += (size_t)(at - start);
 }
 
+bool sorter_has_spilled(const struct sorter *sorter)
+{
+	return sorter->runs.count;
+}
+
 /* The buffered bytes that are not yet taken: at least `size`, unless the run ends first. */
 static struct text peek_run(const struct sorter *sorter, struct sorted_run *run, size_t size)
 {
@@ -140,9 +137,7 @@ static struct text peek_run(const struct sorter *sorter, struct sorted_run *run,
 		buffered->size = kept;
 		run->taken = 0;
 		size_t wanted = (size_t)MIN(MAX(size - kept, READ_SIZE), run->end - run->offset);
-		char *into = buffer_reserve(buffered, wanted);
-		if (file_read_at(sorter->fd, into, wanted, run->offset) != (int64_t)wanted)
-			fail("cannot read %s: %s", temporary_description(), strerror(errno));
+		spool_copy(&sorter->spool, run->offset, buffer_reserve(buffered, wanted), wanted);
 		buffered->size += wanted;
 		run->offset += wanted;
 	}

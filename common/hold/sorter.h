@@ -23,5 +23,8 @@ void sorter_destroy(struct sorter *sorter);
 /* Copies the item. Nothing may be added after the first sorter_next(). */
 void sorter_add(struct sorter *sorter, struct sorter_item item);
 
+/* Whether it has been given more than fits in its memory. */
+bool sorter_has_spilled(const struct sorter *sorter);
+
 /* False at the end. The bytes last until the next call. */
 bool sorter_next(struct sorter *sorter, struct sorter_item *item);

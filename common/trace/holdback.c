@@ -1,9 +1,18 @@
 #include "trace/holdback.h"
 
-#include "stream/importer.h"
-
 /* About 20 MB each, counting what is released and not yet removed. */
 enum { MAX_HELD = 1 << 17, MAX_HELD_FRAMES = 1 << 21 };
+
+static size_t visit_held(void *owner, struct keeper *keeper, id_rewriter *rewrite)
+{
+	struct holdback *holdback = owner;
+	for (size_t i = holdback->released; i < holdback->held.count; i++) {
+		struct held_sample *held = &holdback->held.items[i];
+		rewrite(keeper, &held->sample.context, holdback->stacks.items + held->stack_at,
+			held->sample.depth);
+	}
+	return holdback->held.count - holdback->released;
+}
 
 uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, struct hold hold,
 		      uint64_t older)
@@ -13,6 +22,8 @@ uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, st
 		sink_sample(holdback->sink, sample);
 		return 0;
 	}
+	if (!holdback->held.items)
+		sink_add_holder(holdback->sink, (struct id_holder){ visit_held, holdback });
 	frame_list *stacks = &holdback->stacks;
 	size_t stack_at = stacks->count + 1; /* after room for a leaf */
 	ARRAY_RESERVE(*stacks, stack_at + sample->depth);
@@ -69,34 +80,6 @@ static void remove_released(struct holdback *holdback)
 	holdback->released = 0;
 }
 
-static void import_held(struct holdback *holdback, struct dictionary *to,
-			const struct dictionary *from)
-{
-	struct importer importer = { .to = to, .from = from };
-	for (size_t i = holdback->released; i < holdback->held.count; i++) {
-		struct held_sample *held = &holdback->held.items[i];
-		importer_rewrite(&importer, &held->sample.context,
-				 holdback->stacks.items + held->stack_at, held->sample.depth);
-	}
-	importer_release(&importer);
-}
-
-static void checkpoint(struct holdback *holdback)
-{
-	struct dictionary *dictionary = sink_dictionary(holdback->sink);
-	if (!holdback->held.count || !dictionary_is_full(dictionary)) {
-		sink_checkpoint(holdback->sink);
-	} else if (holdback_last_ticket(holdback) >= holdback->no_carry_before) {
-		struct dictionary *carried = dictionary_create();
-		import_held(holdback, carried, dictionary);
-		sink_checkpoint(holdback->sink);
-		import_held(holdback, dictionary, carried);
-		dictionary_destroy(carried);
-		/* What was carried may fill the dictionary by itself. */
-		holdback->no_carry_before = holdback_last_ticket(holdback) + holdback->held.count;
-	}
-}
-
 uint64_t holdback_release(struct holdback *holdback)
 {
 	uint64_t without_outcome = 0;
@@ -108,7 +91,7 @@ uint64_t holdback_release(struct holdback *holdback)
 		write_oldest(holdback);
 	}
 	remove_released(holdback);
-	checkpoint(holdback);
+	sink_checkpoint(holdback->sink);
 	return without_outcome;
 }
 
@@ -116,6 +99,7 @@ void holdback_finish(struct holdback *holdback)
 {
 	while (holdback->released < holdback->held.count)
 		write_oldest(holdback);
+	sink_remove_holder(holdback->sink, holdback);
 	free(holdback->held.items);
 	free(holdback->stacks.items);
 }

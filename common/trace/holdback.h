@@ -35,9 +35,8 @@ struct holdback {
 
 	ARRAY(struct held_sample) held;
 	frame_list stacks;
-	size_t released;	  /* of `held` */
-	uint64_t removed;	  /* from the front of `held`, ever */
-	uint64_t no_carry_before; /* a ticket */
+	size_t released;  /* of `held` */
+	uint64_t removed; /* from the front of `held`, ever */
 };
 
 /* Samples come in the order of their ends. Returns a ticket for holdback_find(), or 0. */

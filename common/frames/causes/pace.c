@@ -5,7 +5,7 @@
 #define PACE_LABEL "pace"
 
 struct held_segment {
-	struct spool *spool;
+	struct segment_spool *spool;
 	size_t first_slice;
 };
 
@@ -23,9 +23,9 @@ void pace_hold(struct pace_labeller *labeller, const struct slice_times *times,
 		     "' that sp-classify gave; give that one another name");
 	if (item->kind == ITEM_BEGIN)
 		ARRAY_PUSH(labeller->segments,
-			   (struct held_segment){ spool_create(times->view->dictionary),
+			   (struct held_segment){ segment_spool_create(times->view->dictionary),
 						  times->first });
-	spool_write(labeller->segments.items[labeller->segments.count - 1].spool, item);
+	segment_spool_write(labeller->segments.items[labeller->segments.count - 1].spool, item);
 }
 
 static context_id with_pace(struct labelling *labelling, size_t first_slice, context_id id)
@@ -50,7 +50,7 @@ void pace_write(struct pace_labeller *labeller, const struct slice_times *times,
 	struct labelling labelling = { .times = times, .dictionary = stage->dictionary };
 	for (size_t i = 0; i < labeller->segments.count; i++) {
 		struct held_segment *held = &labeller->segments.items[i];
-		for (struct stream_item item; spool_read(held->spool, &item);) {
+		for (struct stream_item item; segment_spool_read(held->spool, &item);) {
 			if (item_has_sample(&item)) {
 				context_id id = item.sample.context;
 				uint32_t *known =
@@ -61,7 +61,7 @@ void pace_write(struct pace_labeller *labeller, const struct slice_times *times,
 			}
 			stage_emit(stage, &item);
 		}
-		spool_destroy(held->spool);
+		segment_spool_destroy(held->spool);
 	}
 	memo_release(&labelling.numbers);
 	memo_release(&labelling.labelled);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frames/causes/slice_times.h"
-#include "hold/spool.h"
+#include "hold/segment_spool.h"
 #include "stream/stage.h"
 
 /* Empty when zeroed. */

@@ -6,22 +6,22 @@
 /* The stream is nearly in order, so more memory would make the sort no faster. */
 enum { SCHEDULE_BYTES = 16 << 20, TRAITS_NUMBERS = sizeof(struct traits) / sizeof(uint32_t) };
 
-/* A packed interval is this, a passenger's `struct sample`, and the stack's tickets. */
+/* A packed interval is this, a passenger's `struct sample`, and the stack's kept ids. */
 struct held_header {
 	struct traits traits;
-	ticket context, depth;
+	kept_id context, depth;
 	uint64_t length;
 };
 
 void schedule_init(struct schedule *schedule, struct dictionary *dictionary)
 {
-	*schedule = (struct schedule){ .archive = { .dictionary = dictionary },
+	*schedule = (struct schedule){ .keeper = { .dictionary = dictionary },
 				       .sorter = sorter_create(SCHEDULE_BYTES) };
 }
 
 void schedule_release(struct schedule *schedule)
 {
-	archive_release(&schedule->archive);
+	keeper_release(&schedule->keeper);
 	tuple_table_release(&schedule->places);
 	free(schedule->has_intervals.items);
 	sorter_destroy(schedule->sorter);
@@ -39,12 +39,12 @@ static uint32_t place_of(struct schedule *schedule, int64_t number, bool is_cpu)
 
 static struct traits learn_traits(struct schedule *schedule, const struct context *context)
 {
-	const struct dictionary *dictionary = schedule->archive.dictionary;
+	const struct dictionary *dictionary = schedule->keeper.dictionary;
 	name_id sched = fields_find(dictionary, context->fields, KEY_SCHED);
 	struct traits traits = {
 		.thread = place_of(schedule, context->tid, false),
-		.name = archive_name(&schedule->archive, context->thread_name),
-		.sched = archive_name(&schedule->archive, sched),
+		.name = keep_name(&schedule->keeper, context->thread_name),
+		.sched = keep_name(&schedule->keeper, sched),
 		.cpu = context->cpu == NO_ID ? NOWHERE : place_of(schedule, context->cpu, true),
 		.off_cpu = context->off_cpu,
 		.preempted = context->preempted,
@@ -73,7 +73,7 @@ static struct traits learn_traits(struct schedule *schedule, const struct contex
 
 static struct traits traits_of(struct schedule *schedule, context_id context)
 {
-	const struct dictionary *dictionary = schedule->archive.dictionary;
+	const struct dictionary *dictionary = schedule->keeper.dictionary;
 	size_t first = (size_t)context * TRAITS_NUMBERS;
 	uint32_t *known =
 		memo_values(&schedule->by_context, dictionary, first + TRAITS_NUMBERS) + first;
@@ -88,21 +88,21 @@ static struct traits traits_of(struct schedule *schedule, context_id context)
 
 uint32_t schedule_thread(struct schedule *schedule, const struct sample *sample)
 {
-	return place_of(schedule, context_of(schedule->archive.dictionary, sample->context)->tid,
+	return place_of(schedule, context_of(schedule->keeper.dictionary, sample->context)->tid,
 			false);
 }
 
 static void pack(struct schedule *schedule, uint64_t time, struct held_header header,
 		 const struct sample *sample)
 {
-	size_t most = sizeof(header) + sizeof(*sample) + sample->depth * sizeof(ticket);
+	size_t most = sizeof(header) + sizeof(*sample) + sample->depth * sizeof(kept_id);
 	char *start = buffer_reserve(&schedule->packed, most);
 	header.depth = sample->depth;
 	char *at = put_text(start, (struct text){ (const char *)&header, sizeof(header) });
 	if (header.traits.is_passenger)
 		at = put_text(at, (struct text){ (const char *)sample, sizeof(*sample) });
 	for (size_t i = 0; i < sample->depth; i++) {
-		ticket frame = archive_frame(&schedule->archive, sample->frames[i]);
+		kept_id frame = keep_frame(&schedule->keeper, sample->frames[i]);
 		at = put_text(at, (struct text){ (const char *)&frame, sizeof(frame) });
 	}
 	sorter_add(schedule->sorter,
@@ -114,7 +114,7 @@ void schedule_add_interval(struct schedule *schedule, const struct sample *sampl
 	struct held_header header = { traits_of(schedule, sample->context),
 				      .length = sample->weight };
 	if (is_waiter)
-		header.context = archive_context(&schedule->archive, sample->context);
+		header.context = keep_context(&schedule->keeper, sample->context);
 	schedule->has_intervals.items[header.traits.thread] = true;
 	schedule->has_scheduler |= header.traits.doing != DOES_UNKNOWN;
 	pack(schedule, sample->time, header, sample);
@@ -123,9 +123,8 @@ void schedule_add_interval(struct schedule *schedule, const struct sample *sampl
 void schedule_add_passenger(struct schedule *schedule, const struct sample *sample)
 {
 	struct held_header header = { .traits.is_passenger = true,
-				      .context = archive_context(&schedule->archive,
-								 sample->context) };
-	pack(schedule, sample_end(schedule->archive.dictionary, sample), header, sample);
+				      .context = keep_context(&schedule->keeper, sample->context) };
+	pack(schedule, sample_end(schedule->keeper.dictionary, sample), header, sample);
 }
 
 bool schedule_next(struct schedule *schedule, struct held_interval *next)
@@ -143,7 +142,7 @@ bool schedule_next(struct schedule *schedule, struct held_interval *next)
 		memcpy(&next->passenger, item.bytes.at + sizeof(header), sizeof(next->passenger));
 	ARRAY_RESERVE(next->stack, header.depth);
 	next->stack.count = header.depth;
-	size_t size = header.depth * sizeof(ticket);
+	size_t size = header.depth * sizeof(kept_id);
 	memcpy(next->stack.items, text_end(item.bytes) - size, size);
 	return true;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "hold/archive.h"
+#include "hold/keeper.h"
 #include "stream/sample.h"
 
 enum { NOWHERE = UINT32_MAX };
@@ -15,7 +15,7 @@ enum doing { DOES_RUN, DOES_QUEUE, DOES_WAIT, DOES_UNKNOWN };
 struct traits {
 	uint32_t thread;
 	uint32_t link; /* the CPU that it holds or queues for, or its waker; or NOWHERE */
-	ticket name, sched;
+	kept_id name, sched;
 	uint32_t cpu; /* as a place, or NOWHERE */
 	uint8_t doing;
 	bool off_cpu, preempted;
@@ -25,8 +25,8 @@ struct traits {
 struct held_interval {
 	struct traits traits;
 	uint64_t begin, end;
-	ticket context; /* of a waiter's or a passenger's, or else 0 */
-	ARRAY(ticket) stack;
+	kept_id context; /* of a waiter's or a passenger's, or else 0 */
+	ARRAY(kept_id) stack;
 	struct sample passenger; /* without its ids */
 };
 
@@ -36,7 +36,7 @@ struct place {
 
 /* Start with schedule_init(). */
 struct schedule {
-	struct archive archive;
+	struct keeper keeper;
 	struct tuple_table places;
 	ARRAY(bool) has_intervals; /* by place */
 	bool has_scheduler, has_wakers;

@@ -23,7 +23,7 @@ static frame_id joint(struct verdicts *verdicts, const struct traits *waiting,
 {
 	struct dictionary *dictionary = verdicts->stage->dictionary;
 	bool is_queued = waiting->doing == DOES_QUEUE;
-	name_id name = redeem_name(&verdicts->schedule->archive, awaited->name);
+	name_id name = restore_name(&verdicts->schedule->keeper, awaited->name);
 	uint32_t *known = memo_at(is_queued ? &verdicts->preempted_by : &verdicts->waits_for,
 				  dictionary, name);
 	if (!*known) {
@@ -44,7 +44,7 @@ static void add_stack(struct verdicts *verdicts, const struct held_interval *hel
 	ARRAY_RESERVE(*stack, stack->count + held->stack.count);
 	for (size_t i = 0; i < held->stack.count; i++)
 		stack->items[stack->count++] =
-			redeem_frame(&verdicts->schedule->archive, held->stack.items[i]);
+			restore_frame(&verdicts->schedule->keeper, held->stack.items[i]);
 	if (!is_alone && held->stack.count == 1 &&
 	    stack->items[stack->count - 1] == intern_empty_frame(verdicts->stage->dictionary))
 		stack->count--;
@@ -69,7 +69,7 @@ void emit_verdict(struct verdicts *verdicts, const struct held_interval *const *
 		  size_t length, struct span stretch)
 {
 	struct dictionary *dictionary = verdicts->stage->dictionary;
-	struct archive *archive = &verdicts->schedule->archive;
+	struct keeper *keeper = &verdicts->schedule->keeper;
 	start_sample(verdicts);
 	for (size_t i = length; i--;) {
 		add_stack(verdicts, chain[i], length == 1);
@@ -79,14 +79,14 @@ void emit_verdict(struct verdicts *verdicts, const struct held_interval *const *
 	}
 
 	const struct traits *culprit = &chain[length - 1]->traits;
-	context_id waiter = redeem_context(archive, chain[0]->context);
+	context_id waiter = restore_context(keeper, chain[0]->context);
 	struct context context = *context_of(dictionary, waiter);
 	struct text via = TEXT("self");
 	if (length > 1) {
 		via = chain[length - 2]->traits.doing == DOES_QUEUE ? TEXT("preemption")
 								    : TEXT("wakeup");
 		context.fields = fields_set(dictionary, context.fields, KEY_SCHED,
-					    redeem_name(archive, culprit->sched));
+					    restore_name(keeper, culprit->sched));
 		context.cpu = place_number(verdicts->schedule, culprit->cpu);
 		context.off_cpu = culprit->off_cpu;
 		context.preempted = culprit->preempted;
@@ -95,7 +95,7 @@ void emit_verdict(struct verdicts *verdicts, const struct held_interval *const *
 	if (!*tid)
 		*tid = name_number(dictionary, place_number(verdicts->schedule, culprit->thread));
 	context.fields = with_culprit(dictionary, context.fields,
-				      redeem_name(archive, culprit->name), *tid, via);
+				      restore_name(keeper, culprit->name), *tid, via);
 	emit(verdicts,
 	     (struct sample){
 		     .time = stretch.begin, .weight = stretch.end - stretch.begin, .count = 1 },
@@ -107,7 +107,7 @@ void emit_passenger(struct verdicts *verdicts, const struct held_interval *held)
 	struct dictionary *dictionary = verdicts->stage->dictionary;
 	start_sample(verdicts);
 	add_stack(verdicts, held, true);
-	context_id id = redeem_context(&verdicts->schedule->archive, held->context);
+	context_id id = restore_context(&verdicts->schedule->keeper, held->context);
 	struct context context = *context_of(dictionary, id);
 	if (context.kind == KIND_SAMPLED)
 		context.fields = with_culprit(dictionary, context.fields, context.thread_name,

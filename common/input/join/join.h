@@ -12,6 +12,7 @@ struct join_options {
 	struct arguments traces;     /* these give the threads' states, and their markers */
 	struct arguments markers;    /* these only the markers */
 	bool sched;		     /* the recording is its own trace */
+	bool if_possible;	     /* the same if it has both stacks and scheduler events */
 	const char *offset;	     /* as it was typed, or NULL */
 	const struct bundle *bundle; /* that the recording came in, which adds its own; or NULL */
 };

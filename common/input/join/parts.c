@@ -71,7 +71,7 @@ static bool is_taken_at_switch(struct text event)
 	       text_is_among(text_take_until(&name, ':'), "context-switches cs");
 }
 
-static void take_sampled(struct gatherer *gatherer, const struct dictionary *dictionary,
+static void take_sampled(struct gatherer *gatherer, struct dictionary *dictionary,
 			 const struct sample *sample)
 {
 	struct parts *parts = gatherer->parts;
@@ -124,7 +124,7 @@ static void note_evidence(struct parts *parts, struct layer *layer,
 		evidence_add_sighting(&layer->evidence, index, sample->time, false);
 }
 
-static void take_traced(struct gatherer *gatherer, const struct dictionary *dictionary,
+static void take_traced(struct gatherer *gatherer, struct dictionary *dictionary,
 			const struct sample *sample)
 {
 	if (!gatherer->layer)
@@ -151,8 +151,7 @@ static void take_traced(struct gatherer *gatherer, const struct dictionary *dict
 		queue_add(&layer->queue, dictionary, sample);
 }
 
-static void take_sample(void *receiver, const struct dictionary *dictionary,
-			const struct sample *sample)
+static void take_sample(void *receiver, struct dictionary *dictionary, const struct sample *sample)
 {
 	struct gatherer *gatherer = receiver;
 	if (context_of(dictionary, sample->context)->kind != KIND_SAMPLED)

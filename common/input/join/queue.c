@@ -2,57 +2,35 @@
 
 enum { QUEUE_BYTES = 24 << 20 };
 
-static void spill(struct queue *queue)
+void queue_add(struct queue *queue, struct dictionary *dictionary, const struct sample *sample)
 {
-	queue->runs.by_beginning = true;
-	runs_add(&queue->runs, &queue->backlog, queue->dictionary);
-	dictionary_reset(queue->dictionary);
+	if (!queue->sorter)
+		queue->sorter = sorter_create(QUEUE_BYTES);
+	keeper_switch(&queue->keeper, dictionary);
+	queue->packed.size = 0;
+	keep_sample(&queue->keeper, sample, &queue->packed);
+	sorter_add(queue->sorter,
+		   (struct sorter_item){ sample->time, 0, buffer_text(&queue->packed) });
 }
 
-void queue_add(struct queue *queue, const struct dictionary *dictionary,
-	       const struct sample *sample)
+void queue_start(struct queue *queue, struct dictionary *into)
 {
-	if (!queue->dictionary) {
-		queue->dictionary = dictionary_create();
-		queue->importer = (struct importer){ .to = queue->dictionary, .from = dictionary };
-	}
-	struct sink_moment moment = { .time = sample->time, .sample = *sample };
-	importer_move(&queue->importer, &moment.sample);
-	backlog_add(&queue->backlog, &moment);
-	if (backlog_bytes(&queue->backlog) > QUEUE_BYTES || dictionary_is_full(queue->dictionary))
-		spill(queue);
+	keeper_switch(&queue->keeper, into);
+	queue->has_head = queue->sorter && sorter_next(queue->sorter, &queue->head);
 }
 
-void queue_start(struct queue *queue)
+struct sample queue_take(struct queue *queue)
 {
-	if (queue->runs.list.count) {
-		spill(queue);
-		queue->merge = merge_open(&queue->runs, queue->dictionary);
-	}
-	queue_advance(queue);
-}
-
-void queue_advance(struct queue *queue)
-{
-	if (!queue->merge) {
-		const struct sink_moment *moment = backlog_take(&queue->backlog, NO_TIME);
-		queue->head = moment ? &moment->sample : NULL;
-		return;
-	}
-	if (dictionary_is_full(queue->dictionary))
-		dictionary_reset(queue->dictionary);
-	queue->head = merge_next(queue->merge, &queue->moment) ? &queue->moment.sample : NULL;
+	struct sample sample = restore_sample(&queue->keeper, &queue->head.bytes);
+	queue->has_head = sorter_next(queue->sorter, &queue->head);
+	return sample;
 }
 
 void queue_release(struct queue *queue)
 {
-	if (queue->runs.list.count)
-		queue->merge = merge_open(&queue->runs, queue->dictionary);
-	if (queue->merge)
-		merge_close(queue->merge);
-	importer_release(&queue->importer);
-	backlog_release(&queue->backlog);
-	if (queue->dictionary)
-		dictionary_destroy(queue->dictionary);
+	if (queue->sorter)
+		sorter_destroy(queue->sorter);
+	keeper_release(&queue->keeper);
+	buffer_release(&queue->packed);
 	*queue = (struct queue){ 0 };
 }

@@ -1,26 +1,22 @@
-/* Takes samples in any order and gives them back by their beginning; much goes to TMPDIR. */
+/* Takes samples in any order, and gives them back by their beginning in another dictionary. */
 #pragma once
 
-#include "input/sink/runs.h"
+#include "hold/keeper.h"
+#include "hold/sorter.h"
 
 /* Empty when zeroed. */
 struct queue {
-	const struct sample *head; /* once started: the earliest, or NULL when there is none left */
-	struct dictionary *dictionary; /* of `head` */
-
-	struct importer importer;
-	struct backlog backlog;
-	struct runs runs;
-	struct run_merge *merge;
-	struct sink_moment moment;
+	bool has_head; /* once started */
+	struct sorter_item head;
+	struct sorter *sorter;
+	struct keeper keeper;
+	struct buffer packed;
 };
 
-/* All samples must be of the same dictionary. */
-void queue_add(struct queue *queue, const struct dictionary *dictionary,
-	       const struct sample *sample);
+void queue_add(struct queue *queue, struct dictionary *dictionary, const struct sample *sample);
 
-void queue_start(struct queue *queue);
-/* Moves `head` on. The dictionary may be reset. */
-void queue_advance(struct queue *queue);
+void queue_start(struct queue *queue, struct dictionary *into);
+/* Removes the head. Its stack lasts until the next call. */
+struct sample queue_take(struct queue *queue);
 
 void queue_release(struct queue *queue);

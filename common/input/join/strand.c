@@ -250,20 +250,20 @@ void strand_mark_sample(struct strand *strand, struct loom *loom, const struct s
 	write_marked(strand, loom, *sample);
 }
 
-static void import_kept(struct kept_sample *kept, struct importer *importer)
+static void visit_kept(struct kept_sample *kept, struct keeper *keeper, id_rewriter *rewrite)
 {
 	if (is_present(kept))
-		importer_rewrite(importer, &kept->sample.context, kept->stack.items,
-				 kept->sample.depth);
+		rewrite(keeper, &kept->sample.context, kept->stack.items, kept->sample.depth);
 }
 
-void strand_import(struct strand *strand, const struct loom *loom, struct importer *importer)
+void strand_visit(struct strand *strand, const struct loom *loom, struct keeper *keeper,
+		  id_rewriter *rewrite)
 {
 	for (size_t i = 0; i < piece_count(strand, loom); i++)
-		import_kept(&strand->pieces[i].kept, importer);
-	import_kept(&strand->latest, importer);
-	import_kept(&strand->wait, importer);
-	import_kept(&strand->next_wait, importer);
+		visit_kept(&strand->pieces[i].kept, keeper, rewrite);
+	visit_kept(&strand->latest, keeper, rewrite);
+	visit_kept(&strand->wait, keeper, rewrite);
+	visit_kept(&strand->next_wait, keeper, rewrite);
 }
 
 void strand_release(struct strand *strand, const struct loom *loom)

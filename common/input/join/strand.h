@@ -9,7 +9,6 @@
 #pragma once
 
 #include "input/sink/sink.h"
-#include "stream/importer.h"
 
 /* Give a wait this many ns early, since a trace and a recording see a switch at different times. */
 enum { WAIT_LEAD = 5000 };
@@ -63,5 +62,6 @@ void strand_mark_sample(struct strand *strand, struct loom *loom, const struct s
 /* Writes the pieces that end by `time`. */
 void strand_advance(struct strand *strand, struct loom *loom, uint64_t time);
 
-void strand_import(struct strand *strand, const struct loom *loom, struct importer *importer);
+void strand_visit(struct strand *strand, const struct loom *loom, struct keeper *keeper,
+		  id_rewriter *rewrite);
 void strand_release(struct strand *strand, const struct loom *loom);

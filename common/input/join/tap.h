@@ -8,8 +8,7 @@ struct tap_receiver {
 	void *receiver;
 	/* The view has already noted the record. */
 	void (*record)(void *receiver, const struct stream_view *view, struct text record);
-	void (*sample)(void *receiver, const struct dictionary *dictionary,
-		       const struct sample *sample);
+	void (*sample)(void *receiver, struct dictionary *dictionary, const struct sample *sample);
 };
 
 /* `parent` gets only the facts for --info. */

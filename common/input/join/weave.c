@@ -8,7 +8,6 @@
 /* A queue that is being emptied. */
 struct feed {
 	struct queue *queue;
-	struct importer importer;
 	int64_t shift;	     /* from its times to the order in which it is taken */
 	struct layer *layer; /* NULL for the recording's two */
 	size_t layer_index;
@@ -23,15 +22,13 @@ struct weaver {
 	ARRAY(struct strand) strands; /* by index in `tids` */
 	struct memo adopted;
 	struct stack_events events;
-	uint64_t steps, no_reset_before, markers_outside;
+	uint64_t markers_outside;
 	uint64_t samples, unplaced_samples;
 };
 
 static void add_feed(struct weaver *weaver, struct feed feed)
 {
-	queue_start(feed.queue);
-	feed.importer =
-		(struct importer){ .to = weaver->loom.dictionary, .from = feed.queue->dictionary };
+	queue_start(feed.queue, weaver->loom.dictionary);
 	ARRAY_PUSH(weaver->feeds, feed);
 }
 
@@ -53,9 +50,9 @@ static struct feed *earliest_feed(struct weaver *weaver)
 	int64_t earliest_time = 0;
 	for (size_t i = 0; i < weaver->feeds.count; i++) {
 		struct feed *feed = &weaver->feeds.items[i];
-		if (!feed->queue->head)
+		if (!feed->queue->has_head)
 			continue;
-		int64_t time = (int64_t)(feed->queue->head->time + (uint64_t)feed->shift);
+		int64_t time = (int64_t)(feed->queue->head.time + (uint64_t)feed->shift);
 		if (!earliest || time < earliest_time) {
 			earliest = feed;
 			earliest_time = time;
@@ -166,35 +163,12 @@ static void take_recorded(struct weaver *weaver, const struct feed *feed,
 	}
 }
 
-static void import_strands(struct weaver *weaver, struct dictionary *to,
-			   const struct dictionary *from)
+static size_t visit_strands(void *owner, struct keeper *keeper, id_rewriter *rewrite)
 {
-	struct importer importer = { .to = to, .from = from };
+	struct weaver *weaver = owner;
 	for (size_t i = 0; i < weaver->strands.count; i++)
-		strand_import(&weaver->strands.items[i], &weaver->loom, &importer);
-	importer_release(&importer);
-}
-
-/* Carries what the strands hold across a reset of the sink's dictionary. */
-static void checkpoint(struct weaver *weaver, uint64_t time)
-{
-	struct dictionary *dictionary = weaver->loom.dictionary;
-	if (!dictionary_is_full(dictionary)) {
-		sink_checkpoint(weaver->loom.sink);
-		return;
-	}
-	if (++weaver->steps < weaver->no_reset_before)
-		return;
-	for (size_t i = 0; i < weaver->strands.count; i++)
-		strand_advance(&weaver->strands.items[i], &weaver->loom, time);
-	struct dictionary *carried = dictionary_create();
-	import_strands(weaver, carried, dictionary);
-	sink_checkpoint(weaver->loom.sink);
-	import_strands(weaver, dictionary, carried);
-	/* What was carried may fill the dictionary by itself. */
-	if (dictionary_is_full(dictionary))
-		weaver->no_reset_before = weaver->steps + weaver->strands.count;
-	dictionary_destroy(carried);
+		strand_visit(&weaver->strands.items[i], &weaver->loom, keeper, rewrite);
+	return weaver->strands.count;
 }
 
 /* Waits that perf has added up have no time, and so no place under a marker or in a piece. */
@@ -206,14 +180,11 @@ static void pass_timeless(struct weaver *weaver)
 		     weaver->loom.name, weaver->parts->timeless_count);
 		return;
 	}
-	struct importer importer = { .to = weaver->loom.dictionary, .from = queue->dictionary };
-	for (queue_start(queue); queue->head; queue_advance(queue)) {
-		struct sample sample = *queue->head;
-		importer_move(&importer, &sample);
+	for (queue_start(queue, weaver->loom.dictionary); queue->has_head;) {
+		struct sample sample = queue_take(queue);
 		sink_sample(weaver->loom.sink, &sample);
 		sink_checkpoint(weaver->loom.sink);
 	}
-	importer_release(&importer);
 }
 
 static void finish(struct weaver *weaver)
@@ -222,6 +193,7 @@ static void finish(struct weaver *weaver)
 		strand_advance(&weaver->strands.items[i], &weaver->loom, NO_TIME);
 		strand_release(&weaver->strands.items[i], &weaver->loom);
 	}
+	sink_remove_holder(weaver->loom.sink, weaver);
 	pass_timeless(weaver);
 	if (weaver->markers_outside)
 		note("%s: left out %" PRIu64 " marker%s from before or after the recording",
@@ -236,7 +208,6 @@ static void finish(struct weaver *weaver)
 			weaver->loom.name, weaver->unplaced_samples, weaver->samples);
 	stack_events_finish(&weaver->events, weaver->loom.name);
 	for (size_t i = 0; i < weaver->feeds.count; i++) {
-		importer_release(&weaver->feeds.items[i].importer);
 		queue_release(weaver->feeds.items[i].queue);
 	}
 	free(weaver->feeds.items);
@@ -257,20 +228,19 @@ void weave(struct parts *parts, struct sink *sink)
 			  .layer_count = parts->layers.count },
 		.events = stack_events_of(buffer_text(&parts->heading.meta_info)),
 	};
+	sink_add_holder(sink, (struct id_holder){ visit_strands, &weaver });
 	add_layers(&weaver, false);
 	add_layers(&weaver, true);
 	add_feed(&weaver, (struct feed){ .queue = &parts->samples });
 	add_feed(&weaver, (struct feed){ .queue = &parts->waits,
 					 .shift = weaver.gives_intervals ? -WAIT_LEAD : 0 });
 	for (struct feed *feed; (feed = earliest_feed(&weaver));) {
-		struct sample sample = *feed->queue->head;
-		importer_move(&feed->importer, &sample);
+		struct sample sample = queue_take(feed->queue);
 		if (feed->layer)
 			take_traced(&weaver, feed, &sample);
 		else
 			take_recorded(&weaver, feed, &sample);
-		queue_advance(feed->queue);
-		checkpoint(&weaver, sample.time - MIN(sample.time, WAIT_LEAD + 1));
+		sink_checkpoint(sink);
 	}
 	finish(&weaver);
 }

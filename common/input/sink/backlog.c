@@ -85,14 +85,16 @@ const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until)
 	return &held->moment;
 }
 
-void backlog_import(struct backlog *backlog, struct importer *importer)
+size_t backlog_visit(void *owner, struct keeper *keeper, id_rewriter *rewrite)
 {
+	struct backlog *backlog = owner;
 	for (size_t i = backlog->taken; i < backlog->held.count; i++) {
 		struct held_moment *held = &backlog->held.items[i];
 		if (!held->moment.is_switch)
-			importer_rewrite(importer, &held->moment.sample.context,
-					 stack_of(backlog, held), held->moment.sample.depth);
+			rewrite(keeper, &held->moment.sample.context, stack_of(backlog, held),
+				held->moment.sample.depth);
 	}
+	return backlog->held.count - backlog->taken;
 }
 
 void backlog_release(struct backlog *backlog)

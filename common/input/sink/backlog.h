@@ -1,8 +1,8 @@
 /* Moments that wait in memory to be put in order. Empty when zeroed. */
 #pragma once
 
+#include "hold/keeper.h"
 #include "input/sink/moment.h"
-#include "stream/importer.h"
 
 struct held_moment {
 	struct sink_moment moment;
@@ -28,7 +28,8 @@ void backlog_add(struct backlog *backlog, const struct sink_moment *moment);
  */
 const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until);
 
-void backlog_import(struct backlog *backlog, struct importer *importer);
+/* As a struct id_holder does. */
+size_t backlog_visit(void *owner, struct keeper *keeper, id_rewriter *rewrite);
 /* Frees everything and leaves the backlog empty. */
 void backlog_release(struct backlog *backlog);
 

@@ -70,6 +70,7 @@ void info_add_record(struct info *info, struct text record)
 		info->lost = number_in(record, "lost_count");
 		add_count_fact(info, "markers", info->markers);
 		add_count_fact(info, "counter values", info->counter_values);
+		add_count_fact(info, "GPU jobs", info->jobs);
 		add_grouped(&value, info->samples);
 		buffer_add(&value, TEXT(", and "));
 		add_grouped(&value, info->lost);
@@ -113,6 +114,7 @@ void info_add_sample(struct info *info, const struct dictionary *dictionary,
 	enum sample_kind kind = context_of(dictionary, sample->context)->kind;
 	info->markers += kind == KIND_MARKER;
 	info->counter_values += kind == KIND_COUNTER;
+	info->jobs += kind == KIND_JOB;
 	if (sample_is_timed_record(dictionary, sample))
 		return;
 	coverage_add(&info->coverage, dictionary, sample);
@@ -120,6 +122,25 @@ void info_add_sample(struct info *info, const struct dictionary *dictionary,
 	struct info_tally *tally = tally_of(info, dictionary, sample->context);
 	tally->samples += sample->count;
 	tally->weight = checked_add(tally->weight, sample->weight);
+}
+
+void info_add_unread(struct info *info, struct text name, uint64_t count)
+{
+	uint32_t id = string_table_intern(&info->unread_names, name);
+	ARRAY_EXTEND(info->unread, (size_t)id + 1);
+	info->unread.items[id] =
+		(struct unread){ id, checked_add(info->unread.items[id].count, count) };
+}
+
+static int compare_unread(const void *left, const void *right)
+{
+	const struct unread *a = left, *b = right;
+	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->name, b->name);
+}
+
+void info_sort_unread(struct info *info)
+{
+	ARRAY_SORT(info->unread, compare_unread);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -182,6 +203,8 @@ void info_clear(struct info *info)
 	string_table_release(&info->names);
 	tuple_table_release(&info->activities);
 	free(info->tallies.items);
+	string_table_release(&info->unread_names);
+	free(info->unread.items);
 	memo_release(&info->activity_of_context);
 	*info = (struct info){ .follows_another = true };
 }

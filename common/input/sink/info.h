@@ -18,10 +18,16 @@ struct thread_activity {
 	uint8_t is_interval, off_cpu, state_unknown, zero;
 };
 
+/* Events or packets that the reader skipped. */
+struct unread {
+	uint32_t name;
+	uint64_t count;
+};
+
 struct info {
 	bool follows_another;
 	struct buffer facts; /* see info_next_fact() */
-	uint64_t samples, lost, markers, counter_values;
+	uint64_t samples, lost, markers, counter_values, jobs;
 	bool has_span;
 	struct span span;
 	struct coverage coverage;
@@ -30,6 +36,8 @@ struct info {
 	struct tuple_table activities;
 	ARRAY(struct info_tally) tallies; /* by activity */
 	struct memo activity_of_context;
+	struct string_table unread_names;
+	ARRAY(struct unread) unread; /* by name, until info_sort_unread() */
 };
 
 void info_add_fact(struct info *info, struct text title, struct text value);
@@ -37,6 +45,10 @@ void info_add_fact(struct info *info, struct text title, struct text value);
 void info_add_record(struct info *info, struct text record);
 void info_add_sample(struct info *info, const struct dictionary *dictionary,
 		     const struct sample *sample);
+
+void info_add_unread(struct info *info, struct text name, uint64_t count);
+/* Puts the most frequent first. Nothing may be added afterwards. */
+void info_sort_unread(struct info *info);
 
 /* Iterates: start with `*rest` as the text of `facts`. False after the last. */
 bool info_next_fact(struct text *rest, struct text *title, struct text *value);

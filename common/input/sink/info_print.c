@@ -139,6 +139,18 @@ static void add_gaps(struct buffer *out, struct gap_counter *counter)
 			     "sp-symbolize for any stream.\n"));
 }
 
+static void add_unread(struct buffer *out, struct info *info)
+{
+	info_sort_unread(info);
+	buffer_printf(out, "\n%11s  event or packet that was not read\n", "count");
+	for (size_t i = 0; i < info->unread.count; i++) {
+		add_amount(out, 11, info->unread.items[i].count, false);
+		escape_printable(
+			out, string_table_text(&info->unread_names, info->unread.items[i].name));
+		buffer_add_byte(out, '\n');
+	}
+}
+
 void info_print(struct info *info, struct gap_counter *gaps, struct output *output)
 {
 	struct buffer *out = &output->buffer;
@@ -150,5 +162,7 @@ void info_print(struct info *info, struct gap_counter *gaps, struct output *outp
 		add_threads(out, info);
 		add_gaps(out, gaps);
 	}
+	if (info->unread.count)
+		add_unread(out, info);
 	output_written(output);
 }

@@ -21,36 +21,57 @@ static void add_nearly_ordered(struct ordering *ordering, const struct sink_mome
 	}
 }
 
-void ordering_add(struct ordering *ordering, const struct sink_moment *moment)
+/* An item is a byte that tells a switch from a sample, and then that. */
+static void add_unordered(struct ordering *ordering, const struct sink_moment *moment)
 {
-	if (ordering->order == ORDER_NONE) {
-		backlog_add(&ordering->backlog, moment);
-		if (backlog_bytes(&ordering->backlog) > ordering->sort_bytes)
-			ordering_shed(ordering);
-	} else if (ordering->order == ORDER_NEARLY && moment->time != NO_TIME) {
-		add_nearly_ordered(ordering, moment);
-	} else {
-		ordering->deliver(ordering->receiver, moment);
+	struct buffer *packed = &ordering->packed;
+	if (!ordering->sorter) {
+		ordering->sorter = sorter_create(ordering->sort_bytes);
+		keeper_switch(&ordering->keeper, ordering->dictionary);
 	}
+	packed->size = 0;
+	buffer_add_byte(packed, (char)moment->is_switch);
+	if (moment->is_switch)
+		buffer_add(packed,
+			   (struct text){ (const char *)&moment->change, sizeof(moment->change) });
+	else
+		keep_sample(&ordering->keeper, &moment->sample, packed);
+	sorter_add(ordering->sorter, (struct sorter_item){ moment->time, 0, buffer_text(packed) });
 }
 
-void ordering_shed(struct ordering *ordering)
+void ordering_add(struct ordering *ordering, const struct sink_moment *moment)
 {
-	if (ordering->order == ORDER_NONE && ordering->backlog.held.count)
-		runs_add(&ordering->runs, &ordering->backlog, ordering->dictionary);
+	if (ordering->order == ORDER_NONE)
+		add_unordered(ordering, moment);
+	else if (ordering->order == ORDER_NEARLY && moment->time != NO_TIME)
+		add_nearly_ordered(ordering, moment);
+	else
+		ordering->deliver(ordering->receiver, moment);
+}
+
+static void drain_sorter(struct ordering *ordering, void (*checkpoint)(void *receiver))
+{
+	for (struct sorter_item item; sorter_next(ordering->sorter, &item);) {
+		struct sink_moment moment = { .time = item.time, .is_switch = item.bytes.at[0] };
+		struct text rest = text_after(item.bytes, 1);
+		if (moment.is_switch)
+			memcpy(&moment.change, rest.at, sizeof(moment.change));
+		else
+			moment.sample = restore_sample(&ordering->keeper, &rest);
+		ordering->deliver(ordering->receiver, &moment);
+		if (checkpoint)
+			checkpoint(ordering->receiver);
+	}
+	sorter_destroy(ordering->sorter);
+	ordering->sorter = NULL;
+	keeper_release(&ordering->keeper);
+	buffer_release(&ordering->packed);
 }
 
 void ordering_drain(struct ordering *ordering, void (*checkpoint)(void *receiver))
 {
-	if (ordering->runs.list.count) {
-		ordering_shed(ordering);
-		struct run_merge *merge = merge_open(&ordering->runs, ordering->dictionary);
-		for (struct sink_moment moment; merge_next(merge, &moment);) {
-			ordering->deliver(ordering->receiver, &moment);
-			checkpoint(ordering->receiver);
-		}
-		merge_close(merge);
-	}
+	if (ordering->sorter)
+		drain_sorter(ordering, checkpoint);
 	release(ordering, NO_TIME);
 	backlog_release(&ordering->backlog);
 	ordering->next_release = 0;

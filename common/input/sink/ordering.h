@@ -1,7 +1,8 @@
 /* Puts one segment's moments in time order, holding back no more than their source requires. */
 #pragma once
 
-#include "input/sink/runs.h"
+#include "hold/sorter.h"
+#include "input/sink/backlog.h"
 
 /* Set the first five, and zero the rest. `order` may change until the first moment. */
 struct ordering {
@@ -11,18 +12,17 @@ struct ordering {
 	void (*deliver)(void *receiver, const struct sink_moment *moment);
 	void *receiver;
 
-	struct backlog backlog;
-	struct runs runs;
+	struct backlog backlog; /* for ORDER_NEARLY */
 	uint64_t next_release;
+	struct sorter *sorter; /* for ORDER_NONE; NULL while it holds nothing */
+	struct keeper keeper;
+	struct buffer packed;
 };
 
 void ordering_add(struct ordering *ordering, const struct sink_moment *moment);
 
-/* Before a reset of the dictionary: leaves in the backlog only what is cheap to carry across. */
-void ordering_shed(struct ordering *ordering);
-
 /*
- * Delivers everything that is left, and frees it. `checkpoint` is called wherever the dictionary
- * may be reset.
+ * Delivers everything that is left, and frees it. `checkpoint`, unless NULL, is called where the
+ * dictionary may be reset.
  */
 void ordering_drain(struct ordering *ordering, void (*checkpoint)(void *receiver));

@@ -31,6 +31,7 @@ struct sink {
 	bool owns_source;
 	struct destination *destination;
 	struct open_segment segment;
+	ARRAY(struct id_holder) holders;
 	bool shows_progress;
 	uint64_t checkpoints, no_reset_before;
 };
@@ -91,6 +92,13 @@ static void deliver(void *receiver, const struct sink_moment *moment)
 		destination_sample(sink->destination, &moment->sample);
 }
 
+static size_t visit_held(void *owner, struct keeper *keeper, id_rewriter *rewrite)
+{
+	struct sink *sink = owner;
+	return backlog_visit(&sink->ordering.backlog, keeper, rewrite) +
+	       (sink->segment.waits ? waits_visit(sink->segment.waits, keeper, rewrite) : 0);
+}
+
 struct sink *sink_create_for(struct stage *source, struct sink_settings settings)
 {
 	struct sink *sink = NEW(struct sink);
@@ -104,6 +112,7 @@ struct sink *sink_create_for(struct stage *source, struct sink_settings settings
 					    .deliver = deliver,
 					    .receiver = sink };
 	sink->source = source;
+	sink_add_holder(sink, (struct id_holder){ visit_held, sink });
 	sink->destination = destination_create(source, &settings);
 	return sink;
 }
@@ -120,6 +129,7 @@ void sink_finish(struct sink *sink)
 	destination_finish(sink->destination);
 	if (sink->owns_source)
 		source_close(sink->source);
+	free(sink->holders.items);
 	free(sink);
 }
 
@@ -165,7 +175,7 @@ static void begin(struct sink *sink, struct text meta_info, enum input_order ord
 	}
 	if (!segment->is_copied && sink->settings.product != PRODUCT_REPORT_SAMPLE)
 		segment->waits = waits_create(meta_info, sink->dictionary, sink->destination);
-	bool has_held = sink->ordering.backlog.held.count || sink->ordering.runs.list.count;
+	bool has_held = sink->ordering.backlog.held.count || sink->ordering.sorter;
 	if (!has_held)
 		sink->ordering.order = segment->waits ? order : ORDER_BY_TIME;
 	started_info(sink);
@@ -200,7 +210,7 @@ void sink_begin(struct sink *sink, const struct recording_meta *meta)
 
 bool sink_release(struct sink *sink)
 {
-	if (sink->ordering.runs.list.count)
+	if (sink->ordering.sorter && sorter_has_spilled(sink->ordering.sorter))
 		return false;
 	ordering_drain(&sink->ordering, NULL);
 	sink->ordering.order = ORDER_BY_TIME;
@@ -226,28 +236,29 @@ void sink_begin_stream(struct sink *sink, struct text meta_info, enum stream_enc
 	      sink->settings.keeps_encoding ? encoding : sink->settings.encoding);
 }
 
-static void import_held(struct sink *sink, struct dictionary *to, const struct dictionary *from)
+void sink_add_holder(struct sink *sink, struct id_holder holder)
 {
-	struct importer importer = { .to = to, .from = from };
-	backlog_import(&sink->ordering.backlog, &importer);
-	if (sink->segment.waits)
-		waits_import(sink->segment.waits, &importer);
-	importer_release(&importer);
+	ARRAY_PUSH(sink->holders, holder);
+}
+
+void sink_remove_holder(struct sink *sink, const void *owner)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < sink->holders.count; i++)
+		if (sink->holders.items[i].owner != owner)
+			sink->holders.items[kept++] = sink->holders.items[i];
+	sink->holders.count = kept;
 }
 
 static void reset_dictionary(struct sink *sink)
 {
-	ordering_shed(&sink->ordering);
-	struct dictionary *carried = dictionary_create();
-	import_held(sink, carried, sink->dictionary);
+	struct dictionary *dictionary = sink->dictionary;
 	stage_catch_up(sink->source);
-	dictionary_reset(sink->dictionary);
-	import_held(sink, sink->dictionary, carried);
-	/* What was carried may fill the dictionary by itself; do not carry it at every sample. */
-	sink->no_reset_before = sink->checkpoints + carried->contexts.count;
-	if (dictionary_is_full(carried))
-		sink->no_reset_before += sink->ordering.backlog.held.count;
-	dictionary_destroy(carried);
+	size_t held = reset_keeping(dictionary, sink->holders.items, sink->holders.count);
+	/* What was kept may fill the dictionary by itself; do not rewrite it at every sample. */
+	sink->no_reset_before = sink->checkpoints +
+				(dictionary->contexts.count - dictionary->first_context) +
+				(dictionary_is_full(dictionary) ? held : 0);
 }
 
 bool sink_checkpoint(struct sink *sink)
@@ -321,6 +332,13 @@ void sink_fact(struct sink *sink, const char *title, const char *format, ...)
 	info_add_fact(started_info(sink->settings.parent ? sink->settings.parent : sink),
 		      text_of(title), buffer_text(&value));
 	buffer_release(&value);
+}
+
+void sink_unread(struct sink *sink, struct text name, uint64_t count)
+{
+	if (count)
+		info_add_unread(started_info(sink->settings.parent ? sink->settings.parent : sink),
+				name, count);
 }
 
 void sink_truncated(struct sink *sink, const char *format, ...)

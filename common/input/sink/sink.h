@@ -13,6 +13,7 @@
  */
 #pragma once
 
+#include "hold/keeper.h"
 #include "stream/encoding/reader.h"
 #include "stream/stage.h"
 #include "symbols/binary.h"
@@ -111,6 +112,10 @@ void sink_begin_stream(struct sink *sink, struct text meta_info, enum stream_enc
  */
 bool sink_checkpoint(struct sink *sink);
 
+/* Until it is removed, the holder's ids stay valid across sink_checkpoint(). */
+void sink_add_holder(struct sink *sink, struct id_holder holder);
+void sink_remove_holder(struct sink *sink, const void *owner);
+
 /*
  * A sample as it was recorded, with its own event and weight, and with pid and cpu where known.
  *
@@ -136,6 +141,9 @@ void sink_record(struct sink *sink, struct text record);
  * files.
  */
 void sink_note_binary(struct sink *sink, struct text path, struct binary *binary);
+
+/* For --info: `count` more events or packets of this name were not read. */
+void sink_unread(struct sink *sink, struct text name, uint64_t count);
 
 /* Adds to lost_count. */
 void sink_lost(struct sink *sink, uint64_t count);

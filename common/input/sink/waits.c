@@ -247,12 +247,13 @@ void waits_end_all(struct waits *waits, uint64_t time)
 			SHORTEST_CLOCK_PERIOD / (double)waits->short_period);
 }
 
-void waits_import(struct waits *waits, struct importer *importer)
+size_t waits_visit(struct waits *waits, struct keeper *keeper, id_rewriter *rewrite)
 {
 	for (size_t i = 0; i < waits->threads.count; i++) {
 		struct waiting_thread *thread = &waits->threads.items[i];
 		if (thread->is_waiting)
-			importer_rewrite(importer, &thread->wait.context, thread->stack.items,
-					 thread->wait.depth);
+			rewrite(keeper, &thread->wait.context, thread->stack.items,
+				thread->wait.depth);
 	}
+	return waits->threads.count;
 }

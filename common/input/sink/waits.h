@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "hold/keeper.h"
 #include "input/sink/destination.h"
-#include "stream/importer.h"
 
 /* The name of waits in a recording that has no clock event. */
 #define OFF_CPU_EVENT "offcpu-time"
@@ -29,4 +29,5 @@ void waits_add_switch(struct waits *waits, const struct context_switch *change);
 /* Ends those that are still going on, and warns of a clock's period that cannot be true. */
 void waits_end_all(struct waits *waits, uint64_t time);
 
-void waits_import(struct waits *waits, struct importer *importer);
+/* As a struct id_holder does. */
+size_t waits_visit(struct waits *waits, struct keeper *keeper, id_rewriter *rewrite);

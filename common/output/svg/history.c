@@ -113,7 +113,7 @@ static void record_sample(struct recorder *recorder, const struct sample *sample
 	if (recorder->history.is_sliced && recorder->view->segment.is_traced)
 		slice_times_add_sample(&recorder->history.slices, sample);
 	cover(recorder, span);
-	tape_write(&recorder->history.moments, &moment);
+	spool_add(&recorder->history.moments, &moment, sizeof(moment));
 }
 
 static void end_segment(struct recorder *recorder)
@@ -140,7 +140,6 @@ static void end_segment(struct recorder *recorder)
 struct recorder *recorder_create(struct stream_view *view)
 {
 	struct recorder *recorder = NEW(struct recorder);
-	recorder->history.moments = tape_open(sizeof(struct moment));
 	recorder->history.slices.view = view;
 	recorder->view = view;
 	recorder->slice_key = intern_label_key(view->dictionary, TEXT("slice"));
@@ -162,7 +161,7 @@ void recorder_add(struct recorder *recorder, const struct stream_item *item, str
 struct history recorder_finish(struct recorder *recorder)
 {
 	struct history history = recorder->history;
-	tape_rewind(&history.moments);
+	spool_rewind(&history.moments);
 	memo_release(&recorder->functions);
 	tuple_table_release(&recorder->thread_keys);
 	memo_release(&recorder->names);
@@ -172,7 +171,7 @@ struct history recorder_finish(struct recorder *recorder)
 
 bool history_next(struct history *history, struct moment *moment)
 {
-	if (!tape_read(&history->moments, moment))
+	if (!spool_next(&history->moments, moment, sizeof(*moment)))
 		return false;
 	const struct stretch *segment =
 		&history->segments.items[history->threads.items[moment->thread].segment];
@@ -221,7 +220,7 @@ double history_position(const struct history *history, const struct stretch *seg
 
 void history_release(struct history *history)
 {
-	tape_close(&history->moments);
+	spool_release(&history->moments);
 	tracks_release(&history->tracks);
 	slice_times_release(&history->slices);
 	free(history->segments.items);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "frames/causes/slice_times.h"
-#include "hold/tape.h"
+#include "hold/spool.h"
 #include "output/svg/legend.h"
 #include "output/svg/tracks.h"
 #include "stream/stage.h"
@@ -43,7 +43,7 @@ struct history {
 	struct string_table names; /* of threads and functions */
 	struct tracks tracks;
 	struct slice_times slices; /* of the traced segments */
-	struct tape moments;
+	struct spool moments;
 };
 
 struct recorder *recorder_create(struct stream_view *view);

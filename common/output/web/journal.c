@@ -5,7 +5,7 @@
 
 struct journal journal_open(const struct stream_view *view)
 {
-	struct journal journal = { view, .entries = tape_open(sizeof(struct journal_entry)) };
+	struct journal journal = { .view = view };
 	string_table_intern(&journal.texts, TEXT(""));
 	return journal;
 }
@@ -85,7 +85,7 @@ void journal_add(struct journal *journal, const struct sample *sample, class_id 
 				       tuple_table_intern(&journal->situations, &situation,
 							  sizeof(situation)),
 				       frame };
-	tape_write(&journal->entries, &entry);
+	spool_add(&journal->entries, &entry, sizeof(entry));
 }
 
 void journal_end_segment(struct journal *journal, size_t frames_so_far)
@@ -104,7 +104,7 @@ void journal_end_segment(struct journal *journal, size_t frames_so_far)
 
 bool journal_next(struct journal *journal, struct journal_entry *entry)
 {
-	if (!tape_read(&journal->entries, entry))
+	if (!spool_next(&journal->entries, entry, sizeof(*entry)))
 		return false;
 	uint32_t segment = lane_at(journal, situation_at(journal, entry->situation)->lane)->segment;
 	entry->begin = journal->lacks_times ? 0 : journal_time(journal, segment, entry->begin);
@@ -113,7 +113,7 @@ bool journal_next(struct journal *journal, struct journal_entry *entry)
 
 void journal_close(struct journal *journal)
 {
-	tape_close(&journal->entries);
+	spool_release(&journal->entries);
 	tuple_table_release(&journal->lanes);
 	tuple_table_release(&journal->situations);
 	tuple_table_release(&journal->unclassed);

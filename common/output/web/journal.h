@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "hold/tape.h"
+#include "hold/spool.h"
 #include "output/svg/legend.h"
 
 /* A thread's time or, after sp-blame, the part of it that one waiter needed. */
@@ -41,7 +41,7 @@ struct journal_segment {
 
 struct journal {
 	const struct stream_view *view;
-	struct tape entries;
+	struct spool entries;
 	struct tuple_table lanes, situations;
 	ARRAY(struct lane_names) lane_names; /* by lane */
 	struct string_table texts;
@@ -57,7 +57,7 @@ struct journal journal_open(const struct stream_view *view);
 void journal_add(struct journal *journal, const struct sample *sample, class_id class,
 		 uint32_t node, uint32_t frame);
 void journal_end_segment(struct journal *journal, size_t frames_so_far);
-/* After tape_rewind(&journal->entries): the entries once more, in their order. */
+/* After spool_rewind(&journal->entries): the entries once more, in their order. */
 bool journal_next(struct journal *journal, struct journal_entry *entry);
 void journal_close(struct journal *journal);
 

@@ -128,7 +128,7 @@ size_t pack_pieces(const struct piece_source *source, struct packed *packed)
 	packer.samples = packed_column(packed, "samples");
 	packer.lengths = packed_column(packed, "lengths");
 	packer.frames = packed_column(packed, "frames");
-	tape_rewind(&source->journal->entries);
+	spool_rewind(&source->journal->entries);
 	for (struct journal_entry entry; journal_next(source->journal, &entry);)
 		take_entry(&packer, &entry);
 	pack_merged_pieces(&packer);

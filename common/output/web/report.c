@@ -89,7 +89,8 @@ static void add_packed_data(struct report *report)
 	struct piece_source source = { &report->journal, .frames = &report->frames };
 	struct flame_budget budget = { LIMIT_FLAME_BOXES, MOST_NAME_BYTES };
 	struct flame_boxes boxes = flame_boxes_choose(&report->stacks, budget);
-	if (report->journal.entries.count > LIMIT_REPORT_SAMPLES)
+	if (spool_size(&report->journal.entries) / sizeof(struct journal_entry) >
+	    LIMIT_REPORT_SAMPLES)
 		coarsen_grain(&source);
 	buffer_add(data, TEXT(",\n\"packed\":"));
 	size_t start = data->size, pieces;
