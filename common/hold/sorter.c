@@ -103,6 +103,7 @@ static void spill(struct sorter *sorter)
 		struct text stored = held_item(sorter, i, &item);
 		spool_add(&sorter->spool, stored.at, stored.size);
 	}
+	spool_flush(&sorter->spool);
 	ARRAY_PUSH(sorter->runs,
 		   (struct sorted_run){ .offset = offset, .end = spool_size(&sorter->spool) });
 	sorter->held.size = sorter->order.count = 0;

@@ -14,9 +14,9 @@ struct spool_block {
 	struct buffer bytes;
 };
 
-void spool_written(struct spool *spool)
+void spool_flush(struct spool *spool)
 {
-	if (spool->tail.size < TAIL_BYTES)
+	if (!spool->tail.size)
 		return;
 	if (!spool->spilled) {
 		spool->fd = temporary_open();
@@ -27,6 +27,12 @@ void spool_written(struct spool *spool)
 	output_close(output);
 	spool->spilled += spool->tail.size;
 	spool->tail.size = 0;
+}
+
+void spool_written(struct spool *spool)
+{
+	if (spool->tail.size >= TAIL_BYTES)
+		spool_flush(spool);
 }
 
 void spool_add(struct spool *spool, const void *bytes, size_t size)

@@ -21,6 +21,8 @@ static inline uint64_t spool_size(const struct spool *spool)
 
 void spool_add(struct spool *spool, const void *bytes, size_t size);
 void spool_written(struct spool *spool);
+/* Moves all that is in memory to TMPDIR. */
+void spool_flush(struct spool *spool);
 
 /* For small reads, which are cached. They lie within one addition, and last until the next call. */
 struct text spool_at(struct spool *spool, uint64_t offset, size_t size);

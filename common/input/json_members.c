@@ -63,7 +63,7 @@ static _Noreturn void fail_number(const struct json_members *members,
 		  TEXT_BRIEF(token->text));
 }
 
-uint64_t json_unsigned(const struct json_members *members, const struct json_token *token)
+uint64_t json_member_unsigned(const struct json_members *members, const struct json_token *token)
 {
 	uint64_t value;
 	if (!parse_decimal(token->text, &value))
@@ -71,7 +71,7 @@ uint64_t json_unsigned(const struct json_members *members, const struct json_tok
 	return value;
 }
 
-int64_t json_signed(const struct json_members *members, const struct json_token *token)
+int64_t json_member_signed(const struct json_members *members, const struct json_token *token)
 {
 	int64_t value;
 	if (!parse_signed(token->text, &value))

@@ -30,5 +30,5 @@ struct json_members {
 unsigned json_member_of(struct json_members *members, const struct json_token *token);
 
 /* A number token's value. Each fails unless it is whole and fits. */
-uint64_t json_unsigned(const struct json_members *members, const struct json_token *token);
-int64_t json_signed(const struct json_members *members, const struct json_token *token);
+uint64_t json_member_unsigned(const struct json_members *members, const struct json_token *token);
+int64_t json_member_signed(const struct json_members *members, const struct json_token *token);

@@ -217,9 +217,9 @@ static void take_token(void *receiver, const struct json_token *token)
 	if (token->kind == JSON_NUMBER) {
 		bool is_negative = token->text.at[0] == '-' &&
 				   (member == INSTRUCTION_INDEX || member == OBJECT_DELTA);
-		reader->numbers[member] = is_negative
-						  ? (uint64_t)json_signed(&reader->members, token)
-						  : json_unsigned(&reader->members, token);
+		reader->numbers[member] =
+			is_negative ? (uint64_t)json_member_signed(&reader->members, token)
+				    : json_member_unsigned(&reader->members, token);
 		reader->has[member] = true;
 	} else if (token->kind == JSON_STRING) {
 		take_string(reader, member, token->text);

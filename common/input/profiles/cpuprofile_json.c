@@ -91,7 +91,7 @@ static uint64_t id_at(const struct profile_parser *parser, size_t index)
 
 static uint32_t index_of(struct profile_parser *parser, const struct json_token *token)
 {
-	uint64_t id = json_unsigned(&parser->members, token);
+	uint64_t id = json_member_unsigned(&parser->members, token);
 	if (id < parser->by_small_id.count && parser->by_small_id.items[id])
 		return parser->by_small_id.items[id] - 1;
 	uint32_t index = tuple_table_intern(&parser->ids, &id, sizeof(id));
@@ -168,7 +168,7 @@ static void take_node_part(struct profile_parser *parser, unsigned member,
 		*(member == URL ? &node->url : &node->name) =
 			string_table_intern(&parser->profile.texts, token->text);
 	} else if (member == LINE_NUMBER) {
-		int64_t line = json_signed(&parser->members, token);
+		int64_t line = json_member_signed(&parser->members, token);
 		node->line = line >= 0 && line < UINT32_MAX ? (uint32_t)line + 1 : 0;
 	}
 }
