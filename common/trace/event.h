@@ -15,10 +15,16 @@ enum trace_event_kind {
 	TRACE_BLOCKED_REASON,  /* `name` is the kernel function in which `target` last blocked */
 	TRACE_NEW_THREAD,      /* `target` is born, so its tid may have been another's */
 	TRACE_WAKEUP_NEW,      /* `target` starts, runnable; it is born unless it just was */
-	TRACE_THREAD_NAME,     /* only names `target` or its process; its time is ignored */
+	TRACE_THREAD_NAME,     /* only names `target`, and `target_pid` as `name`; no time */
 	TRACE_EXIT,	       /* `target` is gone, in a trace whose switches do not say so */
 	TRACE_INTERRUPT_BEGIN, /* on `cpu`; for wakeups that lack `in_interrupt` */
 	TRACE_INTERRUPT_END,
+	TRACE_WAIT_DETAILS, /* `details` add to `target`'s present wait, or its next if it runs */
+
+	/* `cookie` is the transaction. One-way transactions are no calls. */
+	TRACE_BINDER_CALL,     /* `tid` calls `target_pid`, and there `target` if that is chosen */
+	TRACE_BINDER_REPLY,    /* `tid` answers `target` */
+	TRACE_BINDER_RECEIVED, /* `tid` takes a transaction of any kind */
 
 	/*
 	 * For a trace that gives `tid`'s states in place of switches. The end has the `state` and
@@ -34,6 +40,10 @@ enum trace_event_kind {
 	TRACE_ASYNC_BEGIN, /* `name` opens on `track`, which defaults to the name */
 	TRACE_ASYNC_END,   /* closes the latest with its `pid`, `scope`, `cookie` and any `name` */
 	TRACE_COUNTER,	   /* the counter with this `pid`, `name` and `track` becomes `value` */
+
+	/* The `target` of these two is a CPU. */
+	TRACE_FREQUENCY, /* it now runs at `count` kHz */
+	TRACE_CPU_INFO,	 /* it exists, with the capacity `count` in any unit, or 0; no time */
 
 	/*
 	 * `count` events (0 if unknown) of `cpu` are missing between its previous event and `time`.
@@ -68,14 +78,28 @@ struct frame_verdict {
 	struct text present, jank, surface;
 };
 
+/* What was not recorded, but worked out. */
+enum { INFERRED_WAKER = 1, INFERRED_STACK = 2, INFERRED_STATE = 4 };
+
+/* Empty when zeroed. */
+struct wait_details {
+	struct text waits_on, owner;
+	int64_t owner_tid;
+	bool is_iowait;
+	uint8_t inferred;
+};
+
 /* Start from BLANK_TRACE_EVENT. An empty text or NO_ID means that the trace does not say. */
 struct trace_event {
 	enum trace_event_kind kind;
 	enum sched_state state;
 	bool in_interrupt; /* `tid` was only interrupted, so it woke nobody */
 	bool is_partial; /* of a marker or state that is cut, or a switch that bounds such states */
-	uint64_t time;	 /* ns */
-	uint64_t place;	 /* a line or an offset, for messages; 0 for none */
+	bool lacks_flags; /* so only interrupt events can show that `tid` was interrupted */
+	bool is_iowait;	  /* of TRACE_BLOCKED_REASON and TRACE_STATE_END */
+	uint8_t inferred; /* of a wakeup */
+	uint64_t time;	  /* ns */
+	uint64_t place;	  /* a line or an offset, for messages; 0 for none */
 
 	/* Where it happened. Give a `cpu` only when the kernel saw `tid` run there. */
 	int64_t tid, pid, cpu;
@@ -91,6 +115,7 @@ struct trace_event {
 		uint64_t duration, cookie, count;
 		double value;
 		const struct sample *sample; /* with ids of the sink's dictionary */
+		const struct wait_details *details;
 	};
 	uint64_t inner_time; /* of TRACE_ASYNC_BEGIN: in markers that the trace does not nest in it
 			      */
@@ -100,5 +125,11 @@ struct trace_event {
 #define BLANK_TRACE_EVENT      \
 	((struct trace_event){ \
 		.tid = NO_ID, .pid = NO_ID, .cpu = NO_ID, .target = NO_ID, .target_pid = NO_ID })
+
+static inline enum trace_event_kind binder_transaction_kind(bool is_reply, uint64_t flags)
+{
+	enum { ONE_WAY = 1 };
+	return is_reply ? TRACE_BINDER_REPLY : flags & ONE_WAY ? TRACE_OTHER : TRACE_BINDER_CALL;
+}
 
 typedef void trace_event_receiver(void *receiver, const struct trace_event *event);

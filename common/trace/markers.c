@@ -47,6 +47,63 @@ static void charge_innermost(struct trace_model *model, struct trace_thread *thr
 	thread->markers_changed = model->now;
 }
 
+/* What follows the last " (" in "NAME (REST", which leaves NAME. */
+static struct text take_parenthesis(struct text *text)
+{
+	for (size_t at = text->size; at >= 2; at--) {
+		if (text->at[at - 2] == ' ' && text->at[at - 1] == '(') {
+			struct text rest = text_after(*text, at);
+			text->size = at - 2;
+			return rest;
+		}
+	}
+	return TEXT("");
+}
+
+static int64_t tid_before_parenthesis(struct text text)
+{
+	uint64_t tid;
+	return parse_decimal(text_take_until(&text, ')'), &tid) && tid <= INT32_MAX ? (int64_t)tid
+										    : 0;
+}
+
+/* "NAME (N) at METHOD waiters=...". Newer runtimes give an id of their own as N, and no tid. */
+static void find_monitor_owner(struct trace_model *model, const struct trace_thread *thread,
+			       struct open_marker *marker, struct text rest)
+{
+	const char *end = text_find(rest, ") at ");
+	if (!end && !(end = text_find(rest, ") waiters=")))
+		end = text_end(rest);
+	marker->owner = text_between(rest.at, end);
+	int64_t tid = tid_before_parenthesis(take_parenthesis(&marker->owner));
+	const struct trace_thread *owner = trace_threads_find(&model->threads, tid);
+	if (thread->pid != NO_ID && text_is(marker->owner, "main"))
+		marker->owner_tid = thread->pid;
+	else if (owner && thread->pid != NO_ID && owner->pid == thread->pid)
+		marker->owner_tid = tid;
+}
+
+/* Android's runtime and libc name a lock's owner in the marker of the wait for it. */
+static void find_owner(struct trace_model *model, const struct trace_thread *thread,
+		       struct open_marker *marker)
+{
+	struct text name = buffer_text(&marker->name.text);
+	marker->owner = TEXT("");
+	marker->owner_tid = 0;
+	if (text_take_prefix(&name, "monitor contention with owner ")) {
+		find_monitor_owner(model, thread, marker, name);
+	} else if (text_starts_with(name, "Lock contention on ")) {
+		struct text rest = take_parenthesis(&name);
+		if (text_take_prefix(&rest, "owner tid: "))
+			marker->owner_tid = tid_before_parenthesis(rest);
+	}
+}
+
+static bool names_owner(const struct open_marker *marker)
+{
+	return marker->owner.size || marker->owner_tid;
+}
+
 /* The slot past the open markers, filled in. */
 static struct open_marker *next_marker(struct trace_model *model, struct trace_thread *thread,
 				       const struct trace_event *event)
@@ -73,6 +130,8 @@ static struct open_marker *open_marker(struct trace_model *model, struct trace_t
 	pieces_cut(&model->pieces, thread, model->now);
 	charge_innermost(model, thread);
 	struct open_marker *marker = next_marker(model, thread, event);
+	find_owner(model, thread, marker);
+	thread->lock_markers += names_owner(marker);
 	thread->depth++;
 	return marker;
 }
@@ -84,6 +143,7 @@ static void close_marker(struct trace_model *model, struct trace_thread *thread,
 	charge_innermost(model, thread);
 	struct open_marker *markers = thread->markers.items;
 	pieces_write_marker(&model->pieces, thread, &markers[index], model->now, is_partial);
+	thread->lock_markers -= names_owner(&markers[index]);
 	if (index == --thread->depth)
 		return;
 	struct open_marker closed = markers[index];
@@ -179,6 +239,8 @@ void markers_add(struct trace_model *model, const struct trace_event *event,
 			   "the name of a marker, counter or track is longer than the limit of %d "
 			   "bytes; shorten it in the program",
 			   LIMIT_MARKER_NAME_BYTES);
+	if (thread && thread->calls.count && !event->in_interrupt && event->kind <= TRACE_END)
+		binder_leave(model, thread);
 	if (event->kind == TRACE_END || event->kind == TRACE_ASYNC_END) {
 		bool is_matched = event->kind == TRACE_END
 					  ? close_innermost(model, thread, 0)

@@ -14,6 +14,7 @@ struct trace_model *trace_model_begin(struct sink *sink, const struct trace_sour
 	model->place_unit = source->place_unit;
 	model->clocks_wanted = source->clocks;
 	model->pieces.dictionary = sink_dictionary(sink);
+	model->pieces.threads = &model->threads;
 	model->pieces.has_switches = source->has_switches;
 	model->pieces.has_pids = source->has_pids;
 
@@ -86,6 +87,7 @@ static struct trace_cpu *cpu_numbered(struct trace_model *model, int64_t number)
 					   .watched_since = model->now,
 					   .last = model->first };
 		model->cpus_seen++;
+		cores_describe(&model->cores, (size_t)number, 0);
 	}
 	return cpu;
 }
@@ -103,7 +105,7 @@ static struct trace_thread *own_thread(struct trace_model *model, const struct t
 	bool is_on_track = event->kind >= TRACE_ASYNC_BEGIN || event->track.size;
 	if (event->pid != NO_ID && !is_on_track &&
 	    (thread->pid == NO_ID || event->kind < TRACE_BEGIN))
-		thread->pid = event->pid;
+		trace_threads_set_pid(&model->threads, thread, event->pid);
 	thread->has_own_event |= !is_on_track;
 	if (thread->awaits & AWAITS_PID && thread->has_own_event)
 		pieces_settle(&model->pieces, thread, AWAITS_PID);
@@ -145,6 +147,33 @@ static void add_exit(struct trace_model *model, const struct trace_event *event)
 	schedule_removal(model, thread);
 }
 
+static void add_frequency(struct trace_model *model, const struct trace_event *event)
+{
+	char track[sizeof("cpu ") + NUMBER_MAX_SIZE];
+	struct trace_event counter = BLANK_TRACE_EVENT;
+	counter.kind = TRACE_COUNTER;
+	counter.time = event->time;
+	counter.name = TEXT("cpu_frequency");
+	counter.track =
+		text_between(track, put_signed(put_text(track, TEXT("cpu ")), event->target));
+	counter.value = (double)event->count;
+	markers_add(model, &counter, NULL);
+	if ((uint64_t)event->target >= LIMIT_CPUS)
+		return;
+	cores_set_frequency(&model->cores, event);
+	schedule_frequency(model, event->target);
+}
+
+static void add_names(struct trace_model *model, const struct trace_event *event)
+{
+	event_target(model, event);
+	struct trace_process *process = trace_threads_process(&model->threads, event->target_pid);
+	if (process && event->name.size) {
+		lasting_name_set(&process->name, event->name);
+		process->has_full_name = true;
+	}
+}
+
 static void dispatch(struct trace_model *model, const struct trace_event *event,
 		     struct trace_cpu *cpu)
 {
@@ -172,7 +201,20 @@ static void dispatch(struct trace_model *model, const struct trace_event *event,
 	case TRACE_EXIT:
 		add_exit(model, event);
 		break;
+	case TRACE_WAIT_DETAILS:
+		schedule_wait_details(model, event);
+		break;
+	case TRACE_BINDER_CALL:
+	case TRACE_BINDER_REPLY:
+	case TRACE_BINDER_RECEIVED:
+		if (thread)
+			binder_add(model, event, thread);
+		break;
+	case TRACE_FREQUENCY:
+		add_frequency(model, event);
+		break;
 	case TRACE_INTERRUPT_BEGIN:
+		model->has_interrupts = true;
 		if (cpu)
 			cpu->interrupt_depth++;
 		break;
@@ -221,7 +263,10 @@ void trace_model_add(struct trace_model *model, const struct trace_event *event)
 {
 	model->place = event->place;
 	if (event->kind == TRACE_THREAD_NAME) {
-		event_target(model, event);
+		add_names(model, event);
+	} else if (event->kind == TRACE_CPU_INFO) {
+		if ((uint64_t)event->target < LIMIT_CPUS)
+			cores_describe(&model->cores, (size_t)event->target, event->count);
 	} else if (event->kind == TRACE_CPU_COUNT) {
 		model->cpus_expected = event->count;
 		model->pieces.out.is_paused = model->cpus_seen < model->cpus_expected;
@@ -290,6 +335,7 @@ void trace_model_end(struct trace_model *model)
 		trace_clocks_release(&model->clocks);
 	}
 	trace_threads_release(&model->threads);
+	cores_release(&model->cores);
 	free(model->cpus.items);
 	free(model->due_ends.items);
 	struct sink *sink = model->sink;

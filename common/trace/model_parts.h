@@ -30,7 +30,13 @@ struct troubles {
 	uint64_t lost_events, overwritten_events, longest_step_back;
 	bool has_uncounted_loss;
 	int64_t first_lossy_cpu;
-	uint64_t unfinished_markers, unresolved_waits;
+	uint64_t unfinished_markers, unresolved_waits, unsure_wakers;
+};
+
+/* A binder call that its server may not have taken yet. */
+struct recent_call {
+	uint64_t id;
+	int64_t client;
 };
 
 struct trace_model {
@@ -42,11 +48,13 @@ struct trace_model {
 	uint64_t first, now;
 	uint64_t place; /* of the event in hand */
 	uint64_t event_count;
-	bool has_wakings, has_wakeups, has_given_states;
+	bool has_wakings, has_wakeups, has_given_states, has_interrupts;
 
 	struct trace_threads threads;
 	ARRAY(struct trace_cpu) cpus;
 	uint64_t cpus_seen, cpus_expected;
+	struct cores cores;
+	struct recent_call recent_calls[1024]; /* by the low bits of the id */
 	struct pieces pieces;
 	struct trace_tracks tracks;
 	ARRAY(struct due_end) due_ends; /* a heap */
@@ -61,6 +69,9 @@ void schedule_wakeup(struct trace_model *model, const struct trace_event *event,
 		     struct trace_thread *thread, const struct trace_cpu *cpu);
 void schedule_birth(struct trace_model *model, const struct trace_event *event);
 void schedule_blocked_reason(struct trace_model *model, const struct trace_event *event);
+void schedule_wait_details(struct trace_model *model, const struct trace_event *event);
+/* The CPU's clock has changed. */
+void schedule_frequency(struct trace_model *model, int64_t cpu);
 void schedule_given_state(struct trace_model *model, const struct trace_event *event,
 			  struct trace_thread *thread);
 /* Events of the CPU are missing from `since` until now. */
@@ -77,6 +88,15 @@ void markers_add(struct trace_model *model, const struct trace_event *event,
 void markers_end_due(struct trace_model *model, uint64_t time);
 /* Writes the thread's open markers as partial; its piece must have just ended. */
 void markers_abandon(struct trace_model *model, struct trace_thread *thread, bool only_from_kernel);
+
+/* binder.c */
+void binder_add(struct trace_model *model, const struct trace_event *event,
+		struct trace_thread *thread);
+/* The thread has done something in user space, so it waits for no reply. */
+void binder_leave(struct trace_model *model, struct trace_thread *thread);
+/* Call the first before the sleep's piece is written. */
+void binder_end_sleep(struct trace_thread *thread);
+void binder_begin_sleep(struct trace_thread *thread);
 
 /* troubles.c */
 void trouble_note(const struct trace_model *model, struct trouble *trouble);

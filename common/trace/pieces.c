@@ -29,6 +29,8 @@ static void refresh_ids(struct pieces *pieces)
 	pieces->interrupt = intern_name(dictionary, TEXT("[interrupt]"));
 	pieces->yes = intern_name(dictionary, TEXT("true"));
 	pieces->empty_frame = intern_empty_frame(dictionary);
+	tuple_table_release(&pieces->piece_keys);
+	pieces->piece_contexts.count = 0;
 	for (size_t i = 0; i < COUNT_OF(sched_names); i++)
 		pieces->sched_fields[i] = fields_append(
 			dictionary, 0, KEY_SCHED, intern_name(dictionary, text_of(sched_names[i])));
@@ -46,35 +48,135 @@ static fields_id with_text(struct pieces *pieces, fields_id fields, key_id key, 
 	return with_field(pieces, fields, key, intern_foreign_name(pieces->dictionary, value));
 }
 
-static fields_id with_waker(struct pieces *pieces, fields_id fields, struct trace_thread *waker)
+static name_id number_name(struct pieces *pieces, int64_t number)
 {
-	if (dictionary_was_reset(pieces->dictionary, &waker->tid_watch)) {
-		char digits[NUMBER_MAX_SIZE];
-		struct text tid = text_between(digits, put_signed(digits, waker->tid));
-		waker->tid_name = intern_name(pieces->dictionary, tid);
-	}
-	fields = with_field(pieces, fields, KEY_WAKER,
-			    lasting_name_id(&waker->name, pieces->dictionary));
-	return with_field(pieces, fields, KEY_WAKER_TID, waker->tid_name);
+	char digits[NUMBER_MAX_SIZE];
+	return intern_name(pieces->dictionary, text_between(digits, put_signed(digits, number)));
 }
 
-/* `context` says whose piece it is. */
-static context_id piece_context(struct pieces *pieces, struct context context, name_id marker,
-				const struct outcome *outcome)
+static fields_id with_number(struct pieces *pieces, fields_id fields, key_id key, int64_t number)
 {
-	fields_id fields = pieces->sched_fields[outcome->state];
-	if (outcome->woken_by_interrupt)
-		fields = with_field(pieces, fields, KEY_WAKER, pieces->interrupt);
-	else if (outcome->waker)
-		fields = with_waker(pieces, fields, outcome->waker);
-	fields = with_field(pieces, fields, KEY_MARKER, marker);
-	context.fields =
-		with_field(pieces, fields, KEY_PARTIAL, outcome->is_partial ? pieces->yes : 0);
-	context.cpu = outcome->cpu;
-	context.state_unknown = outcome->state == SCHED_UNKNOWN;
-	context.off_cpu = !context.state_unknown && outcome->state != SCHED_RUNNING;
-	context.preempted = outcome->state == SCHED_PREEMPTED;
+	return number ? with_field(pieces, fields, key, number_name(pieces, number)) : fields;
+}
+
+static fields_id with_list(struct pieces *pieces, fields_id fields, fields_id more)
+{
+	if (!more)
+		return fields;
+	struct field last = *field_of(pieces->dictionary, more);
+	return with_field(pieces, with_list(pieces, fields, last.previous), last.key, last.value);
+}
+
+/* All that makes an interval's context. Most recur, so one lookup replaces one for each field. */
+struct piece_key {
+	int64_t tid, pid;
+	int32_t cpu; /* or -1 */
+	uint32_t khz;
+	name_id thread_name, process, marker, waker, waker_tid;
+	fields_id call, wait;
+	uint8_t state, core, is_partial, inferred;
+};
+
+static fields_id with_inferred(struct pieces *pieces, fields_id fields, uint8_t inferred)
+{
+	static const char *const words[] = {
+		"",	 "waker",	"stack",       "waker stack",
+		"state", "waker state", "stack state", "waker stack state",
+	};
+	return with_text(pieces, fields, KEY_INFERRED, text_of(words[inferred % COUNT_OF(words)]));
+}
+
+static context_id make_piece_context(struct pieces *pieces, const struct piece_key *key)
+{
+	fields_id fields =
+		with_field(pieces, pieces->sched_fields[key->state], KEY_WAKER, key->waker);
+	fields = with_field(pieces, fields, KEY_WAKER_TID, key->waker_tid);
+	fields = with_field(pieces, fields, KEY_MARKER, key->marker);
+	fields = with_field(pieces, fields, KEY_PARTIAL, key->is_partial ? pieces->yes : 0);
+	fields = with_field(pieces, fields, KEY_PROCESS, key->process);
+	fields = with_list(pieces, with_list(pieces, fields, key->call), key->wait);
+	if (key->core)
+		fields = with_text(pieces, fields, KEY_CORE, nth_word(CORE_SIZE_NAMES, key->core));
+	fields = with_number(pieces, fields, KEY_KHZ, key->khz);
+	struct context context = { .tid = key->tid,
+				   .pid = key->pid,
+				   .cpu = key->cpu < 0 ? NO_ID : key->cpu,
+				   .event = pieces->event,
+				   .thread_name = key->thread_name,
+				   .fields = with_inferred(pieces, fields, key->inferred),
+				   .off_cpu = key->state > SCHED_RUNNING,
+				   .preempted = key->state == SCHED_PREEMPTED,
+				   .state_unknown = key->state == SCHED_UNKNOWN,
+				   .kind = KIND_INTERVAL };
 	return intern_context(pieces->dictionary, context);
+}
+
+static context_id piece_context(struct pieces *pieces, const struct piece_key *key)
+{
+	uint32_t id = tuple_table_intern(&pieces->piece_keys, key, sizeof(*key));
+	if (id == pieces->piece_contexts.count)
+		ARRAY_PUSH(pieces->piece_contexts, make_piece_context(pieces, key));
+	return pieces->piece_contexts.items[id];
+}
+
+static fields_id with_owner(struct pieces *pieces, fields_id fields, struct text name, int64_t tid)
+{
+	return with_number(pieces, with_text(pieces, fields, KEY_OWNER, name), KEY_OWNER_TID, tid);
+}
+
+/* The binder call and the lock that the thread has waited for since `begin`. */
+static fields_id call_fields(struct pieces *pieces, const struct trace_thread *thread,
+			     uint64_t begin)
+{
+	fields_id fields = 0;
+	const struct binder_call *call = trace_thread_call(thread);
+	if (call && call->begin <= begin) {
+		fields = with_field(pieces, 0, KEY_SERVER,
+				    trace_process_name(call->server, pieces->dictionary));
+		fields = with_number(pieces, fields, KEY_SERVER_PID, call->server->pid);
+	}
+	struct text owner = { 0 };
+	int64_t owner_tid = 0;
+	for (size_t i = 0; thread->lock_markers && i < thread->depth; i++) {
+		const struct open_marker *marker = &thread->markers.items[i];
+		owner = marker->owner.size ? marker->owner : owner;
+		owner_tid = marker->owner_tid ? marker->owner_tid : owner_tid;
+	}
+	return with_owner(pieces, fields, owner, owner_tid);
+}
+
+static fields_id wait_fields(struct pieces *pieces, const struct known_wait *wait, fields_id call)
+{
+	fields_id fields = with_field(pieces, 0, KEY_IOWAIT, wait->is_iowait ? pieces->yes : 0);
+	if (!fields_find(pieces->dictionary, call, KEY_OWNER_TID) &&
+	    !fields_find(pieces->dictionary, call, KEY_OWNER))
+		fields =
+			with_owner(pieces, fields, buffer_text(&wait->owner.text), wait->owner_tid);
+	return with_text(pieces, fields, KEY_WAITS_ON, buffer_text(&wait->waits_on.text));
+}
+
+/* `wait` may be NULL. */
+static inline void key_outcome(struct pieces *pieces, struct piece_key *key,
+			       const struct outcome *outcome, const struct known_wait *wait)
+{
+	struct trace_thread *waker = outcome->waker;
+	key->state = (uint8_t)outcome->state;
+	key->is_partial = outcome->is_partial;
+	key->cpu = outcome->cpu == NO_ID ? -1 : (int32_t)outcome->cpu;
+	key->inferred = outcome->inferred;
+	if (outcome->woken_by_interrupt) {
+		key->waker = pieces->interrupt;
+	} else if (waker) {
+		if (dictionary_was_reset(pieces->dictionary, &waker->tid_watch))
+			waker->tid_name = number_name(pieces, waker->tid);
+		key->waker = lasting_name_id(&waker->name, pieces->dictionary);
+		key->waker_tid = waker->tid_name;
+	}
+	if (wait && wait->is_known && outcome->state >= SCHED_SLEEPING) {
+		key->wait = wait_fields(pieces, wait, key->call);
+		key->inferred |= wait->inferred;
+	}
+	key->wait = with_text(pieces, key->wait, KEY_QUEUE, outcome->queue);
 }
 
 static struct context thread_context(struct pieces *pieces, struct trace_thread *thread,
@@ -113,7 +215,9 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 			const struct outcome *outcome, struct hold hold)
 {
 	uint64_t begin = thread->piece_begin;
+	bool continues = thread->continues_piece;
 	thread->piece_begin = end;
+	thread->continues_piece = false;
 	if (begin == end)
 		return;
 	refresh_ids(pieces);
@@ -123,12 +227,24 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 	for (size_t i = 0; i < thread->depth; i++)
 		stack->items[thread->depth - 1 - i] =
 			marker_frame(pieces, &thread->markers.items[i]);
-	name_id marker = thread->depth ? thread->markers.items[thread->depth - 1].name.id : 0;
-	struct context context = thread_context(pieces, thread, KIND_INTERVAL);
+	struct piece_key key = {
+		.tid = thread->tid,
+		.pid = thread->pid,
+		.thread_name = lasting_name_id(&thread->name, pieces->dictionary),
+		.process = trace_process_name(thread->process, pieces->dictionary),
+		.marker = thread->depth ? thread->markers.items[thread->depth - 1].name.id : 0,
+	};
+	if (thread->calls.count || thread->lock_markers)
+		key.call = call_fields(pieces, thread, begin);
+	if (outcome->state == SCHED_RUNNING && thread->state == SCHED_RUNNING) {
+		key.khz = thread->khz;
+		key.core = (uint8_t)thread->core;
+	}
+	key_outcome(pieces, &key, outcome, &thread->wait);
 	struct sample sample = { .time = begin,
 				 .weight = end - begin,
-				 .count = 1,
-				 .context = piece_context(pieces, context, marker, outcome),
+				 .count = !continues,
+				 .context = piece_context(pieces, &key),
 				 .depth = (uint32_t)MAX(thread->depth, 1),
 				 .frames = stack->items };
 
@@ -159,6 +275,7 @@ static void cut_unscheduled(struct pieces *pieces, struct trace_thread *thread, 
 	if (thread->depth || (hold.awaits && thread->has_pieces))
 		write_piece(pieces, thread, time, &outcome, hold);
 	thread->piece_begin = time;
+	thread->continues_piece = false;
 }
 
 void pieces_cut(struct pieces *pieces, struct trace_thread *thread, uint64_t time)
@@ -174,31 +291,72 @@ void pieces_cut(struct pieces *pieces, struct trace_thread *thread, uint64_t tim
 	write_piece(pieces, thread, time, &so_far, hold);
 }
 
+/* While the state is in doubt a cut could change what the piece turns out to be, so none is made.
+ */
+void pieces_cut_quietly(struct pieces *pieces, struct trace_thread *thread, uint64_t time)
+{
+	bool is_sure = thread->is_scheduled ? thread->state && !thread->follows_loss
+					    : !pieces->has_switches && thread->depth;
+	if (!is_sure || thread->piece_begin == time)
+		return;
+	pieces_cut(pieces, thread, time);
+	thread->continues_piece = true;
+}
+
+static fields_id kept_call_fields(struct pieces *pieces, fields_id fields)
+{
+	fields_id kept = 0;
+	for (key_id key = KEY_SERVER; key <= KEY_OWNER_TID; key++)
+		kept = with_field(pieces, kept, key, fields_find(pieces->dictionary, fields, key));
+	return kept;
+}
+
 static void set_outcome(struct pieces *pieces, struct held_sample *held,
-			const struct outcome *outcome)
+			const struct outcome *outcome, const struct known_wait *wait)
 {
 	struct context context = *context_of(pieces->dictionary, held->sample.context);
-	name_id marker = fields_find(pieces->dictionary, context.fields, KEY_MARKER);
-	held->sample.context = piece_context(pieces, context, marker, outcome);
+	struct piece_key key = {
+		.tid = context.tid,
+		.pid = context.pid,
+		.thread_name = context.thread_name,
+		.process = fields_find(pieces->dictionary, context.fields, KEY_PROCESS),
+		.marker = fields_find(pieces->dictionary, context.fields, KEY_MARKER),
+		.call = kept_call_fields(pieces, context.fields),
+	};
+	key_outcome(pieces, &key, outcome, wait);
+	held->sample.context = piece_context(pieces, &key);
 	if (outcome->state == SCHED_UNKNOWN)
 		held->hold.awaits &= (uint8_t) ~(AWAITS_OUTCOME | AWAITS_REASON);
+}
+
+static void add_field(struct pieces *pieces, struct held_sample *held, key_id key, name_id value)
+{
+	struct context context = *context_of(pieces->dictionary, held->sample.context);
+	if (fields_find(pieces->dictionary, context.fields, key))
+		return;
+	context.fields = with_field(pieces, context.fields, key, value);
+	held->sample.context = intern_context(pieces->dictionary, context);
 }
 
 static void amend(struct pieces *pieces, struct trace_thread *thread, struct held_sample *held,
 		  uint8_t what, const struct outcome *outcome)
 {
 	if (what & AWAITS_OUTCOME)
-		set_outcome(pieces, held, outcome);
+		set_outcome(pieces, held, outcome, &thread->wait);
 	if (what & AWAITS_SCHEDULER && thread->is_scheduled) {
-		set_outcome(pieces, held, &unknown_outcome);
+		set_outcome(pieces, held, &unknown_outcome, NULL);
 		held->hold.is_void = false;
 	}
 	if (what & AWAITS_REASON && thread->reason.text.size)
 		holdback_add_leaf(&pieces->out, held, reason_frame(pieces, thread));
+	if (what & AWAITS_REASON && thread->reason_is_iowait)
+		add_field(pieces, held, KEY_IOWAIT, pieces->yes);
 	if (what & AWAITS_PID) {
 		struct context context = *context_of(pieces->dictionary, held->sample.context);
 		context.pid = thread->pid;
 		held->sample.context = intern_context(pieces->dictionary, context);
+		add_field(pieces, held, KEY_PROCESS,
+			  trace_process_name(thread->process, pieces->dictionary));
 	}
 	held->hold.awaits &= (uint8_t)~what;
 }
@@ -245,11 +403,9 @@ void pieces_condemn(struct pieces *pieces)
 	     ticket > pieces->condemned && (held = holdback_find(&pieces->out, ticket)); ticket--) {
 		struct context context = *context_of(pieces->dictionary, held->sample.context);
 		if (held->hold.is_doubtful && context.kind == KIND_INTERVAL) {
-			set_outcome(pieces, held, &unknown_outcome);
+			set_outcome(pieces, held, &unknown_outcome, NULL);
 		} else if (held->hold.is_doubtful) {
-			context.fields =
-				with_field(pieces, context.fields, KEY_PARTIAL, pieces->yes);
-			held->sample.context = intern_context(pieces->dictionary, context);
+			add_field(pieces, held, KEY_PARTIAL, pieces->yes);
 		}
 	}
 	pieces->condemned = holdback_last_ticket(&pieces->out);
@@ -258,6 +414,9 @@ void pieces_condemn(struct pieces *pieces)
 static void write_timed(struct pieces *pieces, struct sample sample, struct context context,
 			frame_id frame, struct hold hold)
 {
+	struct trace_process *process = trace_threads_process(pieces->threads, context.pid);
+	context.fields = with_field(pieces, context.fields, KEY_PROCESS,
+				    trace_process_name(process, pieces->dictionary));
 	sample.count = sample.depth = 1;
 	sample.frames = &frame;
 	sample.context = intern_context(pieces->dictionary, context);
@@ -308,4 +467,6 @@ void pieces_finish(struct pieces *pieces)
 {
 	holdback_finish(&pieces->out);
 	free(pieces->stack.items);
+	free(pieces->piece_contexts.items);
+	tuple_table_release(&pieces->piece_keys);
 }

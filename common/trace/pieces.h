@@ -9,14 +9,17 @@ struct outcome {
 	enum sched_state state;
 	bool is_partial;
 	bool woken_by_interrupt;
+	uint8_t inferred;
 	struct trace_thread *waker; /* or NULL */
+	struct text queue;	    /* of the GPU job or fence that ended it */
 	int64_t cpu;
 };
 
-/* Set `out.sink` and `dictionary`, and zero the rest. */
+/* Set `out.sink`, `dictionary` and `threads`, and zero the rest. */
 struct pieces {
 	struct holdback out;
 	struct dictionary *dictionary;
+	struct trace_threads *threads;
 	bool has_switches, has_pids; /* the trace's switches say which process a thread is in */
 	uint64_t condemned;	     /* the last ticket that has been */
 	frame_list stack;
@@ -26,10 +29,14 @@ struct pieces {
 	name_id event, marker_file, kernel_file, interrupt, yes;
 	frame_id empty_frame;
 	fields_id sched_fields[SCHED_DEAD];
+	struct tuple_table piece_keys;
+	ARRAY(context_id) piece_contexts; /* by key */
 };
 
 /* Ends the thread's piece because its markers are about to change. */
 void pieces_cut(struct pieces *pieces, struct trace_thread *thread, uint64_t time);
+/* The same for a change of any other field: what follows counts no sample of its own. */
+void pieces_cut_quietly(struct pieces *pieces, struct trace_thread *thread, uint64_t time);
 /* Ends the last piece of its state. */
 void pieces_end_state(struct pieces *pieces, struct trace_thread *thread, uint64_t time,
 		      const struct outcome *outcome);

@@ -18,7 +18,7 @@ struct trace_thread *event_target(struct trace_model *model, const struct trace_
 		return NULL;
 	trace_thread_rename(thread, event->target_name, true);
 	if (event->target_pid != NO_ID)
-		thread->pid = event->target_pid;
+		trace_threads_set_pid(&model->threads, thread, event->target_pid);
 	return thread;
 }
 
@@ -48,7 +48,63 @@ static void start_tiling(struct trace_model *model, struct trace_thread *thread)
 static void forget_reason(struct trace_model *model, struct trace_thread *thread)
 {
 	pieces_settle(&model->pieces, thread, AWAITS_REASON);
-	lasting_name_set(&thread->reason, TEXT(""));
+	if (thread->has_reason)
+		lasting_name_set(&thread->reason, TEXT(""));
+	thread->has_reason = thread->reason_is_iowait = false;
+}
+
+static void set_reason(struct trace_thread *thread, const struct trace_event *event)
+{
+	lasting_name_set(&thread->reason, event->name);
+	thread->reason_is_iowait = event->is_iowait;
+	thread->has_reason = event->name.size || event->is_iowait;
+}
+
+static void forget_wait(struct known_wait *wait)
+{
+	lasting_name_set(&wait->waits_on, TEXT(""));
+	lasting_name_set(&wait->owner, TEXT(""));
+	wait->is_known = wait->is_iowait = false;
+	wait->inferred = 0;
+	wait->owner_tid = 0;
+}
+
+void schedule_wait_details(struct trace_model *model, const struct trace_event *event)
+{
+	struct trace_thread *thread = event_target(model, event);
+	if (!thread)
+		return;
+	struct known_wait *wait = &thread->wait;
+	const struct wait_details *details = event->details;
+	wait->is_known = true;
+	wait->is_iowait |= details->is_iowait;
+	wait->inferred |= details->inferred;
+	if (details->waits_on.size)
+		lasting_name_set(&wait->waits_on, details->waits_on);
+	if (details->owner.size)
+		lasting_name_set(&wait->owner, details->owner);
+	if (details->owner_tid > 0)
+		wait->owner_tid = details->owner_tid;
+}
+
+static void take_core(struct trace_model *model, struct trace_thread *thread)
+{
+	const struct core *core = cores_at(&model->cores, thread->cpu, model->now);
+	thread->khz = core->khz;
+	thread->core = core->size;
+}
+
+void schedule_frequency(struct trace_model *model, int64_t cpu)
+{
+	if ((size_t)cpu >= model->cpus.count)
+		return;
+	struct trace_thread *thread =
+		trace_threads_find(&model->threads, model->cpus.items[cpu].holder);
+	if (!thread || thread->state != SCHED_RUNNING || thread->cpu != cpu ||
+	    thread->khz == model->cores.list.items[cpu].khz)
+		return;
+	pieces_cut_quietly(&model->pieces, thread, model->now);
+	take_core(model, thread);
 }
 
 static void change_state(struct trace_model *model, struct trace_thread *thread,
@@ -56,9 +112,15 @@ static void change_state(struct trace_model *model, struct trace_thread *thread,
 {
 	thread->is_first_state = !thread->is_scheduled;
 	start_tiling(model, thread);
+	if (thread->calls.count && thread->state == SCHED_SLEEPING)
+		binder_end_sleep(thread);
 	pieces_end_state(&model->pieces, thread, model->now, &outcome);
-	if (thread->reason.text.size && outcome.state != SCHED_RUNNING)
+	if (thread->calls.count && next == SCHED_SLEEPING)
+		binder_begin_sleep(thread);
+	if (thread->has_reason && outcome.state != SCHED_RUNNING)
 		forget_reason(model, thread);
+	if (thread->wait.is_known && is_blocked(thread->state))
+		forget_wait(&thread->wait);
 	thread->state = next;
 	thread->state_begin = model->now;
 	thread->follows_loss = thread->began_partial = false;
@@ -121,6 +183,7 @@ static void switch_in(struct trace_model *model, const struct trace_event *event
 	change_state(model, thread, outcome, SCHED_RUNNING);
 	forget_reason(model, thread);
 	thread->cpu = cpu;
+	take_core(model, thread);
 	thread->began_partial = event->is_partial;
 	thread->is_newborn = false;
 }
@@ -173,6 +236,11 @@ void schedule_wakeup(struct trace_model *model, const struct trace_event *event,
 	outcome.woken_by_interrupt =
 		event->in_interrupt || is_idle || (cpu && cpu->interrupt_depth);
 	outcome.waker = thread;
+	outcome.inferred = event->inferred;
+	if (event->lacks_flags && !model->has_interrupts && thread && !outcome.woken_by_interrupt) {
+		outcome.inferred |= INFERRED_WAKER;
+		model->troubles.unsure_wakers++;
+	}
 	change_state(model, target, outcome, SCHED_RUNNABLE);
 }
 
@@ -198,7 +266,7 @@ void schedule_blocked_reason(struct trace_model *model, const struct trace_event
 	struct trace_thread *thread = trace_threads_find(&model->threads, event->target);
 	if (!thread || (thread->state == SCHED_RUNNING && event->tid != thread->tid))
 		return;
-	lasting_name_set(&thread->reason, event->name);
+	set_reason(thread, event);
 	if (is_runnable(thread->state))
 		forget_reason(model, thread);
 }
@@ -211,11 +279,13 @@ static void end_given_state(struct trace_model *model, const struct trace_event 
 	struct outcome outcome = { .state = event->state,
 				   .is_partial = event->is_partial,
 				   .woken_by_interrupt = event->in_interrupt,
+				   .inferred = event->inferred,
 				   .waker = event->target != NO_ID ? &waker : NULL,
 				   .cpu = event->cpu };
 	pieces_end_state(&model->pieces, thread, model->now, &outcome);
-	lasting_name_set(&thread->reason, event->name);
+	set_reason(thread, event);
 	forget_reason(model, thread);
+	forget_wait(&thread->wait);
 	buffer_release(&waker.name.text);
 }
 
@@ -264,6 +334,7 @@ void schedule_loss(struct trace_model *model, int64_t cpu, uint64_t since)
 		struct outcome unknown = unknown_outcome();
 		pieces_end_state(&model->pieces, thread, model->now, &unknown);
 		markers_abandon(model, thread, true);
+		thread->calls.count = 0;
 		forget_reason(model, thread);
 		if (thread->state == SCHED_RUNNING)
 			change_state(model, thread, unknown, SCHED_UNKNOWN);

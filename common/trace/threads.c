@@ -19,6 +19,12 @@ struct trace_thread *trace_threads_find(struct trace_threads *threads, int64_t t
 									: NULL;
 }
 
+static void set_main_thread(struct trace_process *process, struct trace_thread *thread)
+{
+	process->main = thread;
+	thread->led_process = process;
+}
+
 struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid)
 {
 	if (!tid || tid == NO_ID)
@@ -29,8 +35,26 @@ struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t ti
 	if (!*thread) {
 		*thread = NEW(struct trace_thread);
 		**thread = (struct trace_thread){ .tid = tid, .pid = NO_ID, .cpu = NO_ID };
+		if (tuple_table_find(&threads->pids, &tid, sizeof(tid), &id))
+			set_main_thread(threads->processes.items[id], *thread);
 	}
 	return *thread;
+}
+
+struct trace_process *trace_threads_process(struct trace_threads *threads, int64_t pid)
+{
+	if (!pid || pid == NO_ID)
+		return NULL;
+	uint32_t id = tuple_table_intern(&threads->pids, &pid, sizeof(pid));
+	if (id == threads->processes.count) {
+		struct trace_process *process = NEW(struct trace_process);
+		process->pid = pid;
+		struct trace_thread *main_thread = trace_threads_find(threads, pid);
+		if (main_thread)
+			set_main_thread(process, main_thread);
+		ARRAY_PUSH(threads->processes, process);
+	}
+	return threads->processes.items[id];
 }
 
 static void destroy(struct trace_thread *thread)
@@ -40,6 +64,9 @@ static void destroy(struct trace_thread *thread)
 	free(thread->markers.items);
 	buffer_release(&thread->name.text);
 	buffer_release(&thread->reason.text);
+	buffer_release(&thread->wait.waits_on.text);
+	buffer_release(&thread->wait.owner.text);
+	free(thread->calls.items);
 	free(thread);
 }
 
@@ -47,6 +74,11 @@ void trace_threads_remove(struct trace_threads *threads, struct trace_thread *th
 {
 	uint32_t id = tuple_table_intern(&threads->tids, &thread->tid, sizeof(thread->tid));
 	threads->list.items[id] = NULL;
+	struct trace_process *process = thread->led_process;
+	if (process && !process->has_full_name)
+		lasting_name_set(&process->name, buffer_text(&thread->name.text));
+	if (process)
+		process->main = NULL;
 	destroy(thread);
 }
 
@@ -57,6 +89,12 @@ void trace_threads_release(struct trace_threads *threads)
 			destroy(threads->list.items[i]);
 	free(threads->list.items);
 	tuple_table_release(&threads->tids);
+	for (size_t i = 0; i < threads->processes.count; i++) {
+		buffer_release(&threads->processes.items[i]->name.text);
+		free(threads->processes.items[i]);
+	}
+	free(threads->processes.items);
+	tuple_table_release(&threads->pids);
 }
 
 /* The kernel keeps a name's start. Android gives it the end of a package's name. */

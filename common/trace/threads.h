@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "trace/event.h"
+#include "trace/cores.h"
 
 /* A name that outlives resets of the dictionary, and is looked up once between them. */
 struct lasting_name {
@@ -31,10 +31,39 @@ struct open_marker {
 	bool is_partial;     /* the trace has said so */
 	uint64_t serial;     /* of one whose end is already due; else 0 */
 	uint64_t begin, self;
+	struct text owner; /* of the lock that it waits for; a part of `name` */
+	int64_t owner_tid; /* or 0 */
+};
+
+struct trace_process {
+	int64_t pid;
+	struct lasting_name
+		name; /* its full name, or else the last of a main thread that has gone */
+	bool has_full_name;
+	struct trace_thread *main; /* or NULL */
+};
+
+/* A synchronous binder call that awaits its reply. */
+struct binder_call {
+	struct trace_process *server;
+	uint64_t begin;
+	uint64_t nested_id; /* of a call that the server makes back to the client */
+	bool is_serving;    /* that one */
+	bool was_received, was_answered, has_slept;
+};
+
+/* What is known of a thread's wait before its end. */
+struct known_wait {
+	bool is_known; /* any of the rest */
+	bool is_iowait;
+	uint8_t inferred;
+	struct lasting_name waits_on, owner;
+	int64_t owner_tid;
 };
 
 struct trace_thread {
-	int64_t tid, pid;
+	int64_t tid, pid;			     /* set `pid` with trace_threads_set_pid() */
+	struct trace_process *process, *led_process; /* its own; the one whose pid is its tid */
 	struct lasting_name name;
 	bool name_is_sure, has_own_event;
 	struct reset_watch tid_watch;
@@ -50,11 +79,17 @@ struct trace_thread {
 	int64_t cpu;	   /* while it runs */
 	uint64_t state_begin, piece_begin;
 	bool has_pieces;
+	bool continues_piece; /* only a field has changed, so its next piece counts no sample */
+	uint32_t khz;	      /* this and `core` while it runs */
+	enum core_size core;
+	bool has_reason, reason_is_iowait;
 	struct lasting_name reason; /* why it is blocked */
+	struct known_wait wait;
+	ARRAY(struct binder_call) calls; /* outermost first */
 
 	/* Outermost first. Those past `depth` only keep their memory. */
 	ARRAY(struct open_marker) markers;
-	size_t depth;
+	size_t depth, lock_markers;
 	uint64_t markers_changed;
 
 	/* Its latest piece that awaits something, and what any of them await; see holdback.h. */
@@ -68,8 +103,27 @@ static inline bool trace_thread_is_partial(const struct trace_thread *thread)
 	return thread->began_partial || thread->follows_loss || !thread->state;
 }
 
+/* The innermost, or NULL. */
+static inline struct binder_call *trace_thread_call(const struct trace_thread *thread)
+{
+	return thread->calls.count ? &thread->calls.items[thread->calls.count - 1] : NULL;
+}
+
+/* 0 for NULL, and for one that has no name yet. */
+static inline name_id trace_process_name(struct trace_process *process,
+					 struct dictionary *dictionary)
+{
+	if (!process)
+		return 0;
+	bool is_by_thread =
+		!process->has_full_name && process->main && process->main->name.text.size;
+	return lasting_name_id(is_by_thread ? &process->main->name : &process->name, dictionary);
+}
+
 /* Empty when zeroed. */
 struct trace_threads {
+	struct tuple_table pids;
+	ARRAY(struct trace_process *) processes; /* by id in `pids`; they last to the end */
 	struct tuple_table tids;
 	ARRAY(struct trace_thread *) list; /* by id in `tids`; NULL for one that has gone */
 };
@@ -77,6 +131,17 @@ struct trace_threads {
 /* Both return NULL for NO_ID, and for the idle threads, which have tid 0. */
 struct trace_thread *trace_threads_find(struct trace_threads *threads, int64_t tid);
 struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid);
+/* NULL for NO_ID and 0. */
+struct trace_process *trace_threads_process(struct trace_threads *threads, int64_t pid);
+
+static inline void trace_threads_set_pid(struct trace_threads *threads, struct trace_thread *thread,
+					 int64_t pid)
+{
+	if (thread->pid != pid)
+		thread->process = trace_threads_process(threads, pid);
+	thread->pid = pid;
+}
+
 void trace_threads_remove(struct trace_threads *threads, struct trace_thread *thread);
 void trace_threads_release(struct trace_threads *threads);
 

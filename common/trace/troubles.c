@@ -102,6 +102,13 @@ void troubles_report(const struct trace_model *model)
 			"scheduler events on one clock",
 			model->name, troubles->unresolved_waits,
 			plural(troubles->unresolved_waits));
+	if (troubles->unsure_wakers && !model->has_interrupts)
+		sink_fact(model->sink, "inferred wakers",
+			  "%" PRIu64 "; the trace cannot tell a waker from a thread "
+			  "that an interrupt stopped; record the irq events, or use trace-cmd "
+			  "report -l "
+			  "or Perfetto's compact_sched",
+			  troubles->unsure_wakers);
 	if (troubles->unmatched_ends.count)
 		sink_fact(model->sink, "unmatched ends", "%" PRIu64 ", the first %s",
 			  troubles->unmatched_ends.count,

@@ -121,9 +121,10 @@ static bool take_target(struct text *body, struct trace_event *event)
 
 static bool parse_blocked_reason(struct text body, struct trace_event *event)
 {
-	struct text skipped;
-	if (!take_target(&body, event) || !take_before(&body, " caller=", &skipped))
+	struct text iowait;
+	if (!take_target(&body, event) || !take_before(&body, " caller=", &iowait))
 		return false;
+	event->is_iowait = text_ends_with(iowait, "wait=1");
 	struct text caller = take_value(&body);
 	uint64_t index; /* Perfetto's export gives one, into a table that it leaves out */
 	event->kind = TRACE_BLOCKED_REASON;
@@ -155,19 +156,49 @@ static bool parse_rename(struct text body, struct trace_event *event)
 	       take_before(&body, " oom_score_adj=", &event->target_name);
 }
 
-static bool parse_frequency(struct ftrace_bodies *bodies, struct text body,
-			    struct trace_event *event)
+static bool parse_frequency(struct text body, struct trace_event *event)
 {
-	uint64_t kilohertz, cpu;
-	if (!text_take_prefix(&body, "state=") || !parse_decimal(take_value(&body), &kilohertz) ||
-	    !text_take_prefix(&body, " cpu_id=") || !parse_decimal(take_value(&body), &cpu))
+	event->kind = TRACE_FREQUENCY;
+	return text_take_prefix(&body, "state=") &&
+	       parse_decimal(take_value(&body), &event->count) &&
+	       text_take_prefix(&body, " cpu_id=") && take_tid(&body, &event->target);
+}
+
+/* The value after `key`, in decimal or with 0x. It removes all up to there. */
+static inline bool take_number(struct text *body, const char *key, uint64_t *number)
+{
+	struct text skipped;
+	if (!take_before(body, key, &skipped))
 		return false;
-	char *end = put_decimal(put_text(bodies->track, TEXT("cpu ")), cpu);
-	event->kind = TRACE_COUNTER;
-	event->pid = NO_ID;
-	event->name = TEXT("cpu_frequency");
-	event->track = text_between(bodies->track, end);
-	event->value = (double)kilohertz;
+	struct text value = take_value(body);
+	return text_starts_with(value, "0x") ? parse_hex(value, number)
+					     : parse_decimal(value, number);
+}
+
+/* The kernel prints "transaction=", "dest_proc=" and "dest_thread="; raw fields have other names.
+ */
+static bool parse_binder(struct text suffix, struct text body, struct trace_event *event)
+{
+	if (suffix.size && !text_is(suffix, "_received"))
+		return true;
+	bool is_raw = text_take_prefix(&body, "debug_id=");
+	int64_t id;
+	if ((!is_raw && !text_take_prefix(&body, "transaction=")) ||
+	    !parse_signed(take_value(&body), &id))
+		return false;
+	event->cookie = (uint64_t)id;
+	if (suffix.size) {
+		event->kind = TRACE_BINDER_RECEIVED;
+		return true;
+	}
+	uint64_t pid, tid, is_reply, flags;
+	if (!take_number(&body, is_raw ? " to_proc=" : " dest_proc=", &pid) ||
+	    !take_number(&body, is_raw ? " to_thread=" : " dest_thread=", &tid) ||
+	    !take_number(&body, " reply=", &is_reply) || !take_number(&body, " flags=", &flags))
+		return false;
+	event->kind = binder_transaction_kind(is_reply, flags);
+	event->target_pid = (int32_t)pid;
+	event->target = (int32_t)tid;
 	return true;
 }
 
@@ -224,6 +255,7 @@ __attribute__((flatten)) bool parse_ftrace_body(struct ftrace_bodies *bodies,
 	event->pid = line->pid;
 	event->cpu = line->cpu;
 	event->in_interrupt = line->in_interrupt;
+	event->lacks_flags = !line->has_flags;
 	if (!is_placeholder(line->comm))
 		event->name_when_read = line->comm;
 
@@ -235,7 +267,9 @@ __attribute__((flatten)) bool parse_ftrace_body(struct ftrace_bodies *bodies,
 	else if (text_is(name, "print") || text_is(name, "0"))
 		parse_atrace_marker(printed_text(line->body), event, bodies->clocks);
 	else if (text_is(name, "cpu_frequency"))
-		return parse_frequency(bodies, line->body, event);
+		return parse_frequency(line->body, event);
+	else if (text_take_prefix(&name, "binder_transaction"))
+		return parse_binder(name, line->body, event);
 	else if (text_is(name, "task_newtask"))
 		return parse_new_task(line->body, event);
 	else if (text_is(name, "task_rename"))

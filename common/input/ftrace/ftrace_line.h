@@ -42,7 +42,6 @@ bool parse_next_ftrace_line(struct ftrace_heads *heads, struct text text, struct
 struct ftrace_bodies {
 	struct trace_clocks *clocks;
 	enum state_layout layout;
-	char track[sizeof("cpu ") + NUMBER_MAX_SIZE];
 };
 
 /*

@@ -40,16 +40,29 @@ static void announce(struct ftrace_parser *parser, enum trace_event_kind kind, u
 	parser->receive(parser->receiver, &event);
 }
 
+static void announce_last_cpu(struct ftrace_parser *parser, uint64_t cpus)
+{
+	struct trace_event event = BLANK_TRACE_EVENT;
+	event.kind = TRACE_CPU_INFO;
+	event.time = parser->last_time;
+	event.target = (int64_t)(cpus - 1);
+	parser->receive(parser->receiver, &event);
+}
+
 /* "1042/1042   #P:6" */
 static void read_entry_counts(struct ftrace_parser *parser, struct text line)
 {
 	uint64_t kept, written, cpus;
 	if (!take_number(&line, &kept) || !text_take_prefix(&line, "/") ||
-	    !take_number(&line, &written) || kept >= written)
+	    !take_number(&line, &written))
 		return;
-	announce(parser, TRACE_OVERWRITTEN, written - kept);
+	if (kept < written)
+		announce(parser, TRACE_OVERWRITTEN, written - kept);
 	line = text_trim_start(line);
-	if (text_take_prefix(&line, "#P:") && take_number(&line, &cpus))
+	if (!text_take_prefix(&line, "#P:") || !take_number(&line, &cpus))
+		return;
+	announce_last_cpu(parser, cpus);
+	if (kept < written)
 		announce(parser, TRACE_CPU_COUNT, cpus);
 }
 
@@ -87,6 +100,7 @@ static bool read_notice(struct ftrace_parser *parser, struct text line)
 		     "happened between the two; pass each as a file of its own",
 		     parser->input->name, parser->input->line);
 	} else if (is_cpu_count(line, &cpus)) {
+		announce_last_cpu(parser, cpus);
 		announce(parser, TRACE_CPU_COUNT, cpus - MIN(cpus, parser->empty_cpus));
 	} else if (text_find(line, ": sched_") || text_find(line, " tracing_mark_write: ")) {
 		note_damage(parser);

@@ -10,7 +10,7 @@ enum { BLOCK_PEEK_SIZE = 32 << 10 };
 
 /* A thread of the page's `ps` output, which knows the processes that the trace may not. */
 struct listed_thread {
-	int64_t pid, tid;
+	int64_t pid, tid; /* NO_ID as `tid` stands for the process */
 	struct text name;
 };
 
@@ -60,7 +60,8 @@ static void read_trace(struct systrace_page *page, bool (*strip)(struct text *li
 		event.kind = TRACE_THREAD_NAME;
 		event.target = page->threads.items[i].tid;
 		event.target_pid = page->threads.items[i].pid;
-		event.target_name = page->threads.items[i].name;
+		*(event.target == NO_ID ? &event.name : &event.target_name) =
+			page->threads.items[i].name;
 		trace_model_add(trace.model, &event);
 	}
 	bool is_closed = false;
@@ -76,19 +77,45 @@ static void read_trace(struct systrace_page *page, bool (*strip)(struct text *li
 	page->has_trace = true;
 }
 
-/* Threads come under the heading "USER PID TID CMD", after the processes. */
+/* The place of NAME in a heading such as "PID PPID VSZ RSS WCHAN PC S NAME COMM", or 0. */
+static size_t name_column(struct text heading)
+{
+	bool has_state = false;
+	size_t column = 0;
+	for (struct text word; (word = text_take_word(&heading)).size; column++) {
+		has_state |= text_is(word, "S");
+		if (text_is(word, "NAME"))
+			return column + !has_state; /* old ps prints the state under no heading */
+	}
+	return 0;
+}
+
+/* Kernel threads are in brackets, and have no name but their thread's. */
+static struct text listed_process_name(struct text columns, size_t column)
+{
+	for (; column; column--)
+		text_take_word(&columns);
+	struct text name = text_take_word(&columns);
+	return text_starts_with(name, "[") ? TEXT("") : name;
+}
+
+/* The processes come first, and then the threads, under the heading "USER PID TID CMD". */
 static void read_process_dump(struct systrace_page *page)
 {
 	bool lists_threads = false;
+	size_t column = 0;
 	for (struct text line; input_read_line(page->input, &line) && !strip_block_line(&line);) {
-		struct text user = text_take_word(&line), pid = text_take_word(&line),
-			    tid = text_take_word(&line);
-		struct listed_thread thread;
+		struct text user = text_take_word(&line), columns = line,
+			    pid = text_take_word(&line), tid = text_take_word(&line);
+		struct listed_thread thread = { .tid = NO_ID };
 		if (text_is(user, "USER")) {
 			lists_threads = text_is(tid, "TID") && text_is(text_trim(line), "CMD");
-		} else if (lists_threads && parse_signed(pid, &thread.pid) &&
-			   parse_signed(tid, &thread.tid)) {
-			thread.name = arena_copy(&page->names, text_trim(line));
+			column = name_column(columns);
+		} else if (parse_signed(pid, &thread.pid) &&
+			   (lists_threads ? parse_signed(tid, &thread.tid) : column)) {
+			thread.name = arena_copy(
+				&page->names, lists_threads ? text_trim(line)
+							    : listed_process_name(columns, column));
 			ARRAY_PUSH(page->threads, thread);
 		}
 	}

@@ -6,6 +6,7 @@
 #include "input/perfetto/perfetto.h"
 
 enum { SYSTEM_UTSNAME = 1, UTSNAME_RELEASE = 3, UTSNAME_MACHINE };
+enum { INFO_CPU = 1, CPU_FREQUENCIES = 2, CPU_CAPACITY };
 enum { STATS_KEEPS_OLD_EVENTS = 8 };
 enum { FTRACE_BOOTTIME = 0, FTRACE_MONOTONIC_RAW = 4, FIRST_FTRACE_CLOCK_ID = 1000 };
 enum { INTERRUPT_FLAGS = 0x18, USUAL_EARLY_WAKINGS = 100 };
@@ -32,6 +33,7 @@ struct open_bundle {
 struct perfetto_ftrace {
 	ARRAY(struct cpu_history) cpus;
 	uint64_t cpu_count;
+	number_list capacities; /* by CPU */
 	bool has_switches, starts_with_loss;
 
 	/* What the kernel's buffers held before tracing started is stale, unless it was asked for.
@@ -68,6 +70,30 @@ void perfetto_ftrace_add_system_info(struct perfetto *perfetto, const struct pay
 	if (has_field(&message, UTSNAME_RELEASE))
 		perfetto->ftrace->events.layout =
 			state_layout_of_release(field_bytes(&message, UTSNAME_RELEASE));
+}
+
+/* Where the kernel states no capacity, the top frequency ranks the CPUs. */
+static uint64_t cpu_capacity(struct perfetto *perfetto, struct text cpu)
+{
+	struct small_message message;
+	number_list frequencies = { 0 };
+	read_small_message(&perfetto->source, cpu, &message);
+	read_repeated(&perfetto->source, cpu, CPU_FREQUENCIES, &frequencies);
+	uint64_t top = 0, capacity = field_value(&message, CPU_CAPACITY);
+	for (size_t i = 0; i < frequencies.count; i++)
+		top = MAX(top, frequencies.items[i]);
+	free(frequencies.items);
+	return capacity ? capacity : top;
+}
+
+void perfetto_ftrace_add_cpu_info(struct perfetto *perfetto, const struct payload *payload)
+{
+	number_list *capacities = &perfetto->ftrace->capacities;
+	struct cursor rest = cursor_over(payload->bytes);
+	capacities->count = 0;
+	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);)
+		if (field.number == INFO_CPU && capacities->count < LIMIT_CPUS)
+			ARRAY_PUSH(*capacities, cpu_capacity(perfetto, field.bytes));
 }
 
 void perfetto_ftrace_add_stats(struct perfetto *perfetto, const struct payload *payload)
@@ -161,6 +187,12 @@ void perfetto_ftrace_begin(struct perfetto *perfetto)
 				: 0;
 	if (perfetto->clocks.other_end)
 		ftrace->start = 0; /* the kernel's times cannot be compared with it */
+	for (size_t i = 0; i < MAX(ftrace->capacities.count, ftrace->cpus.count); i++) {
+		struct trace_event event = perfetto_event(perfetto, TRACE_CPU_INFO, 0);
+		event.target = (int64_t)i;
+		event.count = i < ftrace->capacities.count ? ftrace->capacities.items[i] : 0;
+		trace_model_add(perfetto->model, &event);
+	}
 	if (ftrace->starts_with_loss) {
 		struct trace_event event = perfetto_event(perfetto, TRACE_CPU_COUNT, 0);
 		event.count = ftrace->cpu_count;
@@ -332,6 +364,7 @@ void perfetto_ftrace_finish(struct perfetto *perfetto)
 	free(ftrace->unused.items);
 	free(ftrace->heap.items);
 	free(ftrace->cpus.items);
+	free(ftrace->capacities.items);
 	bundle_scratch_release(&ftrace->scratch);
 	kernel_events_release(&ftrace->events);
 	free(ftrace);

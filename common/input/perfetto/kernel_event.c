@@ -15,6 +15,8 @@ enum {
 	EVENT_SOFTIRQ_EXIT,
 	EVENT_IRQ_ENTRY = 36,
 	EVENT_IRQ_EXIT,
+	EVENT_BINDER = 50,
+	EVENT_BINDER_RECEIVED,
 	EVENT_WAKEUP_NEW = 114,
 	EVENT_NEW_TASK = 235,
 	EVENT_RENAME,
@@ -22,7 +24,8 @@ enum {
 enum { PRINT_TEXT = 2 };
 enum { SWITCH_NAME = 1, SWITCH_TID, SWITCH_STATE = 4, SWITCH_NEXT_NAME, SWITCH_NEXT_TID };
 enum { WAKEUP_NAME = 1, WAKEUP_TID };
-enum { BLOCKED_TID = 1, BLOCKED_CALLER };
+enum { BLOCKED_TID = 1, BLOCKED_CALLER, BLOCKED_IOWAIT };
+enum { BINDER_ID = 1, BINDER_PID = 3, BINDER_TID, BINDER_IS_REPLY, BINDER_FLAGS = 7 };
 enum { FREQUENCY_KILOHERTZ = 1, FREQUENCY_CPU };
 enum { TASK_TID = 1, TASK_NAME, TASK_FLAGS, RENAME_NAME = 3, CLONE_THREAD_FLAG = 0x10000 };
 
@@ -54,19 +57,18 @@ static void parse_blocked_reason(struct kernel_events *events, uint64_t generati
 	uint32_t index;
 	event->kind = TRACE_BLOCKED_REASON;
 	event->target = field_id(body, BLOCKED_TID);
+	event->is_iowait = field_value(body, BLOCKED_IOWAIT);
 	if (tuple_table_find(&events->symbol_keys, key, sizeof(key), &index))
 		event->name = string_table_text(&events->names, events->symbols.items[index]);
 }
 
-static void parse_frequency(struct kernel_events *events, const struct small_message *body,
-			    struct trace_event *event)
+static void parse_binder(const struct small_message *body, struct trace_event *event)
 {
-	char *number = put_text(events->track, TEXT("cpu "));
-	event->kind = TRACE_COUNTER;
-	event->name = TEXT("cpu_frequency");
-	event->track =
-		text_between(events->track, put_decimal(number, field_value(body, FREQUENCY_CPU)));
-	event->value = (double)field_value(body, FREQUENCY_KILOHERTZ);
+	event->kind = binder_transaction_kind(field_value(body, BINDER_IS_REPLY),
+					      field_value(body, BINDER_FLAGS));
+	event->cookie = (uint64_t)field_id(body, BINDER_ID);
+	event->target_pid = field_id(body, BINDER_PID);
+	event->target = field_id(body, BINDER_TID);
 }
 
 static void parse_new_task(const struct kernel_events *events, const struct small_message *body,
@@ -96,7 +98,16 @@ static void parse_body(struct kernel_events *events, uint64_t generation,
 		parse_blocked_reason(events, generation, &body, event);
 		break;
 	case EVENT_FREQUENCY:
-		parse_frequency(events, &body, event);
+		event->kind = TRACE_FREQUENCY;
+		event->target = (uint32_t)field_value(&body, FREQUENCY_CPU);
+		event->count = field_value(&body, FREQUENCY_KILOHERTZ);
+		break;
+	case EVENT_BINDER:
+		parse_binder(&body, event);
+		break;
+	case EVENT_BINDER_RECEIVED:
+		event->kind = TRACE_BINDER_RECEIVED;
+		event->cookie = (uint64_t)field_id(&body, BINDER_ID);
 		break;
 	case EVENT_NEW_TASK:
 		parse_new_task(events, &body, event);
@@ -127,6 +138,8 @@ static const uint8_t uses[] = {
 	[EVENT_WAKEUP_NEW] = PARSED,
 	[EVENT_NEW_TASK] = PARSED,
 	[EVENT_RENAME] = PARSED,
+	[EVENT_BINDER] = PARSED,
+	[EVENT_BINDER_RECEIVED] = PARSED,
 	[EVENT_IPI_ENTRY] = ENTERS_INTERRUPT,
 	[EVENT_SOFTIRQ_ENTRY] = ENTERS_INTERRUPT,
 	[EVENT_IRQ_ENTRY] = ENTERS_INTERRUPT,
@@ -144,6 +157,7 @@ void parse_kernel_event(struct kernel_events *events, uint64_t generation,
 			const struct bundle_row *row, struct trace_event *event)
 {
 	event->tid = row->tid;
+	event->lacks_flags = true;
 	if (!kernel_event_is_used(row))
 		event->kind = TRACE_OTHER;
 	else if (uses[row->bits] == PARSED)

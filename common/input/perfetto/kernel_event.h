@@ -14,7 +14,6 @@ struct kernel_events {
 	struct tuple_table symbol_keys;
 	ARRAY(uint32_t) symbols; /* by key, in `names` */
 	struct string_table names;
-	char track[sizeof("cpu ") + NUMBER_MAX_SIZE];
 };
 
 /* A kernel symbol under its id, for the bundles of one generation of a sequence. */

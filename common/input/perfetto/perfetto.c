@@ -21,6 +21,7 @@ enum {
 	PACKET_TRACK = 60,
 	PACKET_SYMBOLS = 61,
 	PACKET_SAMPLE = 66,
+	PACKET_CPU_INFO = 67,
 	PACKET_SERVICE_EVENT = 69,
 	PACKET_FRAME = 76,
 	PACKET_MACHINE = 98,
@@ -44,6 +45,7 @@ static const struct payload_type payload_types[] = {
 	[PACKET_TRACK] = { perfetto_tracks_add_descriptor, false },
 	[PACKET_SYMBOLS] = { perfetto_stacks_add_symbols, false },
 	[PACKET_SAMPLE] = { perfetto_samples_add, true },
+	[PACKET_CPU_INFO] = { perfetto_ftrace_add_cpu_info, false },
 	[PACKET_FRAME] = { perfetto_frames_add, true },
 };
 

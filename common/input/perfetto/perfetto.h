@@ -109,6 +109,7 @@ void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload 
 void perfetto_ftrace_add_symbol(struct perfetto *perfetto, const struct sequence *sequence,
 				uint64_t iid, struct text name);
 void perfetto_ftrace_add_system_info(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_ftrace_add_cpu_info(struct perfetto *perfetto, const struct payload *payload);
 void perfetto_ftrace_add_stats(struct perfetto *perfetto, const struct payload *payload);
 /* `time` is on BOOTTIME. */
 void perfetto_ftrace_add_start(struct perfetto *perfetto, uint64_t time);

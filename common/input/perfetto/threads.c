@@ -76,8 +76,6 @@ static void add_process(struct perfetto *perfetto, const struct payload *payload
 			command = field.bytes;
 	}
 	perfetto_threads_add(perfetto, payload, pid, pid, TEXT(""));
-	if (text_starts_with(command, "/"))
-		command = text_base_name(command);
 	/* The last, since an Android app starts as a copy of the zygote. */
 	if (command.size)
 		find_thread(perfetto->threads, pid, pid)->command =
@@ -106,10 +104,14 @@ void perfetto_threads_begin(struct perfetto *perfetto)
 	const struct perfetto_threads *threads = perfetto->threads;
 	const int64_t *tids = threads->tids.keys;
 	for (size_t i = 0; i < threads->list.count; i++) {
-		struct identity identity = threads->list.items[i].first;
-		if (!identity.name && !perfetto_ftrace_has_switches(perfetto))
-			identity.name = threads->list.items[i].command;
-		struct trace_event event = naming(perfetto, tids[i], identity, 0);
+		const struct known_thread *thread = &threads->list.items[i];
+		struct trace_event event = naming(perfetto, tids[i], thread->first, 0);
+		struct text command = string_table_text(&threads->names, thread->command);
+		if (!event.target_name.size && !perfetto_ftrace_has_switches(perfetto))
+			event.target_name =
+				text_starts_with(command, "/") ? text_base_name(command) : command;
+		if (event.target_pid == event.target)
+			event.name = command;
 		trace_model_add(perfetto->model, &event);
 	}
 }
