@@ -1,42 +1,81 @@
-#include "frames/path/blame.h"
+#include "frames/path/each_frame.h"
+#include "frames/path/waiters.h"
 
 struct blame_stage {
 	struct stage stage;
-	const char *pattern;
-	struct blame *blame;
+	const char *pattern, *kinds;
+	bool takes_frames;
+	struct each_frame_options frame_options;
+
+	struct sweep sweep;
+	struct each_frame *frames; /* one of these two */
+	struct waiters *waiters;
+};
+
+static const struct option_spec options[] = {
+	{ 0, "each-frame", NULL, "explain each frame; every operand is then a FILE",
+	  INTO(struct blame_stage, takes_frames) },
+	{ 0, "kinds", "FILE", "take the kinds from these rules, not the built-in ones",
+	  INTO(struct blame_stage, kinds) },
+	{ 0, "keep-all", NULL, "keep the markers and counters of processes without frames",
+	  INTO(struct blame_stage, frame_options.keeps_all) },
+	{ 0, "live", NULL, "write each frame within a second, even out of order",
+	  INTO(struct blame_stage, frame_options.is_live) },
+	{ 0 },
 };
 
 static void prepare(struct stage *stage, struct arguments *operands)
 {
-	((struct blame_stage *)stage)->pattern = operands_take(operands, "PATTERN");
+	struct blame_stage *self = (struct blame_stage *)stage;
+	if (self->takes_frames || !operands->count)
+		return;
+	self->pattern = operands_take(operands, "PATTERN");
+	if (self->frame_options.is_live || self->frame_options.keeps_all)
+		fail("--%s is for frames, but '%.*s' was read as a PATTERN; leave it out, or give "
+		     "--each-frame if it is a file",
+		     self->frame_options.is_live ? "live" : "keep-all",
+		     TEXT_BRIEF(text_of(self->pattern)));
 }
 
 static void start(struct stage *stage)
 {
 	struct blame_stage *self = (struct blame_stage *)stage;
-	self->blame = blame_create(stage, self->pattern);
+	sweep_init(&self->sweep, stage, self->kinds);
+	if (self->pattern)
+		self->waiters = waiters_create(&self->sweep, self->pattern);
+	else
+		self->frames = each_frame_create(&self->sweep, self->frame_options);
 }
 
 static void take_item(struct stage *stage, const struct stream_item *item)
 {
-	blame_add(((struct blame_stage *)stage)->blame, item);
+	struct blame_stage *self = (struct blame_stage *)stage;
+	if (self->waiters)
+		waiters_take(self->waiters, item);
+	else
+		each_frame_take(self->frames, item);
 }
 
 static void finish(struct stage *stage)
 {
-	blame_finish(((struct blame_stage *)stage)->blame);
+	struct blame_stage *self = (struct blame_stage *)stage;
+	if (self->waiters)
+		waiters_finish(self->waiters);
+	else
+		each_frame_destroy(self->frames);
+	sweep_finish(&self->sweep);
 }
 
 const struct stage_type sp_blame = {
 	.command = {
 	.name = "sp-blame",
 	.task = TASK_EDIT,
-	.operands = "PATTERN [FILE]...",
-	.summary = "Rewrite a thread's waits as the work that it waited for.",
-	.details = "PATTERN chooses the waiter, as in thread=game or tid=7663. The input needs the\n"
-		   "intervals of a trace. Samples gain the fields culprit, culprit_tid and via.",
-	.example = "sp-decode trace.txt | sp-blame thread=game | sp-aggregate --by culprit,via",
-	.tables = { PATTERN_OPTIONS, STREAM_ENCODING_OPTIONS, STREAM_IO_OPTIONS },
+	.operands = "[PATTERN] [FILE]...",
+	.summary = "Rewrite waits as the work that was waited for.",
+	.details = "Without a PATTERN it explains each frame of sp-frames. With one, such as\n"
+		   "thread=game, it explains that thread. Samples gain the fields kind, culprit and via.",
+	.example = "sp-decode trace.txt | sp-frames | sp-blame | sp-aggregate --by kind,culprit",
+	.tables = { { options }, PATTERN_OPTIONS, STREAM_ENCODING_OPTIONS, STREAM_IO_OPTIONS },
 	},
 	.size = sizeof(struct blame_stage),
 	.prepare = prepare,

@@ -1,3 +1,4 @@
+#include "frames/rules/built_in.h"
 #include "match/classifier.h"
 #include "output/table/explanation.h"
 #include "stream/stage.h"
@@ -5,14 +6,28 @@
 struct classify {
 	struct stage stage;
 	struct arguments inline_rules;
-	const char *path, *label;
+	const char *path, *label, *built_in;
 	struct rules rules;
 	struct classifier *classifier;
 	struct explanation *explanation;
 	bool owes_classes;
 };
 
+/* Like --help, it needs no input. */
+static void show_built_in(void *settings, const char *name)
+{
+	(void)settings;
+	struct output *output = output_open(NULL);
+	output_add(output, built_in_rules(name));
+	output_close(output);
+	exit(0);
+}
+
 static const struct option_spec options[] = {
+	{ 0, "builtin", "NAME", "use built-in rules in place of a RULES file: graphics or kinds",
+	  INTO(struct classify, built_in) },
+	{ 0, "show-builtin", "NAME", "print that rule file, to read or to edit",
+	  .call = show_built_in },
 	{ 'r', "rule", "'CLASS: PATTERN'", "a rule or %directive, in place of a RULES file",
 	  INTO(struct classify, inline_rules) },
 	{ 0, "label", "NAME", "name the label (default: the file's %label, or class)",
@@ -25,8 +40,8 @@ static const struct option_spec options[] = {
 static void prepare(struct stage *stage, struct arguments *operands)
 {
 	struct classify *self = (struct classify *)stage;
-	if (!self->inline_rules.count)
-		self->path = operands_take(operands, "RULES file or -r");
+	if (!self->inline_rules.count && !self->built_in)
+		self->path = operands_take(operands, "RULES file, --builtin or -r");
 }
 
 static void start(struct stage *stage)
@@ -36,6 +51,8 @@ static void start(struct stage *stage)
 		rules_read_file(&self->rules, stage->view, self->path);
 	for (size_t i = 0; i < self->inline_rules.count; i++)
 		rules_add_inline(&self->rules, stage->view, self->inline_rules.items[i]);
+	if (self->built_in)
+		rules_read_built_in(&self->rules, stage->view, self->built_in);
 	if (self->label)
 		rules_set_label(&self->rules, text_of(self->label), "--label");
 	self->classifier = classifier_create(stage->view, &self->rules);

@@ -27,6 +27,10 @@ struct attribute attribute_named(struct dictionary *dictionary, struct text name
 	if (text_starts_with(name, FRAME_LABEL_PREFIX))
 		return (struct attribute){ .kind = ATTRIBUTE_FRAME_LABEL,
 					   .key = intern_key(dictionary, name) };
+	struct text bare = name;
+	key_id field = text_take_prefix(&bare, "field.") ? trace_field_named(dictionary, bare) : 0;
+	if (field)
+		return (struct attribute){ .kind = ATTRIBUTE_LABEL, .key = field, .field = field };
 	struct attribute attribute = {
 		.kind = text_is(name, "library") ? ATTRIBUTE_LIBRARY : ATTRIBUTE_LABEL,
 		.field = trace_field_named(dictionary, name),
@@ -146,10 +150,20 @@ struct text attribute_of_context(const struct dictionary *dictionary, struct att
 	}
 }
 
+name_id attribute_alias(const struct dictionary *dictionary, struct attribute attribute,
+			context_id context)
+{
+	const struct context *it = context_of(dictionary, context);
+	return attribute.kind == ATTRIBUTE_THREAD && it->tid == it->pid && it->tid != NO_ID
+		       ? fields_find(dictionary, it->fields, KEY_PROCESS)
+		       : 0;
+}
+
 struct text attribute_label(const struct dictionary *dictionary, struct attribute attribute)
 {
 	struct text key = key_text(dictionary, attribute.key);
-	text_take_until(&key, '.');
+	if (attribute.key != attribute.field)
+		text_take_until(&key, '.');
 	return key;
 }
 
@@ -164,7 +178,7 @@ struct text attribute_name(const struct dictionary *dictionary, struct attribute
 
 bool attribute_exists(const struct stream_view *view, struct attribute attribute)
 {
-	if (attribute.is_main ||
+	if (attribute.is_main || attribute.key == attribute.field ||
 	    (attribute.kind != ATTRIBUTE_LABEL && attribute.kind != ATTRIBUTE_FRAME_LABEL))
 		return true;
 	if (attribute.field && view->totals.is_traced &&
@@ -181,11 +195,19 @@ bool attribute_exists(const struct stream_view *view, struct attribute attribute
 /* What to run for a field that only some streams have. NULL for any other name. */
 static const char *origin_of(struct text name)
 {
-	if (text_is_among(name, "culprit culprit_tid via"))
+	if (text_is_among(name, "culprit culprit_tid culprit_pid culprit_process via kind"))
 		return "sp-blame";
+	if (text_is(name, "phase"))
+		return "sp-frames | sp-blame";
+	if (text_is(name, SLICE_LABEL))
+		return "sp-window, or from sp-frames | sp-blame";
+	if (text_is(name, "layer"))
+		return "sp-classify --builtin graphics, or from rules of your own";
 	if (text_is(name, "pace"))
 		return "sp-hitches --label";
-	if (text_is_among(name, "sched waker waker_tid marker"))
+	if (text_is_among(name,
+			  "sched waker waker_tid marker process iowait server server_pid owner "
+			  "owner_tid core khz waits_on queue inferred"))
 		return "a trace that has it; see --trace, --markers and --sched of sp-decode";
 	return NULL;
 }

@@ -25,7 +25,7 @@ enum attribute_kind {
 
 struct attribute {
 	enum attribute_kind kind;
-	key_id key;   /* of a label, or of the one that would hide `library` */
+	key_id key;   /* of a label, or of the one that would hide `library`; or `field` */
 	key_id field; /* of the same name, for samples without that label; or 0 */
 	bool is_main; /* samples without that label say whether their thread is the main one */
 };
@@ -62,6 +62,13 @@ struct text attribute_of_context(const struct dictionary *dictionary, struct att
 /* Fast path of the last: the value as a name of the dictionary, or 0 when it may be anything. */
 name_id attribute_name_id(const struct dictionary *dictionary, struct attribute attribute,
 			  const struct context *context);
+
+/*
+ * Another value that `=` accepts, or 0. The kernel cuts a thread's name to 15 bytes, so a main
+ * thread also answers to the full name of its process.
+ */
+name_id attribute_alias(const struct dictionary *dictionary, struct attribute attribute,
+			context_id context);
 
 /* A label's name, without "label." or "frame.". */
 struct text attribute_label(const struct dictionary *dictionary, struct attribute attribute);

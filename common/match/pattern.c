@@ -112,7 +112,12 @@ static bool test_context(struct pattern *pattern, const struct node *term, conte
 {
 	struct text value = attribute_of_context(pattern->dictionary, term->attribute, context,
 						 &pattern->scratch);
+	name_id alias = term->is_equality
+				? attribute_alias(pattern->dictionary, term->attribute, context)
+				: 0;
 	return expression_matches(term->expression, value) ||
+	       (alias &&
+		expression_matches(term->expression, name_text(pattern->dictionary, alias))) ||
 	       (pattern->sees_short_names && term->attribute.field == KEY_MARKER &&
 		expression_matches(term->expression, short_marker_name(value)));
 }

@@ -107,9 +107,9 @@ void rules_add_inline(struct rules *rules, struct stream_view *view, const char 
 	add_line(&(struct source_line){ rules, view, "-r", true }, text_of(line));
 }
 
-void rules_read_file(struct rules *rules, struct stream_view *view, const char *path)
+/* Closes the input. */
+static void read_rules(struct rules *rules, struct stream_view *view, struct input *input)
 {
-	struct input *input = input_open(path);
 	struct text start = input_peek(input, strlen("samplepipe compact 1\n"));
 	if (looks_like_stream(start) || text_starts_with(start, "PERFILE2"))
 		fail("%s is a profile, not a rule file; name the rules first, or give them with -r",
@@ -129,6 +129,17 @@ void rules_read_file(struct rules *rules, struct stream_view *view, const char *
 		fail("%s has no rules; a rule is a line 'CLASS: PATTERN'", input->name);
 	buffer_release(&place);
 	input_close(input);
+}
+
+void rules_read_file(struct rules *rules, struct stream_view *view, const char *path)
+{
+	read_rules(rules, view, input_open(path));
+}
+
+void rules_read_text(struct rules *rules, struct stream_view *view, struct text text,
+		     const char *name)
+{
+	read_rules(rules, view, input_over(text, name));
 }
 
 void rules_check_fields(const struct rules *rules)

@@ -32,6 +32,9 @@ static inline struct text rules_class_of(const struct rules *rules, uint32_t rul
 
 /* These fail on a bad line, naming it. Patterns are compiled for the stream of `view`. */
 void rules_read_file(struct rules *rules, struct stream_view *view, const char *path);
+/* The same for a file that is in memory. */
+void rules_read_text(struct rules *rules, struct stream_view *view, struct text text,
+		     const char *name);
 /* A rule or directive from the command line. */
 void rules_add_inline(struct rules *rules, struct stream_view *view, const char *line);
 /* Overrides any %label. */

@@ -84,7 +84,8 @@ static struct word_search *search_for_clues(const struct field_terms *field)
 	return search;
 }
 
-static uint32_t set_of_value(struct term_index *index, struct field_terms *field, struct text value)
+static uint32_t find_set(struct term_index *index, struct field_terms *field, struct text value,
+			 bool only_equalities)
 {
 	if (!field->search)
 		field->search = search_for_clues(field);
@@ -95,7 +96,7 @@ static uint32_t set_of_value(struct term_index *index, struct field_terms *field
 		const struct clue *clue = &field->clues.items[index->found.items[i]];
 		uint64_t *tested_in = &index->tested_in.items[clue->term->number];
 		bool is_anchored = clue->literal.at_start || clue->literal.at_end;
-		if (*tested_in == index->values ||
+		if (*tested_in == index->values || (only_equalities && !clue->term->is_equality) ||
 		    (is_anchored && !literal_matches(&clue->literal, value)))
 			continue;
 		*tested_in = index->values;
@@ -104,6 +105,11 @@ static uint32_t set_of_value(struct term_index *index, struct field_terms *field
 	}
 	sort_without_repeats(&index->terms);
 	return intern_numbers(index->lists, &index->terms);
+}
+
+static uint32_t set_of_value(struct term_index *index, struct field_terms *field, struct text value)
+{
+	return find_set(index, field, value, false);
 }
 
 /* A frame may have several classes of one label. */
@@ -158,15 +164,33 @@ void term_index_ask_frame(struct term_index *index, frame_id frame, number_list 
 	}
 }
 
+static uint32_t set_of_context(struct term_index *index, struct field_terms *field,
+			       context_id context)
+{
+	const struct dictionary *dictionary = index->dictionary;
+	struct attribute attribute = field->attribute;
+	name_id name = attribute_name_id(dictionary, attribute, context_of(dictionary, context));
+	uint32_t unknown = 0, *known = &unknown;
+	if (name || (attribute.kind == ATTRIBUTE_LABEL && !attribute.is_main))
+		known = memo_at(&field->by_name, dictionary, name);
+	if (!*known)
+		*known = 1 + set_of_value(index, field,
+					  attribute_of_context(dictionary, attribute, context,
+							       &index->scratch));
+	return *known - 1;
+}
+
 void term_index_ask_context(struct term_index *index, context_id context, number_list *sets)
 {
 	for (size_t i = 0; i < index->fields.count; i++) {
 		struct field_terms *field = &index->fields.items[i];
 		if (attribute_is_of_frame(field->attribute))
 			continue;
-		struct text value = attribute_of_context(index->dictionary, field->attribute,
-							 context, &index->scratch);
-		ARRAY_PUSH(*sets, set_of_value(index, field, value));
+		ARRAY_PUSH(*sets, set_of_context(index, field, context));
+		name_id alias = attribute_alias(index->dictionary, field->attribute, context);
+		if (alias)
+			ARRAY_PUSH(*sets, find_set(index, field,
+						   name_text(index->dictionary, alias), true));
 	}
 }
 

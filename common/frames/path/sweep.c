@@ -1,206 +1,251 @@
 #include "frames/path/sweep.h"
 
 #include "base/limits.h"
-#include "base/merge_heap.h"
-#include "frames/path/verdict.h"
+#include "base/quantity.h"
+#include "frames/path/path_record.h"
 
-/* A thread or a CPU. */
-struct seat {
-	struct held_interval now; /* a thread's latest */
-	struct seat *holder;	  /* the thread that last ran on a CPU */
-	struct seat *watchers;	  /* waiters whose chains broke off here */
-	uint64_t visit;
+/*
+ * An interval comes when it ends, which may be long after the frame, and never for a thread that
+ * the input lacks. After this many more samples, the time counts as a gap. That bounds the memory.
+ */
+enum { LONGEST_WAIT = 1 << 19 };
 
-	/* Of a waiter's open stretch. */
-	ARRAY(const struct held_interval *) chain;
-	uint64_t since, serial;
-	struct seat *next_watcher, **link_to_watcher;
-	uint64_t *trouble;
-	bool is_due; /* to open one */
+/* A frame's phases, while they are being explained. */
+struct frame_task {
+	struct frame_phase facts; /* of the current phase */
+	struct phase phases[PHASE_KINDS];
+	size_t next, count;
+	uint64_t added_at; /* history.added */
 };
 
-struct sweep {
-	struct schedule *schedule;
-	struct verdicts verdicts;
-	struct sweep_troubles *troubles;
-	struct seat *seats;   /* by place */
-	merge_heap deadlines; /* the rank is a stretch's serial number */
-	ARRAY(struct seat *) due;
-	uint64_t time, serial;
+struct sweep_task {
+	struct timeline *thread;
+	struct span rest;
+	struct chain chain;
+	bool has_chain;		  /* at the beginning of `rest` */
+	struct frame_task *frame; /* or NULL */
 };
 
-static void watch(struct seat *waiter, struct seat *watched)
+void sweep_init(struct sweep *sweep, struct stage *stage, const char *kinds)
 {
-	waiter->next_watcher = watched->watchers;
-	if (waiter->next_watcher)
-		waiter->next_watcher->link_to_watcher = &waiter->next_watcher;
-	waiter->link_to_watcher = &watched->watchers;
-	watched->watchers = waiter;
+	stage->view->needs_weights = true;
+	stage->dictionary = dictionary_create();
+	*sweep = (struct sweep){ .stage = stage, .kinds = kinds_create(stage->dictionary, kinds) };
+	sweep->writer = piece_writer_create(stage, sweep->kinds);
 }
 
-static void stop_watching(struct seat *waiter)
+void sweep_begin(struct sweep *sweep)
 {
-	if (!waiter->link_to_watcher)
+	history_start(&sweep->history, sweep->stage->dictionary);
+}
+
+static void add_task(struct sweep *sweep, struct timeline *thread, struct span span,
+		     struct frame_task *frame)
+{
+	size_t index = sweep->free_tasks.count ? sweep->free_tasks.items[--sweep->free_tasks.count]
+					       : sweep->tasks.count;
+	ARRAY_EXTEND(sweep->tasks, index + 1);
+	struct sweep_task *task = &sweep->tasks.items[index];
+	task->thread = thread;
+	task->rest = span;
+	task->frame = frame;
+	merge_heap_add(&sweep->due, (struct merge_head){ span.begin, ++sweep->serial, index });
+}
+
+void sweep_add_interval(struct sweep *sweep, struct timeline *thread, struct span span)
+{
+	add_task(sweep, thread, span, NULL);
+}
+
+void sweep_add_frame(struct sweep *sweep, const struct frame_facts *frame, struct frame_phase facts)
+{
+	struct frame_task *task = NEW(struct frame_task);
+	*task = (struct frame_task){ .facts = facts,
+				     .count = frame->phase_count,
+				     .added_at = sweep->history.added };
+	memcpy(task->phases, frame->phases, sizeof(task->phases));
+	add_task(sweep, NULL, (struct span){ frame->span.begin, frame->span.begin }, task);
+}
+
+/* Goes on to the next phase if the last is done. False when nothing is left. */
+static bool has_rest(struct sweep *sweep, struct sweep_task *task)
+{
+	struct frame_task *frame = task->frame;
+	while (task->rest.begin == task->rest.end && frame && frame->next < frame->count) {
+		const struct phase *phase = &frame->phases[frame->next++];
+		task->thread = history_thread(&sweep->history, phase->tid);
+		task->rest = phase->span;
+		frame->facts.kind = phase->kind;
+	}
+	return task->rest.begin < task->rest.end;
+}
+
+static void end_first_task(struct sweep *sweep, struct sweep_task *task)
+{
+	ARRAY_PUSH(sweep->free_tasks, sweep->due.items[0].source);
+	merge_heap_remove_first(&sweep->due);
+	if (!task->frame)
 		return;
-	*waiter->link_to_watcher = waiter->next_watcher;
-	if (waiter->next_watcher)
-		waiter->next_watcher->link_to_watcher = waiter->link_to_watcher;
-	waiter->link_to_watcher = NULL;
+	build_path_end_record(&sweep->record, task->frame->facts.slice);
+	stage_emit_record(sweep->stage, buffer_text(&sweep->record));
+	free(task->frame);
 }
 
-/* The thread that an interval waits for, if that has an interval now. */
-static struct seat *awaited_by(const struct sweep *sweep, const struct traits *traits)
+static bool has_waited_enough(const struct sweep *sweep, const struct sweep_task *task)
 {
-	struct seat *seat = &sweep->seats[traits->link];
-	if (traits->doing == DOES_QUEUE) {
-		seat = seat->holder;
-		if (!seat || seat->now.traits.doing != DOES_RUN ||
-		    seat->now.traits.link != traits->link)
-			return NULL;
-	}
-	return seat->now.end > sweep->time ? seat : NULL;
+	const struct history *history = &sweep->history;
+	if (!task->frame)
+		return false;
+	return task->thread->id == NO_ID || history->added - task->frame->added_at > LONGEST_WAIT ||
+	       (sweep->patience && history->now > task->rest.end &&
+		history->now - task->rest.end > sweep->patience);
 }
 
-static void break_off(struct sweep *sweep, struct seat *waiter, const struct traits *last)
+static void write_chain(struct sweep *sweep, struct sweep_task *task)
 {
-	watch(waiter, &sweep->seats[last->link]);
-	if (last->doing != DOES_WAIT || sweep->schedule->has_intervals.items[last->link])
-		return;
-	if (!sweep->troubles->absent)
-		sweep->troubles->first_absent_tid = place_number(sweep->schedule, last->link);
-	waiter->trouble = &sweep->troubles->absent;
+	const struct chain *chain = &task->chain;
+	uint64_t length = chain->span.end - chain->span.begin;
+	history_renew_dictionary(&sweep->history);
+	write_piece(sweep->writer, task->thread, chain, task->frame ? &task->frame->facts : NULL);
+	if (chain->is_cut)
+		sweep->cut += length;
+	if (chain->missing)
+		chain->missing->missed += length;
+	task->rest.begin = chain->span.end;
 }
 
-static void open_stretch(struct sweep *sweep, struct seat *waiter)
+/* For sweep.passes, which must know before the piece is written. */
+static void mark_threads_on_path(struct sweep *sweep, const struct chain *chain)
 {
-	waiter->since = sweep->time;
-	waiter->serial = ++sweep->serial;
-	waiter->trouble = NULL;
-	uint64_t deadline = waiter->now.end;
-	size_t depth = waiter->now.stack.count;
-	for (struct seat *seat = waiter;;) {
-		const struct traits *traits = &seat->now.traits;
-		seat->visit = sweep->serial;
-		ARRAY_PUSH(waiter->chain, &seat->now);
-		if (traits->doing == DOES_RUN || traits->link == NOWHERE)
-			break;
-		seat = awaited_by(sweep, traits);
-		if (!seat) {
-			break_off(sweep, waiter, traits);
-			break;
-		}
-		deadline = MIN(deadline, seat->now.end);
-		/* Lost events can make two threads seem to wait for each other. */
-		if (seat->now.traits.doing == DOES_UNKNOWN || seat->visit == sweep->serial)
-			break;
-		depth += seat->now.stack.count + 1;
-		if (waiter->chain.count > LIMIT_BLAME_HOPS || depth > LIMIT_STACK_DEPTH) {
-			waiter->trouble = &sweep->troubles->cut;
-			break;
-		}
-	}
-	merge_heap_add(&sweep->deadlines, (struct merge_head){ deadline, waiter->serial,
-							       (size_t)(waiter - sweep->seats) });
-}
-
-static void make_due(struct sweep *sweep, struct seat *waiter)
-{
-	if (!waiter->is_due)
-		ARRAY_PUSH(sweep->due, waiter);
-	waiter->is_due = true;
-}
-
-static void close_stretch(struct sweep *sweep, struct seat *waiter)
-{
-	emit_verdict(&sweep->verdicts, waiter->chain.items, waiter->chain.count,
-		     (struct span){ waiter->since, sweep->time });
-	if (waiter->trouble)
-		*waiter->trouble += sweep->time - waiter->since;
-	stop_watching(waiter);
-	waiter->chain.count = 0;
-	waiter->serial = 0;
-	make_due(sweep, waiter);
-}
-
-/* Every interval that begins now is seated. */
-static void open_due_stretches(struct sweep *sweep)
-{
-	for (size_t i = 0; i < sweep->due.count; i++) {
-		struct seat *waiter = sweep->due.items[i];
-		waiter->is_due = false;
-		if (waiter->now.context && waiter->now.end > sweep->time)
-			open_stretch(sweep, waiter);
-	}
-	sweep->due.count = 0;
-}
-
-/* Closes the stretches that end by then. Those that follow them at that time are left due. */
-static void advance(struct sweep *sweep, uint64_t time)
-{
-	merge_heap *deadlines = &sweep->deadlines;
-	while (sweep->time < time) {
-		open_due_stretches(sweep);
-		sweep->time = deadlines->count ? MIN(deadlines->items[0].time, time) : time;
-		while (deadlines->count && deadlines->items[0].time == sweep->time) {
-			struct merge_head head = deadlines->items[0];
-			merge_heap_remove_first(deadlines);
-			if (sweep->seats[head.source].serial == head.rank)
-				close_stretch(sweep, &sweep->seats[head.source]);
-		}
+	for (size_t i = 0; i < chain->links.count; i++) {
+		struct timeline *thread = chain->links.items[i].timeline;
+		if (thread->kind == TIMELINE_QUEUE)
+			thread = history_thread(&sweep->history,
+						context_of(sweep->history.dictionary,
+							   chain_interval(chain, i)->context)
+							->tid);
+		thread->on_path_until = MAX(thread->on_path_until, chain->span.end);
 	}
 }
 
-static void alert_watchers(struct sweep *sweep, struct seat *seat)
+static bool find_chain(struct sweep *sweep, struct sweep_task *task)
 {
-	while (seat->watchers)
-		close_stretch(sweep, seat->watchers);
+	/* The thread has handed the frame over, and what it does next is not on the path. */
+	if (task->frame && task->frame->facts.kind == PHASE_GPU) {
+		chain_clear(&task->chain, task->rest);
+		return true;
+	}
+	return chain_find(&task->chain, &sweep->history, task->thread, task->rest,
+			  has_waited_enough(sweep, task), ++sweep->serial);
 }
 
-/* `next` gets the thread's last interval in exchange, for its memory. */
-static void seat_interval(struct sweep *sweep, struct held_interval *next)
+/* Writes the first task's piece, and finds its next. False when that must wait for more input. */
+static bool step(struct sweep *sweep)
 {
-	struct seat *thread = &sweep->seats[next->traits.thread];
-	if (thread->now.end > next->begin)
-		fail("two intervals of thread %" PRId64 " overlap at %" PRIu64
-		     " ns; give each trace "
-		     "a segment of its own, and do not merge them",
-		     place_number(sweep->schedule, next->traits.thread), next->begin);
-	alert_watchers(sweep, thread);
-	if (next->traits.doing == DOES_RUN && next->traits.link != NOWHERE) {
-		alert_watchers(sweep, &sweep->seats[next->traits.link]);
-		sweep->seats[next->traits.link].holder = thread;
+	struct merge_head head = sweep->due.items[0];
+	struct sweep_task *task = &sweep->tasks.items[head.source];
+	if (task->has_chain)
+		write_chain(sweep, task);
+	task->has_chain = false;
+	if (!has_rest(sweep, task)) {
+		end_first_task(sweep, task);
+		return true;
 	}
-	struct held_interval last = thread->now;
-	thread->now = *next;
-	next->stack = last.stack;
-	if (thread->now.context)
-		make_due(sweep, thread);
+	task->has_chain = find_chain(sweep, task);
+	if (!task->has_chain && sweep->history.complete_before <= head.time)
+		return false;
+	if (task->has_chain && sweep->passes)
+		mark_threads_on_path(sweep, &task->chain);
+	head.time = task->has_chain ? task->chain.span.end : sweep->history.complete_before;
+	head.rank = ++sweep->serial;
+	merge_heap_replace_first(&sweep->due, head);
+	return true;
 }
 
-void sweep_schedule(struct schedule *schedule, struct stage *stage, struct sweep_troubles *troubles)
+static void write_passing_before(struct sweep *sweep, uint64_t time)
 {
-	size_t places = schedule->places.count;
-	struct sweep sweep = { schedule,
-			       { .stage = stage, .schedule = schedule },
-			       troubles,
-			       .seats = allocate(places + 1, sizeof(struct seat)) };
-	struct held_interval next = { 0 };
-	while (schedule_next(schedule, &next)) {
-		advance(&sweep, next.begin);
-		if (next.traits.is_passenger)
-			emit_passenger(&sweep.verdicts, &next);
-		else
-			seat_interval(&sweep, &next);
+	struct history *history = &sweep->history;
+	for (const struct sample *first; (first = history_first_passing(history)) &&
+					 sample_end(history->dictionary, first) < time;) {
+		if (!sweep->passes || sweep->passes(sweep->owner, first))
+			write_passing(sweep->writer, *first);
+		history_remove_passing(history);
 	}
-	advance(&sweep, UINT64_MAX);
+}
 
-	for (size_t i = 0; i < places; i++) {
-		free(sweep.seats[i].now.stack.items);
-		free(sweep.seats[i].chain.items);
+uint64_t sweep_advance(struct sweep *sweep, uint64_t time)
+{
+	for (;;) {
+		uint64_t next = sweep->due.count ? sweep->due.items[0].time : UINT64_MAX;
+		write_passing_before(sweep, MIN(next, time));
+		if (!sweep->due.count || (next >= time && time != UINT64_MAX) || !step(sweep))
+			return next;
 	}
-	free(next.stack.items);
-	free(sweep.seats);
-	free(sweep.deadlines.items);
-	free(sweep.due.items);
-	verdicts_release(&sweep.verdicts);
+}
+
+void sweep_end(struct sweep *sweep)
+{
+	struct history *history = &sweep->history;
+	history->complete_before = UINT64_MAX;
+	sweep_advance(sweep, UINT64_MAX);
+	for (size_t i = 0; i < history->timelines.count; i++) {
+		const struct timeline *thread = history->timelines.items[i];
+		if (thread->intervals.count || !thread->missed)
+			continue;
+		if (!sweep->absent)
+			sweep->first_absent_tid = thread->id;
+		sweep->absent += thread->missed;
+	}
+	sweep->lacks_scheduler |= history->timelines.count && !history->has_scheduler;
+	sweep->lacks_wakers |= history->has_scheduler && !history->has_wakers;
+	history_free(history);
+}
+
+static void report_troubles(const struct sweep *sweep)
+{
+	struct buffer time = { 0 };
+	if (sweep->lacks_scheduler)
+		warning("the trace has no scheduler events, so all time stays with the waiter; "
+			"record it with the sched category");
+	if (sweep->lacks_wakers)
+		warning("the input names no wakers, so only preemption is followed; record "
+			"sched_waking, as sp-record and the sched category of atrace do");
+	if (sweep->absent) {
+		add_duration(&time, (double)sweep->absent);
+		warning("%s of waiting was ended by threads that the input lacks, such as %" PRId64
+			", and stays with the thread that waited; a trace knows a thread only from "
+			"its first switch or wakeup, and if a filter dropped it, put any sp-select "
+			"after sp-blame",
+			buffer_string(&time), sweep->first_absent_tid);
+	}
+	if (sweep->cut) {
+		time.size = 0;
+		add_duration(&time, (double)sweep->cut);
+		warning("for %s the chain of waits passes the limit of %d hops or %d frames; that "
+			"time stays with the last thread reached, so blame that one to go on",
+			buffer_string(&time), LIMIT_BLAME_HOPS, LIMIT_STACK_DEPTH);
+	}
+	buffer_release(&time);
+}
+
+static void mention_labels(const struct stream_totals *totals)
+{
+	if (totals->labels.count)
+		note("the label '%s' tells what the waiter was doing; to label the work that it "
+		     "waited for, put sp-classify after sp-blame",
+		     totals->labels.items[0].label);
+}
+
+void sweep_finish(struct sweep *sweep)
+{
+	kinds_finish(sweep->kinds);
+	report_troubles(sweep);
+	mention_labels(&sweep->stage->view->totals);
+	for (size_t i = 0; i < sweep->tasks.count; i++)
+		free(sweep->tasks.items[i].chain.links.items);
+	free(sweep->tasks.items);
+	free(sweep->free_tasks.items);
+	free(sweep->due.items);
+	buffer_release(&sweep->record);
+	piece_writer_destroy(sweep->writer);
 }

@@ -1,0 +1,294 @@
+#include "frames/path/history.h"
+
+#include "hold/keeper.h"
+#include "stream/fields.h"
+
+/* What is worked out once for each context. */
+struct context_traits {
+	struct timeline *thread; /* NULL until then */
+	struct timeline *cpu, *awaited;
+	enum thread_state state;
+};
+
+void history_start(struct history *history, struct dictionary *dictionary)
+{
+	*history = (struct history){ .dictionary = dictionary };
+}
+
+void history_free(struct history *history)
+{
+	for (size_t i = 0; i < history->timelines.count; i++) {
+		free(history->timelines.items[i]->intervals.items);
+		free(history->timelines.items[i]->frames.items);
+		free(history->timelines.items[i]);
+	}
+	free(history->timelines.items);
+	tuple_table_release(&history->timeline_keys);
+	string_table_release(&history->queue_names);
+	free(history->traits.items);
+	free(history->passing.items);
+	free(history->passing_frames.items);
+}
+
+static struct timeline *timeline_of(struct history *history, enum timeline_kind kind, int64_t id)
+{
+	int64_t key[] = { kind, id };
+	uint32_t index = tuple_table_intern(&history->timeline_keys, key, sizeof(key));
+	if (index == history->timelines.count) {
+		ARRAY_PUSH(history->timelines, NEW(struct timeline));
+		*history->timelines.items[index] = (struct timeline){ .kind = kind, .id = id };
+	}
+	return history->timelines.items[index];
+}
+
+struct timeline *history_thread(struct history *history, int64_t tid)
+{
+	return timeline_of(history, TIMELINE_THREAD, tid);
+}
+
+static struct timeline *queue_named(struct history *history, name_id name)
+{
+	struct text text = name_text(history->dictionary, name);
+	return timeline_of(history, TIMELINE_QUEUE,
+			   string_table_intern(&history->queue_names, text));
+}
+
+/* The queue or the thread that ended a wait, or NULL. */
+static struct timeline *find_waker(struct history *history, fields_id fields)
+{
+	const struct dictionary *dictionary = history->dictionary;
+	name_id queue = fields_find(dictionary, fields, KEY_QUEUE);
+	name_id waker = fields_find(dictionary, fields, KEY_WAKER_TID);
+	int64_t tid;
+	history->has_wakers |= waker || fields_find(dictionary, fields, KEY_WAKER);
+	if (queue)
+		return queue_named(history, queue);
+	return parse_signed(name_text(dictionary, waker), &tid) ? history_thread(history, tid)
+								: NULL;
+}
+
+static struct context_traits learn_traits(struct history *history, const struct context *context)
+{
+	struct context_traits traits = { .thread = history_thread(history, context->tid),
+					 .state = context_state(history->dictionary, context) };
+	if (context->cpu != NO_ID)
+		traits.cpu = timeline_of(history, TIMELINE_CPU, context->cpu);
+	if (traits.state == THREAD_RUNNABLE)
+		traits.awaited = traits.cpu;
+	else if (traits.state > THREAD_RUNNABLE)
+		traits.awaited = find_waker(history, context->fields);
+	history->has_scheduler |= traits.state != THREAD_UNKNOWN;
+	return traits;
+}
+
+static const struct context_traits *traits_of(struct history *history, context_id context)
+{
+	if (dictionary_was_reset(history->dictionary, &history->watch))
+		history->traits.count = 0;
+	ARRAY_EXTEND(history->traits, (size_t)context + 1);
+	struct context_traits *traits = &history->traits.items[context];
+	if (!traits->thread)
+		*traits = learn_traits(history, context_of(history->dictionary, context));
+	return traits;
+}
+
+#define ARRAY_DROP_FIRST(array, dropped)                                            \
+	((dropped) ? memmove((array).items, (array).items + (dropped),              \
+			     ((array).count -= (dropped)) * ARRAY_ITEM_SIZE(array)) \
+		   : NULL)
+
+/* The index of the first interval that ends after `time`, or their number. */
+static size_t search(const struct timeline *timeline, uint64_t time)
+{
+	size_t low = 0, high = timeline->intervals.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (timeline->intervals.items[middle].span.end > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+struct interval *timeline_find(struct timeline *timeline, uint64_t time)
+{
+	struct interval *items = timeline->intervals.items;
+	size_t count = timeline->intervals.count, at = timeline->last_found;
+	/* Fast path: lookups mostly move forward, by one interval or none. */
+	bool is_near = at < count && items[at].span.begin <= time;
+	at += is_near && items[at].span.end <= time;
+	if (!is_near || (at < count && items[at].span.end <= time))
+		at = search(timeline, time);
+	if (at == count)
+		return NULL;
+	timeline->last_found = at;
+	return &items[at];
+}
+
+/* Keeps the last interval, which the next one is compared with. */
+static void drop_unneeded(struct timeline *timeline, uint64_t needed_from, size_t at_least)
+{
+	if (!needed_from || !timeline->intervals.count)
+		return;
+	size_t count = search(timeline, needed_from - 1);
+	count = MIN(count, timeline->intervals.count - 1);
+	if (count < at_least)
+		return;
+	size_t frames = (size_t)(timeline->intervals.items[count].stack - timeline->dropped_frames);
+	ARRAY_DROP_FIRST(timeline->intervals, count);
+	ARRAY_DROP_FIRST(timeline->frames, frames);
+	timeline->dropped_intervals += count;
+	timeline->dropped_frames += frames;
+	timeline->last_found -= MIN(timeline->last_found, count);
+}
+
+static void append(struct history *history, struct timeline *timeline, struct interval interval,
+		   const frame_id *frames)
+{
+	if (!ARRAY_HAS_ROOM(timeline->intervals))
+		drop_unneeded(timeline, history->needed_from, timeline->intervals.count / 2);
+	interval.stack = timeline->dropped_frames + timeline->frames.count;
+	ARRAY_PUSH(timeline->intervals, interval);
+	ARRAY_RESERVE(timeline->frames, timeline->frames.count + interval.depth);
+	for (size_t i = 0; i < interval.depth; i++)
+		timeline->frames.items[timeline->frames.count++] = frames[i];
+}
+
+static struct interval *last_of(const struct timeline *timeline)
+{
+	size_t count = timeline->intervals.count;
+	return count ? &timeline->intervals.items[count - 1] : NULL;
+}
+
+/* For a CPU or a queue, which two may seem to hold at once. A CPU goes to the later thread. */
+static void append_holder(struct history *history, struct timeline *timeline,
+			  struct interval interval, const frame_id *frames)
+{
+	struct interval *last = last_of(timeline);
+	if (last && interval.span.begin < last->span.end) {
+		if (timeline->kind == TIMELINE_CPU && interval.span.begin > last->span.begin)
+			last->span.end = interval.span.begin;
+		else
+			interval.span.begin = last->span.end;
+	}
+	if (interval.span.begin < interval.span.end)
+		append(history, timeline, interval, frames);
+}
+
+static void note_added(struct history *history, const struct sample *sample)
+{
+	history->added++;
+	history->now = MAX(history->now, sample_end(history->dictionary, sample));
+}
+
+static struct interval interval_of(const struct sample *sample)
+{
+	return (struct interval){ .span = { sample->time, sample->time + sample->weight },
+				  .depth = sample->depth,
+				  .context = sample->context };
+}
+
+/* sp-window's cuts and a join's also leave pieces that stand for no sample. */
+static bool continues(const struct history *history, const struct timeline *thread,
+		      const struct sample *sample)
+{
+	struct dictionary *dictionary = history->dictionary;
+	const struct interval *last = last_of(thread);
+	if (sample->count || !last || last->span.end != sample->time ||
+	    last->depth != sample->depth)
+		return false;
+	fields_id before = context_of(dictionary, last->context)->fields;
+	fields_id after = context_of(dictionary, sample->context)->fields;
+	key_id slice = intern_key(dictionary, TEXT(LABEL_PREFIX SLICE_LABEL));
+	return before != after &&
+	       fields_find(dictionary, before, slice) == fields_find(dictionary, after, slice) &&
+	       !memcmp(timeline_stack(thread, last), sample->frames,
+		       last->depth * sizeof(frame_id));
+}
+
+struct timeline *history_add_interval(struct history *history, const struct sample *sample)
+{
+	note_added(history, sample);
+	const struct context_traits *traits = traits_of(history, sample->context);
+	struct timeline *thread = traits->thread;
+	if (last_of(thread) && last_of(thread)->span.end > sample->time)
+		fail("two intervals of thread %" PRId64 " overlap at %" PRIu64
+		     " ns; give each trace a segment of its own, and do not merge them",
+		     thread->id, sample->time);
+	struct interval interval = interval_of(sample);
+	interval.awaited = traits->awaited;
+	interval.state = (uint8_t)traits->state;
+	interval.is_continued = continues(history, thread, sample);
+	append(history, thread, interval, sample->frames);
+	if (traits->state == THREAD_RUNNING && traits->cpu)
+		append_holder(history, traits->cpu,
+			      (struct interval){ .span = interval.span, .awaited = thread }, NULL);
+	return thread;
+}
+
+void history_add_job(struct history *history, const struct sample *sample)
+{
+	note_added(history, sample);
+	fields_id fields = context_of(history->dictionary, sample->context)->fields;
+	struct timeline *queue =
+		queue_named(history, fields_find(history->dictionary, fields, KEY_TRACK));
+	struct interval interval = interval_of(sample);
+	interval.state = THREAD_RUNNING;
+	append_holder(history, queue, interval, sample->frames);
+}
+
+void history_add_passing(struct history *history, const struct sample *sample)
+{
+	note_added(history, sample);
+	if (history->passed >= history->passing.count / 2) {
+		ARRAY_DROP_FIRST(history->passing, history->passed);
+		ARRAY_DROP_FIRST(history->passing_frames, history->passed_frames);
+		history->passed = history->passed_frames = 0;
+	}
+	ARRAY_PUSH(history->passing, *sample);
+	for (size_t i = 0; i < sample->depth; i++)
+		ARRAY_PUSH(history->passing_frames, sample->frames[i]);
+}
+
+const struct sample *history_first_passing(struct history *history)
+{
+	if (history->passed == history->passing.count)
+		return NULL;
+	struct sample *first = &history->passing.items[history->passed];
+	first->frames = history->passing_frames.items + history->passed_frames;
+	return first;
+}
+
+void history_remove_passing(struct history *history)
+{
+	history->passed_frames += history->passing.items[history->passed++].depth;
+}
+
+static size_t visit_ids(void *owner, struct keeper *keeper, id_rewriter *rewrite)
+{
+	struct history *history = owner;
+	size_t count = history->passing.count - history->passed;
+	for (size_t i = 0; i < history->timelines.count; i++) {
+		struct timeline *timeline = history->timelines.items[i];
+		drop_unneeded(timeline, history->needed_from, 1);
+		size_t held = timeline->kind == TIMELINE_CPU ? 0 : timeline->intervals.count;
+		for (struct interval *at = timeline->intervals.items; held--; at++, count++)
+			rewrite(keeper, &at->context, timeline_stack(timeline, at), at->depth);
+	}
+	for (size_t i = history->passed, at = history->passed_frames; i < history->passing.count;
+	     at += history->passing.items[i++].depth)
+		rewrite(keeper, &history->passing.items[i].context,
+			history->passing_frames.items + at, history->passing.items[i].depth);
+	return count;
+}
+
+void history_renew_dictionary(struct history *history)
+{
+	if (!dictionary_is_full(history->dictionary) || history->added < history->renew_after)
+		return;
+	size_t held =
+		reset_keeping(history->dictionary, &(struct id_holder){ visit_ids, history }, 1);
+	/* If what is held fills it alone, as many samples must come before it is moved again. */
+	history->renew_after = dictionary_is_full(history->dictionary) ? history->added + held : 0;
+}

@@ -1,0 +1,103 @@
+/*
+ * The recent intervals of each thread, CPU and GPU queue, to be looked up by time. Their ids belong
+ * to the dictionary of sp-blame's output, which only history_renew_dictionary() may reset.
+ */
+#pragma once
+
+#include "stream/segment.h"
+#include "stream/thread_state.h"
+
+enum timeline_kind { TIMELINE_THREAD, TIMELINE_CPU, TIMELINE_QUEUE };
+
+struct interval {
+	struct span span; /* its end is not part of it */
+	/* The waker, CPU or queue that it waits for, or NULL. On a CPU, the thread that runs. */
+	struct timeline *awaited;
+	uint64_t stack; /* counts the frames of its timeline */
+	uint32_t depth; /* 0 on a CPU */
+	context_id context;
+	uint32_t kind;	   /* for kinds.h to remember; 0 at first */
+	uint8_t state;	   /* an enum thread_state */
+	bool is_continued; /* the rest of the one before, which only a change of a field cut */
+};
+
+/* Intervals in order, without overlaps. They keep their numbers when older ones are dropped. */
+struct timeline {
+	enum timeline_kind kind;
+	int64_t id; /* of a thread or CPU */
+	ARRAY(struct interval) intervals;
+	frame_list frames;
+	uint64_t dropped_intervals, dropped_frames;
+	size_t last_found;
+
+	/* Of a thread. */
+	uint64_t visit;		/* the last chain that passed it */
+	uint64_t on_path_until; /* the end of the last piece whose chain did */
+	uint64_t missed;	/* ns for which it was awaited and had no interval */
+};
+
+struct context_traits;
+
+/* Start with history_start(). */
+struct history {
+	struct dictionary *dictionary;
+	/* For the owner to set. */
+	bool is_in_end_order;	  /* samples come in the order in which they end */
+	uint64_t complete_before; /* no interval that is still to come begins before this */
+	uint64_t needed_from;	  /* those that end earlier may be dropped */
+
+	uint64_t now; /* the latest end so far */
+	uint64_t added;
+	bool has_scheduler, has_wakers;
+	ARRAY(struct timeline *) timelines;
+
+	struct tuple_table timeline_keys;
+	struct string_table queue_names;
+	ARRAY(struct context_traits) traits; /* by context */
+	struct reset_watch watch;
+	uint64_t renew_after; /* in `added` */
+
+	/* Samples that pass unchanged, first in, first out. */
+	ARRAY(struct sample) passing;
+	frame_list passing_frames;
+	size_t passed, passed_frames;
+};
+
+/* The dictionary is borrowed, and is that of all samples. */
+void history_start(struct history *history, struct dictionary *dictionary);
+void history_free(struct history *history);
+
+/* Timelines stay at their addresses. */
+struct timeline *history_thread(struct history *history, int64_t tid);
+
+/* A thread's intervals must come in order; it fails when they overlap. Returns the thread. */
+struct timeline *history_add_interval(struct history *history, const struct sample *sample);
+void history_add_job(struct history *history, const struct sample *sample);
+
+void history_add_passing(struct history *history, const struct sample *sample);
+/* The oldest, or NULL. It lasts until the next call that changes the history. */
+const struct sample *history_first_passing(struct history *history);
+void history_remove_passing(struct history *history);
+
+/* Call it between samples. If the dictionary is full, it is reset and what is held is kept. */
+void history_renew_dictionary(struct history *history);
+
+/* The first interval that ends after `time`, or NULL. It moves when the timeline grows. */
+struct interval *timeline_find(struct timeline *timeline, uint64_t time);
+
+static inline uint64_t timeline_number(const struct timeline *timeline,
+				       const struct interval *interval)
+{
+	return timeline->dropped_intervals + (uint64_t)(interval - timeline->intervals.items);
+}
+
+static inline struct interval *timeline_interval(const struct timeline *timeline, uint64_t number)
+{
+	return &timeline->intervals.items[number - timeline->dropped_intervals];
+}
+
+static inline frame_id *timeline_stack(const struct timeline *timeline,
+				       const struct interval *interval)
+{
+	return timeline->frames.items + (interval->stack - timeline->dropped_frames);
+}
