@@ -2,8 +2,6 @@
 #include "record/session.h"
 #include "stream/stage.h"
 
-#define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 struct record_command {
 	struct stage stage;
 	struct record_request request;
@@ -35,42 +33,14 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-/* simpleperf hands the package's name to a shell of its own, so quoting it would not do. */
-static void check_app(const struct record_request *request)
-{
-	const char *app = request->app, *categories = request->categories;
-	if (!*app || app[strspn(app, NAME_BYTES ".")])
-		fail("--app: '%s' is not a package's name, such as com.example.game; `adb shell pm "
-		     "list packages` lists them",
-		     app);
-	if (categories && categories[strspn(categories, NAME_BYTES ",")])
-		fail("--categories: '%s' is not a list such as gfx,view,input", categories);
-	if (!request->duration)
-		fail("--app needs --duration, such as --duration 10s");
-}
-
 static void prepare(struct stage *stage, struct arguments *operands)
 {
-	enum { SHORTEST_NS = 1000000, DEFAULT_FREQUENCY = 1000 };
+	enum { SHORTEST_NS = 1000000 };
 	struct record_command *self = (struct record_command *)stage;
-	struct record_request *request = &self->request;
-	request->command = *operands;
-	int targets = (operands->count > 0) + (request->pid > 0) + (request->app != NULL);
-	if (targets != 1)
-		fail("name %s to record: -- COMMAND, --pid PID or --app PACKAGE",
-		     targets ? "only one thing" : "what");
-	if (self->has_duration && request->duration < SHORTEST_NS)
+	self->request.command = *operands;
+	if (self->has_duration && self->request.duration < SHORTEST_NS)
 		fail("--duration must be at least 1ms");
-	if (request->app)
-		check_app(request);
-	else if (request->serial || request->categories)
-		fail("--serial and --categories are for Android, and need --app PACKAGE");
-	if (!request->directory)
-		request->directory = "recording";
-	if (!*request->directory || !strcmp(request->directory, "-"))
-		fail("-o takes a directory; a recording cannot go to standard output");
-	if (!request->frequency)
-		request->frequency = DEFAULT_FREQUENCY;
+	record_request_check(&self->request);
 }
 
 static void record(struct stage *stage, struct arguments operands)

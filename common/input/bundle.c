@@ -3,6 +3,8 @@
 #include "os/lines.h"
 #include "os/path.h"
 
+#define FILE_KEYS "recording trace markers"
+
 static bool has_file(const char *directory, const char *name)
 {
 	char *path = path_join(directory, name);
@@ -56,7 +58,7 @@ static void take_entry(struct bundle *bundle, const char *directory, const struc
 		bundle->sched = text_is(value, "true");
 		return;
 	}
-	if (!value.size || !text_is_among(key, "recording trace markers symdir"))
+	if (!value.size || !text_is_among(key, FILE_KEYS " symdir"))
 		input_fail(input, "expected recording:, trace:, markers: or symdir: and a path, or "
 				  "sched: true");
 	char *name = text_copy(value);
@@ -72,6 +74,21 @@ static void take_entry(struct bundle *bundle, const char *directory, const struc
 	if (*slot)
 		input_fail(input, "there is already a %.*s: line", TEXT_ARG(key));
 	*slot = path;
+}
+
+bool bundle_lists(const char *directory, const char *name)
+{
+	if (!is_bundle(directory))
+		return false;
+	char *path = path_join(directory, BUNDLE_INDEX);
+	struct input *input = input_open(path);
+	bool is_listed = false;
+	for (struct text line; input_read_line(input, &line);)
+		is_listed |= text_is_among(text_trim(text_take_until(&line, ':')), FILE_KEYS) &&
+			     text_is(text_trim(line), name);
+	input_close(input);
+	free(path);
+	return is_listed;
 }
 
 static _Noreturn void refuse_directory(const char *directory)

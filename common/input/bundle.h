@@ -17,6 +17,8 @@ bool is_bundle(const char *directory);
 
 /* The paths are relative to the directory, or absolute. */
 void bundle_write(const struct bundle *bundle, const char *directory);
+/* Whether the index names this file of the directory. It never fails. */
+bool bundle_lists(const char *directory, const char *name);
 /* The paths can be opened as they are. A symdir that is gone is left out, with a warning. */
 struct bundle bundle_read(const char *directory);
 

@@ -78,3 +78,7 @@ bool pipe_announce_reader(int fd);
 bool pipe_has_announced_reader(int fd);
 
 bool file_remove(const char *path);
+/* Replaces what `to` names. */
+bool file_rename(const char *from, const char *to);
+/* Keeps other users from a file or directory. On Windows it keeps the rights that it inherited. */
+void file_make_private(const char *path);

@@ -20,3 +20,7 @@ bool stop_was_requested(void);
 /* While requests are collected, these also put off Ctrl-Z and a hangup. */
 void suspension_put_off(void);
 void suspension_allow(void);
+
+/* Between these calls, a write to a pipe that nobody reads only fails. Children are unaffected. */
+void closed_pipes_survive(void);
+void closed_pipes_obey(void);

@@ -238,8 +238,6 @@ static bool fetch(struct android_run *run, const char *remote, const char *name,
 static void fetch_files(struct android_run *run)
 {
 	struct bundle *bundle = &run->session->bundle;
-	if (!run->session->script)
-		session_clear(run->session);
 	if (!fetch(run, REMOTE_RECORDING, RECORDING_FILE, &bundle->recording))
 		fail("cannot fetch the recording: %.*s; `adb pull` may still get " REMOTE_RECORDING
 		     " and " REMOTE_TRACE,

@@ -200,7 +200,6 @@ static void run_perf(struct perf_run *run, struct command_line *command, const c
 	struct session *session = run->session;
 	char *markers = session_path(session, MARKERS_FILE);
 	stop_requests_collect();
-	session_clear(session);
 	tracefs_start(&run->tracefs, markers);
 	if (session->request->pid && !session->request->duration)
 		note("recording until Ctrl-C, or until the process ends");

@@ -29,22 +29,29 @@ struct record_request {
 struct session {
 	const struct record_request *request;
 	char *directory;
+	char *unfinished; /* the folder in it that holds the new files until they are whole */
+	bool made_directory;
+	bool is_cut_short;     /* set it, and the files replace no earlier recording */
 	struct output *script; /* of a dry run, which runs nothing; else NULL */
 	struct bundle bundle;  /* what has been recorded */
 	int status;
 };
 
-/* Records, and returns the exit status. */
-int record_session(const struct record_request *request);
+/* Fails on a request that cannot work, and fills in the defaults. It may be called again. */
+void record_request_check(struct record_request *request);
+
+/*
+ * Checks the request, and records. Returns EXIT_ERROR when the command failed or the recording is
+ * cut short, and else 0. Fails the program when there is no new recording in the directory.
+ */
+int record_session(struct record_request *request);
 
 /* Each fills in the bundle. Requests to stop must be obeyed when they are called. */
 void record_on_linux(struct session *session);
 void record_on_android(struct session *session);
 
-/* The path of a file in the directory. Release it with free(). */
+/* Where to write a file of the directory, which must be one named above. Release it with free(). */
 char *session_path(const struct session *session, const char *name);
-/* Removes an earlier recording from the directory, once a new one is about to take its place. */
-void session_clear(const struct session *session);
 /* Writes the command to the dry run's script. */
 void session_show(const struct session *session, const struct command_line *command);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -116,6 +117,18 @@ bool file_reader_has_gone(int fd)
 bool file_remove(const char *path)
 {
 	return unlink(path) == 0;
+}
+
+bool file_rename(const char *from, const char *to)
+{
+	return rename(from, to) == 0;
+}
+
+void file_make_private(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) == 0)
+		chmod(path, status.st_mode & S_IRWXU);
 }
 
 bool directory_create(const char *path)

@@ -11,6 +11,7 @@ static _Atomic(const char *) unfinished_file;
 static atomic_int sparing_count;
 static atomic_bool was_interrupted;
 static sigset_t mask_before_collecting, mask_before_putting_off;
+static struct sigaction action_before_surviving;
 
 void remove_unfinished_file(void)
 {
@@ -128,4 +129,22 @@ void suspension_put_off(void)
 void suspension_allow(void)
 {
 	sigprocmask(SIG_SETMASK, &mask_before_putting_off, NULL);
+}
+
+/* Unlike an ignored signal, a caught one is back to its default in a child. */
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+void closed_pipes_survive(void)
+{
+	catch_fatal_signals();
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+		  &action_before_surviving);
+}
+
+void closed_pipes_obey(void)
+{
+	sigaction(SIGPIPE, &action_before_surviving, NULL);
 }

@@ -128,7 +128,7 @@ int64_t file_write(int fd, const void *bytes, size_t size)
 	if (write_if_console(handle_of(fd), bytes, (int)written) ||
 	    WriteFile(handle_of(fd), bytes, written, &written, NULL))
 		return written;
-	if (pipe_is_closed())
+	if (pipe_is_closed() && !closed_pipes_are_survived())
 		_Exit(STATUS_OF_SIGPIPE);
 	return set_errno();
 }
@@ -170,6 +170,19 @@ bool file_reader_has_gone(int fd)
 bool file_remove(const char *path)
 {
 	return _unlink(path) == 0;
+}
+
+bool file_rename(const char *from, const char *to)
+{
+	if (MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING))
+		return true;
+	set_errno();
+	return false;
+}
+
+void file_make_private(const char *path)
+{
+	(void)path;
 }
 
 bool directory_create(const char *path)

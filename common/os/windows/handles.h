@@ -26,3 +26,6 @@ int set_errno(void);
 
 /* False unless it is a console, which then gets the bytes as UTF-8 whatever its code page. */
 bool write_if_console(HANDLE handle, const char *bytes, int size);
+
+/* See closed_pipes_survive(). */
+bool closed_pipes_are_survived(void);

@@ -5,7 +5,7 @@
 #include "os/signals.h"
 
 static atomic_int sparing_count;
-static atomic_bool was_interrupted, is_collecting, has_request;
+static atomic_bool was_interrupted, is_collecting, has_request, survives_closed_pipes;
 
 /* It runs on a thread of its own. False lets Windows end the program. */
 static BOOL WINAPI on_console_event(DWORD event)
@@ -67,4 +67,19 @@ void suspension_put_off(void)
 
 void suspension_allow(void)
 {
+}
+
+void closed_pipes_survive(void)
+{
+	survives_closed_pipes = true;
+}
+
+void closed_pipes_obey(void)
+{
+	survives_closed_pipes = false;
+}
+
+bool closed_pipes_are_survived(void)
+{
+	return survives_closed_pipes;
 }
