@@ -29,6 +29,29 @@ enum frame_verdict_kind {
 enum phase_kind { PHASE_START, PHASE_UI, PHASE_RENDER, PHASE_GPU, PHASE_LOOP, PHASE_KINDS };
 #define PHASE_NAMES "start ui render gpu loop"
 
+/*
+ * What sp-frames reads of FrameTimeline: each actual frame is an asynchronous marker with these
+ * fields. Its times are relative, so they hold when a join moves the trace to another clock.
+ */
+#define TIMELINE_MARKER "FrameTimeline"
+#define TIMELINE_DISPLAY "[display]" /* the surface of SurfaceFlinger's own frames */
+enum timeline_field {
+	TIMELINE_PRESENT,
+	TIMELINE_JANK,
+	TIMELINE_SURFACE,
+	TIMELINE_VSYNC_ID,
+	TIMELINE_DISPLAY_ID,  /* the vsync id of the display's frame that showed it */
+	TIMELINE_AFTER_VSYNC, /* ns from its expected start to its beginning; may be negative */
+	TIMELINE_ALLOWED,     /* ns from its expected start to its deadline */
+	TIMELINE_FIELDS,
+};
+#define TIMELINE_FIELD_NAMES "present jank surface vsync_id display_id after_vsync allowed"
+
+static inline key_id timeline_key(struct dictionary *dictionary, size_t field)
+{
+	return intern_key(dictionary, nth_word(TIMELINE_FIELD_NAMES, field));
+}
+
 /* A span of one thread. Its end is not part of it. */
 struct phase {
 	enum phase_kind kind;

@@ -1,6 +1,7 @@
 /* What every reader of a trace gives the model (model.h). All texts are borrowed for one call. */
 #pragma once
 
+#include "stream/frame_record.h"
 #include "stream/sample.h"
 
 /* As a tid: whichever thread the event's CPU last switched to, for formats that leave it out. */
@@ -73,10 +74,20 @@ enum sched_state {
 	SCHED_DEAD,
 };
 
-/* Of one of FrameTimeline's actual frames, as they are to be shown. Empty ones are left out. */
+/* The fields of one of FrameTimeline's actual frames. Empty ones are left out. */
 struct frame_verdict {
-	struct text present, jank, surface;
+	struct text present, jank, surface, vsync_id, display_id, after_vsync, allowed;
 };
+
+/* By `enum timeline_field`. */
+static inline struct text *verdict_field(struct frame_verdict *verdict, size_t field)
+{
+	struct text *fields[TIMELINE_FIELDS] = { &verdict->present,    &verdict->jank,
+						 &verdict->surface,    &verdict->vsync_id,
+						 &verdict->display_id, &verdict->after_vsync,
+						 &verdict->allowed };
+	return fields[field];
+}
 
 /* What was not recorded, but worked out. */
 enum { INFERRED_WAKER = 1, INFERRED_STACK = 2, INFERRED_STATE = 4 };

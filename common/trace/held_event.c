@@ -46,10 +46,9 @@ void held_event_pack(struct buffer *out, const struct trace_event *event)
 	add_protobuf_bytes(out, event->thread_name);
 	add_protobuf_bytes(out, event->name_when_read);
 	add_protobuf_bytes(out, event->target_name);
-	const struct frame_verdict *verdict = event->verdict ? event->verdict : &no_verdict;
-	add_protobuf_bytes(out, verdict->present);
-	add_protobuf_bytes(out, verdict->jank);
-	add_protobuf_bytes(out, verdict->surface);
+	struct frame_verdict verdict = event->verdict ? *event->verdict : no_verdict;
+	for (size_t i = 0; i < TIMELINE_FIELDS; i++)
+		add_protobuf_bytes(out, *verdict_field(&verdict, i));
 }
 
 void held_event_unpack(struct cursor *held, uint64_t time, struct trace_event *event,
@@ -79,8 +78,7 @@ void held_event_unpack(struct cursor *held, uint64_t time, struct trace_event *e
 	event->thread_name = protobuf_bytes(held);
 	event->name_when_read = protobuf_bytes(held);
 	event->target_name = protobuf_bytes(held);
-	verdict->present = protobuf_bytes(held);
-	verdict->jank = protobuf_bytes(held);
-	verdict->surface = protobuf_bytes(held);
+	for (size_t i = 0; i < TIMELINE_FIELDS; i++)
+		*verdict_field(verdict, i) = protobuf_bytes(held);
 	event->verdict = verdict;
 }

@@ -446,9 +446,11 @@ void pieces_write_track_item(struct pieces *pieces, const struct track_item *ite
 	name_id name = intern_foreign_name(pieces->dictionary, item->name);
 	fields_id fields = with_field(pieces, 0, KEY_MARKER, name);
 	fields = with_text(pieces, fields, KEY_TRACK, item->track.size ? item->track : item->name);
-	fields = with_text(pieces, fields, KEY_PRESENT, item->verdict.present);
-	fields = with_text(pieces, fields, KEY_JANK, item->verdict.jank);
-	fields = with_text(pieces, fields, KEY_SURFACE, item->verdict.surface);
+	struct frame_verdict verdict = item->verdict;
+	for (size_t i = 0; item->kind == KIND_MARKER && i < TIMELINE_FIELDS; i++)
+		if (verdict_field(&verdict, i)->size)
+			fields = with_text(pieces, fields, timeline_key(pieces->dictionary, i),
+					   *verdict_field(&verdict, i));
 	struct context context = {
 		.tid = item->tid,
 		.pid = item->pid,

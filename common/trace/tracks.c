@@ -52,8 +52,11 @@ static void sweep_keys(struct trace_tracks *tracks)
 
 static struct async_marker *copy_marker(struct track_item item)
 {
-	struct text *texts[] = { &item.thread_name,	&item.name,	    &item.track,
-				 &item.verdict.present, &item.verdict.jank, &item.verdict.surface };
+	struct text *texts[TIMELINE_FIELDS + 3] = { [TIMELINE_FIELDS] = &item.thread_name,
+						    &item.name,
+						    &item.track };
+	for (size_t i = 0; i < TIMELINE_FIELDS; i++)
+		texts[i] = verdict_field(&item.verdict, i);
 	size_t size = sizeof(struct async_marker);
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		size += texts[i]->size;

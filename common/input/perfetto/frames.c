@@ -1,10 +1,8 @@
 /* FrameTimeline's actual frames, as asynchronous markers. */
 #include "input/perfetto/perfetto.h"
 
-#define FRAME_MARKER "FrameTimeline"
-
-enum { ACTUAL_DISPLAY_FRAME = 2, ACTUAL_SURFACE_FRAME = 4, FRAME_END };
-enum { COOKIE = 1, SURFACE_NAME = 5 };
+enum { ACTUAL_DISPLAY_FRAME = 2, EXPECTED_SURFACE_FRAME, ACTUAL_SURFACE_FRAME, FRAME_END };
+enum { COOKIE = 1, TOKEN, DISPLAY_TOKEN, SURFACE_NAME = 5 };
 
 /* The two kinds of frame number their fields differently. */
 struct frame_layout {
@@ -35,6 +33,12 @@ struct perfetto_frames {
 	struct tuple_table cookies;
 	ARRAY(int64_t) pids; /* by cookie */
 	struct buffer jank;
+
+	/* SurfaceFlinger writes both ends of an expected frame before the actual one. */
+	struct tuple_table tokens; /* with the pid: a frame's layers may share one expected frame */
+	ARRAY(struct span) expected; /* by token */
+	uint64_t expected_cookie;    /* of the latest start */
+	size_t expected_index;
 };
 
 struct perfetto_frames *perfetto_frames_create(void)
@@ -58,6 +62,29 @@ static struct text jank_text(struct buffer *text, uint32_t mask)
 	return mask ? buffer_text(text) : TEXT("unspecified");
 }
 
+static struct span *expected_frame(struct perfetto_frames *frames,
+				   const struct small_message *message)
+{
+	uint64_t key[] = { field_value(message, TOKEN), field_value(message, surface_layout.pid) };
+	size_t index = tuple_table_intern(&frames->tokens, key, sizeof(key));
+	ARRAY_EXTEND(frames->expected, index + 1);
+	return &frames->expected.items[index];
+}
+
+static void add_expected(struct perfetto_frames *frames, const struct small_message *message,
+			 uint64_t time)
+{
+	struct span *expected = expected_frame(frames, message);
+	*expected = (struct span){ time, time };
+	frames->expected_cookie = field_value(message, COOKIE);
+	frames->expected_index = (size_t)(expected - frames->expected.items);
+}
+
+static struct text number_text(char digits[NUMBER_MAX_SIZE], uint64_t number)
+{
+	return text_between(digits, put_signed(digits, (int64_t)number));
+}
+
 static void add_start(struct perfetto *perfetto, struct trace_event event,
 		      const struct small_message *message, const struct frame_layout *layout)
 {
@@ -66,12 +93,25 @@ static void add_start(struct perfetto *perfetto, struct trace_event event,
 	struct frame_verdict verdict = {
 		.present = text_of(present_names[present < COUNT_OF(present_names) ? present : 0]),
 		.jank = jank_text(&frames->jank, (uint32_t)field_value(message, layout->jank)),
-		.surface = layout == &surface_layout ? field_bytes(message, SURFACE_NAME)
-						     : TEXT("[display]"),
+		.surface = TEXT(TIMELINE_DISPLAY),
 	};
+	char digits[4][NUMBER_MAX_SIZE];
+	if (has_field(message, TOKEN))
+		verdict.vsync_id = number_text(digits[0], field_value(message, TOKEN));
+	if (layout == &surface_layout) {
+		struct span expected = *expected_frame(frames, message);
+		verdict.surface = field_bytes(message, SURFACE_NAME);
+		if (has_field(message, DISPLAY_TOKEN))
+			verdict.display_id =
+				number_text(digits[1], field_value(message, DISPLAY_TOKEN));
+		if (expected.end > expected.begin) {
+			verdict.after_vsync = number_text(digits[2], event.time - expected.begin);
+			verdict.allowed = number_text(digits[3], expected.end - expected.begin);
+		}
+	}
 	event.kind = TRACE_ASYNC_BEGIN;
 	event.pid = has_field(message, layout->pid) ? field_id(message, layout->pid) : NO_ID;
-	event.name = TEXT(FRAME_MARKER);
+	event.name = TEXT(TIMELINE_MARKER);
 	event.track = verdict.surface;
 	event.verdict = &verdict;
 	size_t index = tuple_table_intern(&frames->cookies, &event.cookie, sizeof(event.cookie));
@@ -85,17 +125,20 @@ void perfetto_frames_add(struct perfetto *perfetto, const struct payload *payloa
 	struct perfetto_frames *frames = perfetto->frames;
 	struct cursor rest = cursor_over(payload->bytes);
 	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);) {
-		if (field.number != ACTUAL_DISPLAY_FRAME && field.number != ACTUAL_SURFACE_FRAME &&
-		    field.number != FRAME_END)
+		if (field.number < ACTUAL_DISPLAY_FRAME || field.number > FRAME_END)
 			continue;
 		if (!payload->has_time)
 			packets_fail(&perfetto->source, "has a frame without a time");
 		struct small_message message;
 		read_small_message(&perfetto->source, field.bytes, &message);
 		struct trace_event event = perfetto_event(perfetto, TRACE_ASYNC_END, payload->time);
-		event.scope = TEXT(FRAME_MARKER);
+		event.scope = TEXT(TIMELINE_MARKER);
 		event.cookie = field_value(&message, COOKIE);
 		uint32_t index;
+		if (field.number == EXPECTED_SURFACE_FRAME) {
+			add_expected(frames, &message, payload->time);
+			continue;
+		}
 		if (field.number != FRAME_END) {
 			bool is_display = field.number == ACTUAL_DISPLAY_FRAME;
 			add_start(perfetto, event, &message,
@@ -104,6 +147,8 @@ void perfetto_frames_add(struct perfetto *perfetto, const struct payload *payloa
 					    &index)) {
 			event.pid = frames->pids.items[index];
 			perfetto_hold_event(perfetto, &event);
+		} else if (frames->expected.count && event.cookie == frames->expected_cookie) {
+			frames->expected.items[frames->expected_index].end = payload->time;
 		}
 		sequence_note_event(payload->sequence, payload->time);
 	}
@@ -114,6 +159,8 @@ void perfetto_frames_finish(struct perfetto *perfetto)
 	struct perfetto_frames *frames = perfetto->frames;
 	tuple_table_release(&frames->cookies);
 	free(frames->pids.items);
+	tuple_table_release(&frames->tokens);
+	free(frames->expected.items);
 	buffer_release(&frames->jank);
 	free(frames);
 }

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "stream/exported_trace.h"
 #include "stream/fields.h"
+#include "stream/frame_record.h"
 
 /*
  * Complete events of one extent that are not yet written, each as its text from the name on. A
@@ -228,7 +229,9 @@ static void write_async_event(struct trace_records *records, const struct export
 static void add_async_marker(struct trace_records *records, const struct sample *marker,
 			     const struct exported_track *process, struct text name)
 {
-	static const key_id keys[] = { KEY_TRACK, KEY_PRESENT, KEY_JANK, KEY_SURFACE, KEY_PARTIAL };
+	key_id keys[TIMELINE_FIELDS + 2] = { KEY_TRACK, [TIMELINE_FIELDS + 1] = KEY_PARTIAL };
+	for (size_t i = 0; i < TIMELINE_FIELDS; i++)
+		keys[i + 1] = timeline_key(records->tracks->view->dictionary, i);
 	const struct context *context = context_of(dictionary_of(records), marker->context);
 	bool keeps_ids = records->tracks->view->segment.number == 1;
 	add_thread_name(records, context);
