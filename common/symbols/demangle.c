@@ -95,3 +95,9 @@ bool is_stand_in_name(struct text symbol)
 	return is_placeholder_name(symbol) ||
 	       (text_ends_with(symbol, "]") && text_find(symbol, "[fn+"));
 }
+
+bool is_of_distribution(struct text path)
+{
+	return text_starts_with(path, "/lib/") || text_starts_with(path, "/lib64/") ||
+	       (text_starts_with(path, "/usr/") && !text_starts_with(path, "/usr/local/"));
+}

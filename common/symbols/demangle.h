@@ -23,3 +23,6 @@ bool is_placeholder_name(struct text symbol);
 void add_entry_name(struct buffer *out, struct text path, uint64_t start);
 /* Whether it is one of those or a placeholder, and so gives way to any real name. */
 bool is_stand_in_name(struct text symbol);
+
+/* Whether a Linux distribution installed the file. Its unnamed code gets add_entry_name(). */
+bool is_of_distribution(struct text path);

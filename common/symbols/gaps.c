@@ -84,6 +84,11 @@ void add_gap_advice(struct buffer *out, struct text path, struct binary *binary)
 		buffer_printf(
 			out,
 			"the kernel names only its entry points; its debug package has the rest");
+	else if (binary && binary_is_found(binary) && is_of_distribution(path))
+		buffer_printf(
+			out,
+			"it is stripped; install the distribution's debug package for it (-dbgsym "
+			"or -debuginfo), or set DEBUGINFOD_URLS and add sp-symbolize --debuginfod");
 	else if (binary && binary_is_found(binary))
 		buffer_printf(
 			out,
@@ -150,8 +155,10 @@ static uint32_t file_number(struct gap_counter *counter, frame_id frame)
 static uint8_t code_of(struct gap_counter *counter, frame_id id)
 {
 	const struct frame *frame = frame_of(counter->dictionary, id);
-	if (!is_placeholder_name(name_text(counter->dictionary, frame->symbol)) ||
-	    text_is(name_text(counter->dictionary, frame->file), "-") ||
+	struct text symbol = name_text(counter->dictionary, frame->symbol);
+	struct text path = name_text(counter->dictionary, frame->file);
+	if (!is_stand_in_name(symbol) ||
+	    (!is_placeholder_name(symbol) && !is_of_distribution(path)) || text_is(path, "-") ||
 	    frame_is_made_up(counter->dictionary, frame))
 		return CODE_NAMED;
 	uint32_t code = CODE_FIRST_FILE + file_number(counter, id);

@@ -97,12 +97,25 @@ static struct dex_method join_dex_method(struct namer *namer, struct site *site,
 	return *method;
 }
 
+/* Few users have a distribution's symbols, so its code adds up by function without them. */
+static void add_stand_in_name(struct namer *namer, const struct site *site)
+{
+	const struct file *file = site->file;
+	struct code_range function;
+	if (!namer->binaries.options->like_simpleperf && file->binary &&
+	    file->addresses == ADDRESSES_ELF && is_of_distribution(file->path) &&
+	    binary_unwind_entry(file->binary, site->address, &function))
+		add_entry_name(&namer->symbol, file->path, function.begin);
+	else
+		add_placeholder_name(&namer->symbol, file->path, site->address);
+}
+
 static name_id intern_symbol(struct namer *namer, const struct site *site)
 {
 	struct buffer *own = &namer->symbol;
 	own->size = 0;
 	if (!site->symbol.size) {
-		add_placeholder_name(own, site->file->path, site->address);
+		add_stand_in_name(namer, site);
 		return append_foreign_name(namer->dictionary, buffer_text(own));
 	}
 	if (namer->binaries.options->proguard_mapping && file_holds_java(site->file))
