@@ -28,7 +28,8 @@ static const struct option_spec options[] = {
 	  INTO(struct aggregate, summary.is_cumulative) },
 	{ 0, "columns", "KEY", "put the values of KEY side by side",
 	  INTO(struct aggregate, grouping.columns) },
-	{ 0, "frames", "N", "add the amount per frame, for N frames",
+	{ 0, "frames", "N",
+	  "add the amount per frame, for N frames; auto counts those of sp-frames",
 	  INTO(struct aggregate, scale.frames) },
 	{ 0, "frame-time", "DURATION", "the same, for frames of this length",
 	  INTO(struct aggregate, scale.frame_time) },
@@ -126,7 +127,7 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 	if (item->kind != ITEM_END)
 		return;
 	if (summary->spread)
-		slice_spread_end_segment(summary->spread);
+		slice_spread_end_segment(summary->spread, summary->grouping);
 	gaps_end_segment(&summary->gaps, &stage->view->segment);
 }
 

@@ -47,11 +47,13 @@ void merged_records_add(struct merged_records *records, const struct stream_view
 	struct text record = item->record;
 	struct named_slice slice;
 	bool is_binary = record_is(record, "binary");
+	frame_counter_add(&records->counter, view, item);
 	if (item->kind == ITEM_BEGIN) {
 		records->trace_offcpu |= view->segment.trace_offcpu;
 		add_meta(records, record);
 	} else if (item->kind == ITEM_END) {
 		records->samples = checked_add(records->samples, view->segment.samples);
+		frame_count_add(&records->frames, &records->counter.count);
 	} else if (is_binary && records->keeps_addresses) {
 		if (!add_build(records, record))
 			return;
@@ -59,6 +61,7 @@ void merged_records_add(struct merged_records *records, const struct stream_view
 		string_table_intern(&records->others, record);
 	} else if (!is_binary && !record_is(record, "span") &&
 		   !record_is(record, "context_switch") && !record_is(record, START_HINT) &&
+		   !is_record_of_frames(&view->segment, record) &&
 		   !parse_slice_record(&view->segment, record, &slice)) {
 		string_table_intern(&records->others, record);
 	}
@@ -86,6 +89,8 @@ void merged_records_write_end(const struct merged_records *records,
 			      const struct stream_totals *totals, struct stage *stage)
 {
 	struct buffer record = { 0 };
+	if (build_frame_count_record(&record, &records->frames))
+		stage_emit_record(stage, buffer_text(&record));
 	if (!totals->lacks_span) {
 		build_span_record(&record, (struct span){ 0, totals->duration }, 0);
 		stage_emit_record(stage, buffer_text(&record));
@@ -97,6 +102,7 @@ void merged_records_write_end(const struct merged_records *records,
 
 void merged_records_release(struct merged_records *records)
 {
+	frame_counter_release(&records->counter);
 	string_table_release(&records->meta_lines);
 	string_table_release(&records->others);
 	string_table_release(&records->builds);

@@ -1,6 +1,7 @@
 /* The records of one segment that stands for many. */
 #pragma once
 
+#include "frames/count.h"
 #include "stream/closing.h"
 #include "stream/stage.h"
 
@@ -9,6 +10,8 @@ struct merged_records {
 	bool keeps_addresses;
 	bool trace_offcpu;
 	uint64_t samples;
+	struct frame_counter counter;
+	struct frame_count frames;
 	struct string_table meta_lines, others; /* each distinct one once */
 	struct string_table builds, paths;	/* of binaries */
 	ARRAY(uint64_t) path_segments;		/* by path: the first segment that described it */

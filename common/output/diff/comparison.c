@@ -13,7 +13,8 @@ static bool differ_by(double a, double b, double ratio)
 static void check_frames(const struct side *base, const struct side *new, const value_id *twins)
 {
 	const double least_span_ratio = 1.4, least_weight_ratio = 1.9;
-	if (base->scale.kind != SCALE_FRAMES || base->scale.frames != new->scale.frames)
+	if (base->scale.kind != SCALE_FRAMES || base->scale.frames == 0 ||
+	    base->scale.frames != new->scale.frames)
 		return;
 	bool has_runs = base->settings->has_runs, has_spans = base->duration && new->duration;
 	double spans[SIDES] = { (double)base->duration / (double)base->runs,

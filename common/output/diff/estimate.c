@@ -13,6 +13,17 @@ void estimate_add(struct estimate *estimate, struct observation observation)
 	estimate->lone_variance += observation.lone_variance;
 }
 
+void estimate_pad(struct estimate *estimate, uint64_t runs)
+{
+	if (runs <= estimate->runs)
+		return;
+	double kept = (double)estimate->runs / (double)runs;
+	estimate->squared_deviations +=
+		estimate->mean * estimate->mean * kept * (double)(runs - estimate->runs);
+	estimate->mean *= kept;
+	estimate->runs = runs;
+}
+
 struct confidence confidence_for(double part)
 {
 	double risk = 0.05 * part, low = 0, high = 10;

@@ -18,6 +18,8 @@ struct observation {
 };
 
 void estimate_add(struct estimate *estimate, struct observation observation);
+/* Adds runs in which the row was zero, until it has this many. */
+void estimate_pad(struct estimate *estimate, uint64_t runs);
 
 /* How sure an interval must be. */
 struct confidence {

@@ -44,12 +44,22 @@ static void note_mode(struct side *side, const struct sample *sample)
 	*(*mode == 2 ? &event->has_kernel_code : &event->has_user_code) = true;
 }
 
+static void note_use(struct side *side, uint32_t row)
+{
+	ARRAY_EXTEND(side->is_used, (size_t)row + 1);
+	if (!side->is_used.items[row])
+		ARRAY_PUSH(side->used, row);
+	side->is_used.items[row] = true;
+}
+
 void side_take_sample(struct side *side, const struct sample *sample)
 {
 	struct grouping *grouping = side->grouping;
 	uint32_t row = grouping_add(grouping, sample);
 	uint64_t weight = grouping_weight_of(grouping, sample);
 	note_mode(side, sample);
+	if (row != NO_ROW)
+		note_use(side, row);
 	if (side->spread)
 		slice_spread_add(side->spread, sample, grouping->settings.inclusive ? NO_ROW : row,
 				 weight);
@@ -59,6 +69,7 @@ void side_take_sample(struct side *side, const struct sample *sample)
 	ARRAY_EXTEND(side->squares, grouping->rows.count);
 	for (size_t i = 0; i < grouping->included.count; i++) {
 		row = grouping->included.items[i];
+		note_use(side, row);
 		side->squares.items[row] = checked_add128(side->squares.items[row], variance);
 		if (side->spread)
 			slice_spread_add(side->spread, sample, row, weight);
@@ -107,16 +118,27 @@ static struct observation observe(struct side *side, uint32_t row)
 				     seen.lone_variance * unit * unit };
 }
 
-/* A row that is new was zero in the earlier runs. */
-static void extend_estimates(struct side *side)
+/* A row was zero in the runs of its event that did not use it. */
+static void pad_estimate(struct side *side, uint32_t row, uint64_t unfinished_runs)
 {
-	while (side->estimates.count < side->grouping->rows.count) {
-		uint32_t row = (uint32_t)side->estimates.count;
-		const struct side_event *event =
-			side_event(side, row_values(side->grouping, row)[EVENT_KEY]);
-		ARRAY_PUSH(
-			side->estimates,
-			(struct estimate){ .runs = event->runs - (event->last_run > side->runs) });
+	ARRAY_EXTEND(side->estimates, (size_t)row + 1);
+	estimate_pad(&side->estimates.items[row],
+		     side_event(side, row_values(side->grouping, row)[EVENT_KEY])->runs -
+			     unfinished_runs);
+}
+
+static void observe_used_rows(struct side *side)
+{
+	for (size_t i = 0; i < side->used.count; i++) {
+		uint32_t row = side->used.items[i];
+		if (side_event(side, row_values(side->grouping, row)[EVENT_KEY])->last_run ==
+		    side->runs) {
+			pad_estimate(side, row, 1);
+			estimate_add(&side->estimates.items[row], observe(side, row));
+		}
+		side->is_used.items[row] = false;
+		if (row < side->squares.count)
+			side->squares.items[row] = 0;
 	}
 }
 
@@ -137,14 +159,10 @@ static void end_run(struct side *side)
 		scale_check(&side->scale, grouping);
 	if (!is_empty && side->spread)
 		slice_spread_finish(side->spread, grouping);
-	extend_estimates(side);
 	side->runs++;
-	for (uint32_t row = 0; row < grouping->rows.count; row++)
-		if (side_event(side, row_values(grouping, row)[EVENT_KEY])->last_run == side->runs)
-			estimate_add(&side->estimates.items[row], observe(side, row));
-	grouping_restart(grouping);
-	if (side->squares.count)
-		memset(side->squares.items, 0, side->squares.count * sizeof(*side->squares.items));
+	observe_used_rows(side);
+	grouping_restart(grouping, side->used.items, side->used.count);
+	side->used.count = 0;
 	if (side->spread)
 		slice_spread_restart(side->spread);
 }
@@ -159,7 +177,7 @@ void side_take(struct side *side, const struct stream_item *item)
 			if (text_is(key, "event_type"))
 				count_run(side, value);
 	if (item->kind == ITEM_END && side->spread)
-		slice_spread_end_segment(side->spread);
+		slice_spread_end_segment(side->spread, side->grouping);
 	if (item->kind == ITEM_END && side->settings->has_runs)
 		end_run(side);
 }
@@ -169,7 +187,8 @@ void side_finish(struct side *side)
 	grouping_finish(side->grouping);
 	if (!side->settings->has_runs)
 		end_run(side);
-	extend_estimates(side);
+	for (uint32_t row = 0; row < side->grouping->rows.count; row++)
+		pad_estimate(side, row, 0);
 	const struct stream_totals *totals = &side->grouping->view->totals;
 	side->segments = totals->segments;
 	side->duration = totals->lacks_span ? 0 : totals->duration;
@@ -188,6 +207,8 @@ void side_release(struct side *side)
 	memo_release(&side->modes);
 	free(side->estimates.items);
 	free(side->squares.items);
+	free(side->used.items);
+	free(side->is_used.items);
 	free(side->events.items);
 	free(side->event_ids.items);
 }

@@ -27,10 +27,12 @@ struct side {
 	struct grouping *grouping; /* names the rows; its sums are those of the current run */
 	struct slice_spread *spread;
 	ARRAY(struct estimate) estimates; /* by row */
-	ARRAY(uint128) squares;		  /* by row, under --inclusive */
-	struct string_table event_names;  /* also those that have no sample */
-	ARRAY(struct side_event) events;  /* by id in event_names */
-	ARRAY(uint32_t) event_ids;	  /* by the grouping's value */
+	ARRAY(uint32_t) used; /* the rows of this run, so that a run costs no more than those */
+	ARRAY(bool) is_used;
+	ARRAY(uint128) squares;		 /* by row, under --inclusive */
+	struct string_table event_names; /* also those that have no sample */
+	ARRAY(struct side_event) events; /* by id in event_names */
+	ARRAY(uint32_t) event_ids;	 /* by the grouping's value */
 	struct memo modes;
 	uint64_t runs, empty_runs;
 	uint64_t segments, duration; /* after side_finish(); the duration is 0 when unknown */

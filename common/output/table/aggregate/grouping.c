@@ -253,18 +253,21 @@ uint32_t grouping_add(struct grouping *grouping, const struct sample *sample)
 						  : add_undivided(grouping, sample);
 }
 
-static void extend(struct extent *extent, const struct segment *segment)
+static void extend(struct extent *extent, const struct grouping *grouping)
 {
+	const struct segment *segment = &grouping->view->segment;
+	frame_count_add(&extent->frames, &grouping->frames.count);
 	extent->segments++;
 	extent->duration += segment->span.end - segment->span.begin - segment->omitted;
 	extent->omitted += segment->omitted;
-	extent->whole_slices += whole_slice_count(segment);
+	extent->whole_slices += grouping->frames.whole_slices;
 	extent->has_partial_slices |= segment->slices && !segment->slices_are_whole;
 	extent->lacks_span |= segment->samples && !segment->has_span && !segment->has_times;
 }
 
 void grouping_note(struct grouping *grouping, const struct stream_item *item)
 {
+	frame_counter_add(&grouping->frames, grouping->view, item);
 	if (item->kind == ITEM_BEGIN && grouping->input_key) {
 		/* For a segment that turns out to have no samples. */
 		struct text name = text_of(grouping->view->input);
@@ -274,23 +277,24 @@ void grouping_note(struct grouping *grouping, const struct stream_item *item)
 	}
 	if (item->kind != ITEM_END)
 		return;
-	extend(&grouping->extent, &grouping->view->segment);
+	extend(&grouping->extent, grouping);
 	if (grouping->input_key) {
 		ARRAY_EXTEND(grouping->input_extents, (size_t)grouping->input + 1);
-		extend(&grouping->input_extents.items[grouping->input], &grouping->view->segment);
+		extend(&grouping->input_extents.items[grouping->input], grouping);
 	}
 }
 
-#define ARRAY_ZERO(array)                                                                       \
-	((array).count ? (void)memset((array).items, 0, (array).count * ARRAY_ITEM_SIZE(array)) \
-		       : (void)0)
-
-void grouping_restart(struct grouping *grouping)
+void grouping_restart(struct grouping *grouping, const uint32_t *used, size_t count)
 {
-	ARRAY_ZERO(grouping->rows);
-	ARRAY_ZERO(grouping->inclusive);
-	ARRAY_ZERO(grouping->scope_weights);
-	ARRAY_ZERO(grouping->input_extents);
+	for (size_t i = 0; i < count; i++) {
+		grouping->rows.items[used[i]] = (struct row){ 0 };
+		if (grouping->settings.inclusive)
+			grouping->inclusive.items[used[i]] = (struct inclusive_row){ 0 };
+	}
+	tuple_table_release(&grouping->scopes);
+	grouping->scope_weights.count = 0;
+	for (size_t i = 0; i < grouping->input_extents.count; i++)
+		grouping->input_extents.items[i] = (struct extent){ 0 };
 	grouping->extent = (struct extent){ 0 };
 	for (size_t i = 0; i < grouping->events.count; i++) {
 		struct event_sums *event = &grouping->events.items[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/limits.h"
+#include "frames/count.h"
 #include "match/key.h"
 
 struct grouping_settings {
@@ -50,6 +51,7 @@ struct event_sums {
 struct extent {
 	uint64_t segments, duration, omitted, whole_slices;
 	bool lacks_span, has_partial_slices;
+	struct frame_count frames;
 };
 
 struct grouping {
@@ -64,6 +66,7 @@ struct grouping {
 	ARRAY(struct event_sums) events;       /* by the event's value */
 	ARRAY(uint32_t)
 	included; /* the rows that the last sample counts in inclusively, if asked for */
+	struct frame_counter frames;
 	struct extent extent;
 	ARRAY(struct extent) input_extents; /* by the value of input_key */
 
@@ -89,8 +92,8 @@ bool grouping_reads_only_leaves(const struct grouping *grouping);
 uint32_t grouping_add(struct grouping *grouping, const struct sample *sample);
 /* Takes the other items, for the extents. */
 void grouping_note(struct grouping *grouping, const struct stream_item *item);
-/* Zeroes all sums and extents, and keeps the rows. */
-void grouping_restart(struct grouping *grouping);
+/* Zeroes all sums and extents, and keeps the rows. `used` lists each row that has a sum. */
+void grouping_restart(struct grouping *grouping, const uint32_t *used, size_t count);
 /* At the end of the input: checks the keys and patterns, and adds rows for unused classes. */
 void grouping_finish(struct grouping *grouping);
 

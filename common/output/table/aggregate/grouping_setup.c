@@ -143,6 +143,7 @@ void grouping_destroy(struct grouping *grouping)
 		key_destroy(grouping->keys.items[i]);
 	for (size_t i = 0; i < grouping->conditions.count; i++)
 		pattern_destroy(grouping->conditions.items[i]);
+	frame_counter_release(&grouping->frames);
 	tuple_table_release(&grouping->row_values);
 	tuple_table_release(&grouping->scopes);
 	tuple_table_release(&grouping->prefixes);

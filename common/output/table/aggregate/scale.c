@@ -9,6 +9,8 @@ struct scale scale_parse(const struct scale_settings *settings)
 	struct scale scale = { 0 };
 	if (settings->frames) {
 		scale.kind = SCALE_FRAMES;
+		if (text_is(text_trim(text_of(settings->frames)), "auto"))
+			return scale;
 		scale.frames = parse_real("--frames", text_of(settings->frames));
 	} else if (settings->frame_time) {
 		scale.kind = SCALE_FRAME_TIME;
@@ -55,6 +57,8 @@ void scale_check(const struct scale *scale, const struct grouping *grouping)
 {
 	if (scale->kind == SCALE_FRAME_TIME)
 		check_span(&grouping->extent);
+	if (scale->kind == SCALE_FRAMES)
+		scale_frames(scale, grouping, &grouping->extent);
 	if (scale->kind && key_is_time(grouping->keys.items[grouping->time_key]))
 		fail("the frames in each stretch of time are unknown, so the key time takes no "
 		     "scale; --within time gives shares of each stretch");
@@ -80,6 +84,8 @@ double scale_frames(const struct scale *scale, const struct grouping *grouping,
 		check_span(extent);
 		return (double)extent->duration / (double)scale->duration;
 	}
+	if (scale->frames == 0)
+		return frame_count_require(&extent->frames);
 	size_t inputs = 0;
 	for (size_t i = 0; extent == &grouping->extent && i < grouping->input_extents.count; i++)
 		inputs += grouping->input_extents.items[i].segments > 0;

@@ -12,7 +12,7 @@ struct scale_settings {
 
 struct scale {
 	enum scale_kind kind;
-	double frames;	   /* of --frames */
+	double frames;	   /* of --frames; 0 for auto */
 	uint64_t duration; /* of a frame, in ns */
 };
 

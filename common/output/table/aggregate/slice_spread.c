@@ -19,6 +19,7 @@ struct slice_spread {
 	struct tuple_table cells; /* of this segment */
 	weight_list cell_weights;
 	ARRAY(weight_list) rows;	 /* each row's weights in the whole slices that have it */
+	ARRAY(uint32_t) used;		 /* the rows that have any */
 	const struct grouping *grouping; /* which counts the slices */
 };
 
@@ -35,6 +36,7 @@ void slice_spread_destroy(struct slice_spread *spread)
 	for (size_t i = 0; i < spread->rows.count; i++)
 		free(spread->rows.items[i].items);
 	free(spread->rows.items);
+	free(spread->used.items);
 	free(spread->cell_weights.items);
 	tuple_table_release(&spread->cells);
 	memo_release(&spread->slices);
@@ -43,8 +45,10 @@ void slice_spread_destroy(struct slice_spread *spread)
 
 static _Noreturn void fail_unsliced(const struct slice_spread *spread)
 {
-	stream_fail(spread->view, "--per slice needs slices; give --every, --split-at, --during or "
-				  "--between to the last sp-window, and do not merge");
+	stream_fail(
+		spread->view,
+		"--per slice needs slices; put sp-frames | sp-blame before it, or give --every, "
+		"--split-at, --during or --between to the last sp-window, and do not merge");
 }
 
 static uint32_t slice_of(struct slice_spread *spread, context_id context)
@@ -73,7 +77,7 @@ void slice_spread_add(struct slice_spread *spread, const struct sample *sample, 
 	spread->cell_weights.items[index] += weight;
 }
 
-void slice_spread_end_segment(struct slice_spread *spread)
+void slice_spread_end_segment(struct slice_spread *spread, const struct grouping *grouping)
 {
 	const struct segment *segment = &spread->view->segment;
 	if (!segment->slices && segment->samples)
@@ -82,9 +86,11 @@ void slice_spread_end_segment(struct slice_spread *spread)
 	for (size_t i = 0; i < spread->cells.count; i++) {
 		if (cells[i].slice >= segment->slices)
 			stream_fail(spread->view, "a sample's slice is past the count in span:");
-		if (!slice_is_whole(segment, cells[i].slice))
+		if (!frame_counter_is_whole(&grouping->frames, cells[i].slice))
 			continue;
 		ARRAY_EXTEND(spread->rows, (size_t)cells[i].row + 1);
+		if (!spread->rows.items[cells[i].row].count)
+			ARRAY_PUSH(spread->used, cells[i].row);
 		ARRAY_PUSH(spread->rows.items[cells[i].row], spread->cell_weights.items[i]);
 	}
 	tuple_table_release(&spread->cells);
@@ -115,14 +121,14 @@ void slice_spread_finish(struct slice_spread *spread, const struct grouping *gro
 				&grouping->input_extents.items[i],
 				key_value_text(grouping->keys.items[grouping->input_key], i));
 	spread->grouping = grouping;
-	for (size_t i = 0; i < spread->rows.count; i++)
-		ARRAY_SORT(spread->rows.items[i], compare_weights);
+	for (size_t i = 0; i < spread->used.count; i++)
+		ARRAY_SORT(spread->rows.items[spread->used.items[i]], compare_weights);
 }
 
 void slice_spread_restart(struct slice_spread *spread)
 {
-	for (size_t i = 0; i < spread->rows.count; i++)
-		spread->rows.items[i].count = 0;
+	while (spread->used.count)
+		spread->rows.items[spread->used.items[--spread->used.count]].count = 0;
 }
 
 /* A row's weight in each whole slice, rising. The zeros are not stored. */
@@ -153,11 +159,11 @@ static long double mean_of(struct series series)
 	return (long double)sum / series.slices;
 }
 
-static const uint64_t percents[SPREAD_FIGURES] = { [SPREAD_P50] = 50, 95, 99, 100 };
+static const unsigned percents[SPREAD_FIGURES] = { [SPREAD_P50] = 50, 95, 99, 100 };
 
 static uint64_t rank_of(struct series series, int figure)
 {
-	return (percents[figure] * series.slices + 99) / 100;
+	return percentile_rank(series.slices, percents[figure]);
 }
 
 void slice_spread_figures(const struct slice_spread *spread, uint32_t row,

@@ -9,8 +9,8 @@ void slice_spread_destroy(struct slice_spread *spread);
 /* Every sample, with NO_ROW for one that is in no row. Fails when it has no slice. */
 void slice_spread_add(struct slice_spread *spread, const struct sample *sample, uint32_t row,
 		      uint64_t weight);
-/* At the end of each segment, whose partial slices are left out. */
-void slice_spread_end_segment(struct slice_spread *spread);
+/* At the end of each segment, after the grouping. Slices that are not whole are left out. */
+void slice_spread_end_segment(struct slice_spread *spread, const struct grouping *grouping);
 /* Before the figures: fails when the grouping, or an input that is a key of it, has no whole slice.
  */
 void slice_spread_finish(struct slice_spread *spread, const struct grouping *grouping);
