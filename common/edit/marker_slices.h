@@ -8,6 +8,7 @@ struct marker_match {
 	struct span span;
 	uint32_t thread, name;
 	bool is_partial;
+	bool may_enclose; /* else what overlaps it is beside it, as asynchronous markers are */
 };
 
 /* Set `pattern`, `option` and `is_between`, and zero the rest. */
@@ -27,8 +28,9 @@ void marker_slices_note(struct marker_slices *slices, const struct dictionary *d
 			const struct sample *timed);
 
 /*
- * At the end of each segment: the whole slices within `span`, which it narrows to them. Fails when
- * there are none.
+ * At the end of each segment: the slices within `span`, which it narrows to them. Fails when none
+ * is whole.
  */
 struct slice_boundaries marker_slices_take(struct marker_slices *slices,
-					   const struct stream_view *view, struct span *span);
+					   const struct stream_view *view, struct text meta_info,
+					   struct span *span);

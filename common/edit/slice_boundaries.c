@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "edit/thread_tally.h"
 #include "edit/window.h"
-#include "stream/fields.h"
+#include "stream/thread_state.h"
 
 /* A sample of the deciding thread. */
 struct boundary_sighting {
@@ -61,14 +61,12 @@ static struct boundary_sighting sight(const struct dictionary *dictionary,
 	struct boundary_sighting sighting = { sample->time, sample_end(dictionary, sample),
 					      SEEN_OTHER,
 					      context->kind == KIND_INTERVAL || !sample->count };
-	name_id sched = fields_find(dictionary, context->fields, KEY_SCHED);
 	if (matches && !context->off_cpu)
 		sighting.kind = SEEN_RUNNING;
 	else if (matches)
-		sighting.kind =
-			context->preempted || text_is(name_text(dictionary, sched), "runnable")
-				? SEEN_PREEMPTED
-				: SEEN_WAIT;
+		sighting.kind = context_state(dictionary, context) == THREAD_RUNNABLE
+					? SEEN_PREEMPTED
+					: SEEN_WAIT;
 	return sighting;
 }
 
@@ -151,12 +149,12 @@ static void add_run_ends(struct slice_boundaries *boundaries, const sighting_lis
 }
 
 struct slice_boundaries boundaries_at_samples(const struct stream_view *view,
-					      struct segment_spool *spool, struct span span,
-					      struct pattern *pattern)
+					      struct segment_spool *spool, struct text meta_info,
+					      struct span span, struct pattern *pattern)
 {
 	struct thread_tally tally = { 0 };
 	tally_matches(view, spool, span, pattern, &tally);
-	tally_warn_of_choice(&tally, "--split-at", pattern_source(pattern));
+	tally_choose(&tally, meta_info, "--split-at", pattern_source(pattern));
 	sighting_list seen = watch_leader(view, spool, span, pattern, &tally);
 	struct slice_boundaries boundaries = { .belongs_to_earlier = true };
 	add_run_ends(&boundaries, &seen);
@@ -170,7 +168,7 @@ void boundaries_release(struct slice_boundaries *boundaries)
 {
 	free(boundaries->times.items);
 	free(boundaries->slices.items);
-	free(boundaries->names.items);
+	free(boundaries->named.items);
 	string_table_release(&boundaries->texts);
 }
 

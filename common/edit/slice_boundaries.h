@@ -12,8 +12,9 @@ struct slice_boundaries {
 	bool belongs_to_earlier; /* an instant that falls on a boundary */
 
 	/* From markers. Without these, each region is the slice of its number. */
-	ARRAY(uint32_t) slices; /* by region; NO_SLICE for time that is left out */
-	ARRAY(uint32_t) names;	/* by slice, in `texts` */
+	ARRAY(uint32_t) slices;		 /* by region; NO_SLICE for time that is left out */
+	ARRAY(struct named_slice) named; /* their names are in `texts` */
+	size_t count; /* of those, without an unfinished last one that gets no samples */
 	struct string_table texts;
 	bool clips_markers; /* else a marker stays whole, in the slice where it begins */
 };
@@ -22,8 +23,8 @@ struct slice_boundaries {
 struct slice_boundaries boundaries_every(struct span span, uint64_t length);
 /* The ends of the matching waits or runs of samples, on the thread that has the most of them. */
 struct slice_boundaries boundaries_at_samples(const struct stream_view *view,
-					      struct segment_spool *spool, struct span span,
-					      struct pattern *pattern);
+					      struct segment_spool *spool, struct text meta_info,
+					      struct span span, struct pattern *pattern);
 void boundaries_release(struct slice_boundaries *boundaries);
 
 void check_slice_count(const char *option, uint64_t count, const char *remedy);

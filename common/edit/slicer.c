@@ -112,21 +112,14 @@ void slicer_gather(struct slicer *slicer, struct segment_spool *spool, struct sp
 	ARRAY_SORT(slicer->crossings, compare_starts);
 }
 
-/* Writes the `slice:` records up to this region's. */
-static void announce(struct slicer *slicer, size_t region)
+/* Writes the `slice:` records up to this one's. */
+static void announce(struct slicer *slicer, size_t slice)
 {
 	const struct slice_boundaries *boundaries = slicer->boundaries;
-	for (;
-	     slicer->next_announced <= region && slicer->next_announced < boundaries->slices.count;
-	     slicer->next_announced++) {
-		uint32_t slice = boundaries->slices.items[slicer->next_announced];
-		if (slice == NO_SLICE)
-			continue;
-		const uint64_t *end = boundaries->times.items + slicer->next_announced;
-		struct text name =
-			string_table_text(&boundaries->texts, boundaries->names.items[slice]);
+	while (slicer->next_announced <= slice &&
+	       slicer->next_announced < boundaries->named.count) {
 		build_slice_record(&slicer->record,
-				   (struct named_slice){ slice, name, { end[-1], *end } });
+				   boundaries->named.items[slicer->next_announced++]);
 		stage_emit_record(slicer->labeller.stage, buffer_text(&slicer->record));
 	}
 }
@@ -134,9 +127,10 @@ static void announce(struct slicer *slicer, size_t region)
 static void emit_in_region(struct slicer *slicer, const struct sample *sample, size_t region)
 {
 	uint32_t slice = slice_of_region(slicer->boundaries, region);
-	announce(slicer, region);
-	if (slice != NO_SLICE)
-		emit_in_slice(&slicer->labeller, *sample, slice);
+	if (slice == NO_SLICE)
+		return;
+	announce(slicer, slice);
+	emit_in_slice(&slicer->labeller, *sample, slice);
 }
 
 /* Only the first piece that is kept counts as a sample; each piece of a timed record is one. */

@@ -10,6 +10,8 @@ struct thread_tally {
 	struct string_table titles; /* by thread: how messages name it */
 	struct memo by_context;
 	ARRAY(uint64_t) sums;
+	ARRAY(int64_t) pids;	       /* by thread */
+	struct string_table processes; /* by thread: its process's name, or - */
 };
 
 /* A number for the sample's thread, or an asynchronous marker's track, which survives resets of the
@@ -20,8 +22,12 @@ void tally_add(struct thread_tally *tally, const struct dictionary *dictionary,
 	       const struct sample *sample, uint64_t amount);
 /* Of equals, the one seen first. */
 uint32_t tally_leader(const struct thread_tally *tally);
-/* When several threads have a sum, names the leader, the others, and a pattern that chooses. */
-void tally_warn_of_choice(const struct thread_tally *tally, const char *option,
-			  struct text pattern);
+/*
+ * The thread whose matches make the slices. Of several processes it takes the program that the
+ * segment's `meta_info:` names, or else fails with a pattern for each. Of several threads it takes
+ * the leader, with a warning.
+ */
+uint32_t tally_choose(struct thread_tally *tally, struct text meta_info, const char *option,
+		      struct text pattern);
 /* Leaves it empty. */
 void tally_release(struct thread_tally *tally);

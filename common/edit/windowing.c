@@ -2,6 +2,7 @@
 
 #include "edit/live_slicer.h"
 #include "edit/marker_slices.h"
+#include "frames/count.h"
 #include "stream/record.h"
 
 enum course {
@@ -21,6 +22,7 @@ struct windowing {
 
 	/* Of the current segment. */
 	enum course course;
+	struct buffer meta_info;
 	struct string_table early;
 	struct sample_list ties;
 	struct segment_spool *spool;
@@ -70,6 +72,7 @@ void windowing_destroy(struct windowing *self)
 		pattern_destroy(self->markers.pattern);
 	window_destroy(self->window);
 	buffer_release(&self->record);
+	buffer_release(&self->meta_info);
 	free(self);
 }
 
@@ -78,13 +81,21 @@ static void write_record(struct windowing *self, struct text record)
 {
 	struct span window = self->clipper.span;
 	struct named_slice slice;
+	struct frame_facts frame;
 	if (record_is(record, "span") || record_is(record, START_HINT))
+		return;
+	if (self->slices && is_record_of_frames(&self->stage->view->segment, record))
+		return;
+	if (parse_frame_record(&self->stage->view->segment, record, &frame) &&
+	    (frame.span.end <= window.begin || frame.span.end > window.end))
 		return;
 	if (parse_slice_record(&self->stage->view->segment, record, &slice)) {
 		struct span part = { MAX(slice.span.begin, window.begin),
 				     MIN(slice.span.end, window.end) };
 		self->in_old_slices += part.end - MIN(part.begin, part.end);
-		if (self->slices || part.begin >= part.end)
+		const struct segment *segment = &self->stage->view->segment;
+		bool follows_span = slice.is_unfinished && window.end == segment->span.end;
+		if (self->slices || (part.begin >= part.end && !follows_span))
 			return;
 	}
 	stage_emit_record(self->stage, record);
@@ -99,7 +110,10 @@ static void write_span(struct windowing *self, struct span span, uint64_t slices
 	uint64_t length = span.end - span.begin;
 	if (segment->omitted)
 		omitted = MAX(omitted, length - MIN(length, self->in_old_slices));
+	uint64_t slice_length = keeps_slices ? segment->slice_length : self->settings->every;
 	build_span_record(&self->record, span, keeps_slices ? segment->slices : slices);
+	if (slice_length)
+		record_add_number(&self->record, "slice_length", slice_length);
 	add_span_details(&self->record,
 			 keeps_slices ? segment->slices_are_whole : !!self->markers.pattern,
 			 omitted);
@@ -190,9 +204,11 @@ static uint64_t time_outside_slices(const struct slice_boundaries *boundaries)
 static struct slice_boundaries find_boundaries(struct windowing *self, struct span *span)
 {
 	if (self->markers.pattern)
-		return marker_slices_take(&self->markers, self->stage->view, span);
+		return marker_slices_take(&self->markers, self->stage->view,
+					  buffer_text(&self->meta_info), span);
 	if (self->split_at)
-		return boundaries_at_samples(self->stage->view, self->spool, *span, self->split_at);
+		return boundaries_at_samples(self->stage->view, self->spool,
+					     buffer_text(&self->meta_info), *span, self->split_at);
 	return self->slices ? boundaries_every(*span, self->settings->every)
 			    : (struct slice_boundaries){ 0 };
 }
@@ -217,8 +233,8 @@ static void replay(struct windowing *self, struct span span)
 	}
 	if (slicer)
 		slicer_finish(slicer);
-	uint64_t slices = self->markers.pattern ? boundaries.names.count
-						: boundaries.times.count + self->slices;
+	uint64_t slices =
+		self->markers.pattern ? boundaries.count : boundaries.times.count + self->slices;
 	write_span(self, span, slices, time_outside_slices(&boundaries));
 	boundaries_release(&boundaries);
 	segment_spool_destroy(self->spool);
@@ -249,6 +265,10 @@ static void end_segment(struct windowing *self, const struct stream_item *closin
 
 void windowing_add_item(struct windowing *self, const struct stream_item *item)
 {
+	if (item->kind == ITEM_BEGIN) {
+		self->meta_info.size = 0;
+		buffer_add(&self->meta_info, item->record);
+	}
 	if (item->kind == ITEM_TIMED) {
 		if (self->markers.pattern)
 			marker_slices_note(&self->markers, self->stage->dictionary, &item->sample);

@@ -141,6 +141,7 @@ static uint32_t add_slice(struct frame_table *table, const struct named_slice *s
 	struct frame_row *row = row_of_slice(table, slice->number);
 	row->name = keep_text(table, slice->name);
 	row->span = slice->span;
+	row->is_unfinished = slice->is_unfinished;
 	row->is_known = table->segment.has_records = true;
 	return (uint32_t)(table->first + slice->number);
 }
@@ -178,12 +179,18 @@ static void end_slices(struct frame_table *table)
 		row->deadline = row->shown = row->gpu_time = NO_TIME;
 		row->vsync_id = NO_ID;
 		row->surface = find_surface(table, NULL);
+		if (segment->slice_length) {
+			uint64_t begin = segment->span.begin + row->slice * segment->slice_length;
+			row->span = (struct span){ begin, begin + MIN(segment->slice_length,
+								      segment->span.end - begin) };
+		}
 		row->is_whole = slice_is_whole(segment, row->slice) &&
 				(row->is_known || !table->segment.has_records);
 		if (row->is_whole)
 			ARRAY_PUSH(table->surfaces.items[row->surface].rows, (uint32_t)i);
 	}
-	if (!table->segment.has_records && segment->slices == table->rows.count - table->first)
+	if (!table->segment.has_records && !segment->slice_length &&
+	    segment->slices == table->rows.count - table->first)
 		join_ends(table, segment);
 }
 

@@ -26,6 +26,12 @@ static bool find_number(struct text record, const char *key, uint64_t *number)
 	return record_find(record, key, &value) && parse_decimal(value, number);
 }
 
+static bool has_flag(struct text record, const char *key)
+{
+	struct text value;
+	return record_find(record, key, &value) && text_is(value, "true");
+}
+
 bool build_implied_span(struct buffer *record, const struct segment *segment)
 {
 	if (segment->has_span || !segment->has_times)
@@ -55,13 +61,17 @@ void build_slice_record(struct buffer *record, struct named_slice slice)
 	record_add(record, "name", slice.name);
 	record_add_number(record, "begin", slice.span.begin);
 	record_add_number(record, "end", slice.span.end);
+	if (slice.is_unfinished)
+		record_add(record, "unfinished", TEXT("true"));
 }
 
 bool parse_slice_record(const struct segment *segment, struct text record,
 			struct named_slice *slice)
 {
-	return segment->is_traced && record_is(record, "slice") &&
-	       find_number(record, "number", &slice->number) && slice->number < LIMIT_SLICES &&
+	if (!segment->is_traced || !record_is(record, "slice"))
+		return false;
+	slice->is_unfinished = has_flag(record, "unfinished");
+	return find_number(record, "number", &slice->number) && slice->number < LIMIT_SLICES &&
 	       record_find(record, "name", &slice->name) &&
 	       find_number(record, "begin", &slice->span.begin) &&
 	       find_number(record, "end", &slice->span.end) && slice->span.begin <= slice->span.end;
@@ -72,9 +82,8 @@ static const char *note_meta(struct segment *segment, struct text record)
 	struct text value;
 	uint64_t version;
 	*segment = (struct segment){ .number = segment->number + 1 };
-	segment->trace_offcpu =
-		record_find(record, "trace_offcpu", &value) && text_is(value, "true");
-	segment->is_traced = record_find(record, "traced", &value) && text_is(value, "true");
+	segment->trace_offcpu = has_flag(record, "trace_offcpu");
+	segment->is_traced = has_flag(record, "traced");
 	segment->decoded = record_find(record, "stream_version", &value);
 	if (segment->decoded && (!parse_decimal(value, &version) || version != STREAM_VERSION))
 		return "this release cannot read that stream_version; upgrade samplepipe";
@@ -93,8 +102,9 @@ static const char *note_span(struct segment *segment, struct text record)
 	if (record_find(record, "slices", &value) &&
 	    (!parse_decimal(value, &segment->slices) || segment->slices > LIMIT_SLICES))
 		return "span: its slices are not a number, or are past the limit of 1048576";
-	segment->slices_are_whole =
-		record_find(record, "whole_slices", &value) && text_is(value, "true");
+	segment->slices_are_whole = has_flag(record, "whole_slices");
+	if (!find_number(record, "slice_length", &segment->slice_length))
+		segment->slice_length = 0;
 	segment->omitted = 0;
 	if (record_find(record, "omitted", &value) &&
 	    (!parse_decimal(value, &segment->omitted) ||

@@ -21,6 +21,7 @@ struct segment {
 	struct span span;      /* that record's, or else what the samples so far cover */
 	uint64_t slices;       /* from `span:`; 0 when not sliced */
 	bool slices_are_whole; /* else the first and the last are partial */
+	uint64_t slice_length; /* of equal slices from the span's beginning, or else 0 */
 	uint64_t omitted;      /* ns of the span that lie between slices, and were left out */
 	bool has_start; /* a hint has said that the span begins at `start`, and that no sample lasts
 			 */
@@ -65,7 +66,10 @@ void build_start_hint(struct buffer *record, uint64_t start);
 struct named_slice {
 	uint64_t number;
 	struct text name;
-	struct span span; /* its end is not part of it */
+	struct span span; /* its end is not part of it; it may overlap the ones before */
+	/* The last may be, and is then a frame only if slow. Else it is not among segment.slices.
+	 */
+	bool is_unfinished;
 };
 
 void build_slice_record(struct buffer *record, struct named_slice slice);

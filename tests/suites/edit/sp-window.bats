@@ -145,10 +145,11 @@ slice_records() {
 	frames | sp-window --during frame >sliced 2>messages
 	same "$(slice_records <sliced)" 'slice: number: 0 name: frame 1 begin: 10 end: 40
 slice: number: 1 name: frame 2 begin: 60 end: 70
+slice: number: 2 name: frame 3 begin: 90 end: 100 unfinished: true
 span: begin: 10 end: 70 slices: 2 whole_slices: true omitted: 20000'
 	same "$(pieces 3 <sliced)" $'10-40 running load\n60-65 running load\n65-70 running'
 	same "$(sp-markers -f tsv --by slice --where load sliced | columns slice total)" $'0|30000\n1|5000'
-	contains "$(cat messages)" 'left out 1 matching marker'
+	[[ ! -s messages ]]
 }
 
 @test "every slice of --during counts, and the time between them does not" {
@@ -161,13 +162,14 @@ span: begin: 10 end: 70 slices: 2 whole_slices: true omitted: 20000'
 	frames | sp-window --between frame >sliced
 	same "$(slice_records <sliced)" 'slice: number: 0 name: frame 1 begin: 10 end: 60
 slice: number: 1 name: frame 2 begin: 60 end: 90
+slice: number: 2 name: frame 3 begin: 90 end: 100 unfinished: true
 span: begin: 10 end: 90 slices: 2 whole_slices: true'
 	same "$(pieces 3 <sliced)" $'10-60 running load\n60-65 running load\n65-90 running'
 	same "$(frames | sp-window --between tick | pieces 2 | cut -d ' ' -f 1 | xargs)" '45-60 60-70 70-80'
 }
 
 @test "--during takes the markers in the window, and asynchronous ones too" {
-	same "$(frames | sp-window --from 15us --during 'frame [0-9]' | slice_records | sed '$d')" \
+	same "$(frames | sp-window --from 15us --during 'frame [0-9]' | slice_records | sed -n 1p)" \
 		'slice: number: 0 name: frame 2 begin: 60 end: 70'
 	same "$(frames '92 0 ui/2 mark S|1|fetch|1' '97 1 io/3 mark F|1|fetch|1' | sp-window --during fetch | pieces 3)" \
 		'92-97 running'
@@ -175,7 +177,7 @@ span: begin: 10 end: 90 slices: 2 whole_slices: true'
 
 @test "the thread with the most matches decides, and a warning says how to choose" {
 	run -0 --separate-stderr sp-window --during 'frame|load' <(frames)
-	same "$(slice_records <<<"$output" | grep -c '^slice: .* frame')" 2
+	same "$(slice_records <<<"$output" | grep -c '^slice: .* frame')" 3
 	contains "$stderr" ui
 	contains "$stderr" io
 	contains "$stderr" tid=
@@ -193,4 +195,44 @@ span: begin: 10 end: 90 slices: 2 whole_slices: true'
 	refuses 'decode a trace' sp-window --during mark <(ticks)
 	refuses 'select after sp-window' sp-window --during frame <(frames | sp-select sched=running)
 	refuses 'only one of' sp-window --during frame --between frame <(frames)
+}
+
+@test "a last marker that hangs is a slice with its samples" {
+	trace '0 0 idle/0 switch R ui/2' '10 0 ui/2 mark B|1|frame' '20 0 ui/2 mark E' '30 0 ui/2 mark B|1|frame' \
+		'40 0 ui/2 mark E' '50 0 ui/2 mark B|1|frame' '55 0 ui/2 mark B|1|frame inner' '56 0 ui/2 mark E' \
+		'900 0 ui/2 switch S idle/0' | sp-decode >in.sp
+	for option in --during --between; do
+		sp-window $option frame in.sp >sliced
+		contains "$(slice_records <sliced)" 'slice: number: 2 name: frame begin: 50 end: 900 unfinished: true'
+		same "$(sp-aggregate --by thread --per slice -f tsv sliced | columns max)" 850000
+	done
+}
+
+@test "a marker whose end is missing is left out with a note, and hides no later one" {
+	trace '0 0 ui/2 mark B|1|frame 1' '10 0 ui/2 mark B|1|frame 2' '12 0 ui/2 mark B|1|frame inner' \
+		'13 0 ui/2 mark E' '20 0 ui/2 mark E' '30 0 ui/2 mark B|1|frame 3' '40 0 ui/2 mark E' | sp-decode >in.sp
+	run -0 --separate-stderr sp-window --during frame in.sp
+	same "$(slice_records <<<"$output" | sed '$d')" 'slice: number: 0 name: frame 2 begin: 10 end: 20
+slice: number: 1 name: frame 3 begin: 30 end: 40'
+	contains "$stderr" 'left out 1 matching marker whose end is missing'
+}
+
+@test "overlapping markers keep their spans, and no moment is in two slices" {
+	frames '91 0 ui/2 mark S|1|job|1' '92 0 ui/2 mark S|1|job|2' '93 0 ui/2 mark S|1|job|3' '94 0 ui/2 mark F|1|job|2' \
+		'95 0 ui/2 mark F|1|job|1' '98 0 ui/2 mark F|1|job|3' | sp-window --during job >sliced
+	same "$(slice_records <sliced | cut -d ' ' -f 7,9)" $'91 95\n92 94\n93 98\n3 true'
+	same "$(pieces 3 <sliced)" $'91-95 running\n95-98 running'
+}
+
+@test "matches in several processes are refused with a pattern for each, unless the recording names one" {
+	frames ' game-7 (7) [002] .... 1.000091: tracing_mark_write: B|7|frame' \
+		' game-7 (7) [002] .... 1.000095: tracing_mark_write: E|7' >in.sp
+	for option in --during --between; do
+		refuses "$option 'pid=7 and frame'" sp-window $option frame in.sp
+		contains "$stderr" "$option 'pid=1 and frame'"
+	done
+	same "$(sp-window --during 'pid=7 and frame' in.sp | pieces 3)" '91-95 running'
+	for field in 'recorded_pid: 7' 'app_package_name: game'; do
+		same "$(sed "1a\\  $field" in.sp | sp-window --during frame | pieces 3)" '91-95 running'
+	done
 }
