@@ -13,6 +13,7 @@ enum {
 	LIMIT_DEFINED_BYTES = 256 << 20, /* of the names among them */
 	LIMIT_JIT_RECORDS = 1 << 24,	 /* loads and moves in a jitdump */
 	LIMIT_PPROF_BYTES = 1 << 30,
+	LIMIT_JSON_EVENT_BYTES = 256 << 20,
 	LIMIT_PROFILE_ITEMS = 1 << 28, /* samples or nodes, in a .cpuprofile or from rocprofv3 */
 	LIMIT_WAVE_STATES = 1024,      /* distinct stall reasons and instruction types */
 	LIMIT_SLICES = 1 << 20,
@@ -25,7 +26,7 @@ enum {
 	LIMIT_CPUS = 8192,
 	LIMIT_MARKER_DEPTH = 512,   /* on one thread */
 	LIMIT_EXPORTED_DEPTH = 512, /* of slices in a Chrome trace; Perfetto drops deeper ones */
-	LIMIT_MARKER_NAME_BYTES = 4096,
+	LIMIT_MARKER_NAME_BYTES = 65536,
 	LIMIT_OPEN_ASYNC_MARKERS = 1 << 18,
 	LIMIT_COUNTERS = 1 << 18,
 	LIMIT_ZSTD_WINDOW_LOG = 27,

@@ -75,7 +75,7 @@ static struct text whole_lines(struct text start)
 	return text_between(start.at, last ? last : start.at);
 }
 
-/* Whole lines, among them one of content unless the input or the limit comes first. */
+/* Whole lines, with more content than a bracket unless the input or the limit comes first. */
 static struct text peek_lines(struct input *input)
 {
 	for (size_t size = TEXT_PEEK_SIZE;; size *= 4) {
@@ -83,7 +83,7 @@ static struct text peek_lines(struct input *input)
 		if (start.size < size || size >= LIMIT_LINE_BYTES)
 			return start;
 		struct text lines = whole_lines(start), rest = lines;
-		if (take_content_line(&rest, &line))
+		if (take_content_line(&rest, &line) && (rest.size || line.size > 1))
 			return lines;
 	}
 }

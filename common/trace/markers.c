@@ -151,11 +151,31 @@ static void close_marker(struct trace_model *model, struct trace_thread *thread,
 	markers[thread->depth] = closed;
 }
 
-static bool close_innermost(struct trace_model *model, struct trace_thread *thread, uint64_t serial)
+/* Of a marker that an event will end. Those of complete markers count from 1. */
+static uint64_t serial_of_cookie(uint64_t cookie)
+{
+	return cookie ? cookie | UINT64_C(1) << 63 : 0;
+}
+
+static void close_never_ended(struct trace_model *model, struct trace_thread *thread, size_t outer)
+{
+	for (size_t i = thread->depth; --i > outer;) {
+		if (thread->markers.items[i].serial == NEVER_ENDED) {
+			close_marker(model, thread, i, true);
+			model->troubles.unfinished_markers++;
+		}
+	}
+}
+
+static bool close_innermost(struct trace_model *model, struct trace_thread *thread, uint64_t serial,
+			    struct text name)
 {
 	for (size_t i = thread ? thread->depth : 0; i--;) {
-		if (thread->markers.items[i].serial == serial) {
+		const struct open_marker *marker = &thread->markers.items[i];
+		if (marker->serial == serial &&
+		    (!name.size || text_equal(name, buffer_text(&marker->name.text)))) {
 			pieces_cut(&model->pieces, thread, model->now);
+			close_never_ended(model, thread, i);
 			close_marker(model, thread, i, false);
 			return true;
 		}
@@ -182,7 +202,7 @@ void markers_end_due(struct trace_model *model, uint64_t time)
 			tracks_end_serial(&model->tracks, &model->pieces, end.serial, end.time);
 		else
 			close_innermost(model, trace_threads_find(&model->threads, end.tid),
-					end.serial);
+					end.serial, TEXT(""));
 	}
 }
 
@@ -216,7 +236,7 @@ static void add_named(struct trace_model *model, const struct trace_event *event
 		      struct trace_thread *thread)
 {
 	if (event->kind == TRACE_BEGIN && thread) {
-		open_marker(model, thread, event);
+		open_marker(model, thread, event)->serial = serial_of_cookie(event->cookie);
 	} else if (event->kind == TRACE_COMPLETE || event->kind == TRACE_INSTANT) {
 		add_complete(model, event, thread,
 			     event->kind == TRACE_COMPLETE ? event->duration : 0);
@@ -242,9 +262,11 @@ void markers_add(struct trace_model *model, const struct trace_event *event,
 	if (thread && thread->calls.count && !event->in_interrupt && event->kind <= TRACE_END)
 		binder_leave(model, thread);
 	if (event->kind == TRACE_END || event->kind == TRACE_ASYNC_END) {
-		bool is_matched = event->kind == TRACE_END
-					  ? close_innermost(model, thread, 0)
-					  : tracks_end(&model->tracks, &model->pieces, event);
+		bool is_matched =
+			event->kind == TRACE_END
+				? close_innermost(model, thread, serial_of_cookie(event->cookie),
+						  event->name)
+				: tracks_end(&model->tracks, &model->pieces, event);
 		if (!is_matched)
 			trouble_note(model, &model->troubles.unmatched_ends);
 	} else if (text_trim(event->name).size) {

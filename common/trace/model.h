@@ -16,6 +16,12 @@
 #include "trace/clocks.h"
 #include "trace/event.h"
 
+/*
+ * TRACE_END closes the innermost marker that TRACE_BEGIN opened with the same `cookie`, and with
+ * the same `name` if the end has one. One with this cookie lasts as long as the marker around it.
+ */
+#define NEVER_ENDED UINT64_MAX
+
 struct trace_source {
 	const char *name;	/* of the input; borrowed until the end */
 	const char *place_unit; /* what an event's `place` counts: "line" or "offset" */

@@ -1,5 +1,7 @@
 #include "input/chrome/event.h"
 
+#include "trace/model.h"
+
 /* The old kind does not nest, and its name is part of its identity. */
 static void identify(const struct chrome_event *chrome, bool by_name, struct buffer *scratch,
 		     struct trace_event *event)
@@ -31,6 +33,11 @@ static void place_instant(const struct chrome_event *chrome, struct trace_event 
 		event->pid = NO_ID;
 }
 
+bool chrome_is_marker(char phase)
+{
+	return phase == 'X' || (phase && strchr("BEiIRbenSFTp", phase));
+}
+
 bool chrome_marker(const struct chrome_event *chrome, struct buffer *scratch,
 		   struct trace_event *event)
 {
@@ -42,7 +49,7 @@ bool chrome_marker(const struct chrome_event *chrome, struct buffer *scratch,
 		return true;
 	case 'X':
 		event->kind = chrome->has_duration ? TRACE_COMPLETE : TRACE_BEGIN;
-		event->duration = chrome->duration;
+		event->duration = chrome->has_duration ? chrome->duration : NEVER_ENDED;
 		return true;
 	case 'i':
 	case 'I':
@@ -90,6 +97,8 @@ static bool take_tid(struct unique_tids *tids, int64_t tid)
 int64_t unique_tid(struct unique_tids *tids, int64_t pid, int64_t tid)
 {
 	int64_t key[2] = { pid, tid };
+	if (tids->last_tid && pid == tids->last_key[0] && tid == tids->last_key[1])
+		return tids->last_tid;
 	size_t index = tuple_table_intern(&tids->threads, key, sizeof(key));
 	if (index == tids->tids.count) {
 		while (!take_tid(tids, tid))
@@ -97,7 +106,8 @@ int64_t unique_tid(struct unique_tids *tids, int64_t pid, int64_t tid)
 		tids->renumbered += tid != key[1];
 		ARRAY_PUSH(tids->tids, tid);
 	}
-	return tids->tids.items[index];
+	memcpy(tids->last_key, key, sizeof(key));
+	return tids->last_tid = tids->tids.items[index];
 }
 
 void unique_tids_finish(struct unique_tids *tids, struct sink *sink)

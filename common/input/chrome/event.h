@@ -17,6 +17,8 @@ struct chrome_event {
 	struct text id_scope;
 };
 
+bool chrome_is_marker(char phase);
+
 /*
  * Completes an event that has its time, `tid` and `pid`, with texts that may point into `scratch`.
  * False for a phase that is no marker.
@@ -45,6 +47,7 @@ struct unique_tids {
 	struct tuple_table threads, taken;
 	ARRAY(int64_t) tids; /* by thread */
 	int64_t spares, renumbered;
+	int64_t last_key[2], last_tid; /* fast path; 0 at first */
 };
 
 int64_t unique_tid(struct unique_tids *tids, int64_t pid, int64_t tid);

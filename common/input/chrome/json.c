@@ -1,12 +1,15 @@
 /* The format of Chrome trace JSON: an array of events, alone or as `traceEvents` of an object. */
 #include "input/chrome/json.h"
 
+#include "base/limits.h"
 #include "input/format.h"
 #include "input/ftrace/ftrace_text.h"
 #include "os/lines.h"
 #include "stream/exported_trace.h"
 #include "trace/held_event.h"
-#include "trace/model.h"
+
+#define OUTER_KEYS \
+	"traceEvents systemTraceEvents samples stackFrames displayTimeUnit otherData metadata"
 
 void chrome_json_hold(struct chrome_json *reader, const struct trace_event *event, uint64_t rank)
 {
@@ -17,16 +20,35 @@ void chrome_json_hold(struct chrome_json *reader, const struct trace_event *even
 	reader->markers += event->kind != TRACE_THREAD_NAME;
 }
 
-uint64_t chrome_json_time(const struct chrome_json *reader, enum json_member member)
+static bool note_flaw(const struct chrome_json *reader, struct json_flaws *flaws)
 {
-	struct text number = json_event_member(&reader->event, member);
-	uint64_t time;
-	if (!parse_microseconds(number, &time))
-		json_fail(&reader->json,
-			  "an event ends whose \"%s\" is \"%.*s\"; it must be a number of "
-			  "microseconds from 0 to 9223372036854775",
-			  member == MEMBER_TIME ? "ts" : "dur", TEXT_BRIEF(number));
-	return time;
+	if (!flaws->count++)
+		flaws->first_line = json_line(&reader->json);
+	return false;
+}
+
+/* The bound below leaves room to move every time up by as much. */
+bool chrome_json_time(struct chrome_json *reader, struct text number, uint64_t *time)
+{
+	int64_t signed_time;
+	if (!parse_microseconds(number, &signed_time) || signed_time < INT64_MIN / 4)
+		return note_flaw(reader, &reader->timeless);
+	*time = JSON_TIME_ZERO + (uint64_t)signed_time;
+	reader->earliest = MIN(reader->earliest, *time);
+	return true;
+}
+
+/* Some writers give one that never ended the duration -1. False, and counted, for a bad one. */
+static bool read_duration(struct chrome_json *reader, uint64_t time, struct chrome_event *chrome)
+{
+	int64_t duration = -1;
+	if (json_event_has(&reader->event, MEMBER_DURATION) &&
+	    (!parse_microseconds(json_event_member(&reader->event, MEMBER_DURATION), &duration) ||
+	     (duration > 0 && (uint64_t)duration >= NO_TIME - time)))
+		return note_flaw(reader, &reader->timeless);
+	chrome->has_duration = duration >= 0;
+	chrome->duration = (uint64_t)MAX(duration, 0);
+	return true;
 }
 
 /* One that is no number gets a spare one, counted down so that no thread has it. */
@@ -38,13 +60,20 @@ static int64_t read_id(struct chrome_json *reader, enum json_member member, bool
 	return *is_named ? INT64_MIN / 2 - string_table_intern(&reader->named_ids, text) : id;
 }
 
-static void place_event(struct chrome_json *reader, struct trace_event *event)
+static int64_t read_pid(struct chrome_json *reader)
 {
 	bool is_named;
 	int64_t pid = read_id(reader, MEMBER_PID, &is_named);
-	event->pid = is_named ? FIRST_SPARE_ID + (INT64_MIN / 2 - pid) : pid;
-	if (!json_event_has(&reader->event, MEMBER_PID))
-		event->pid = NO_ID;
+	return !json_event_has(&reader->event, MEMBER_PID) ? NO_ID
+	       : is_named				   ? FIRST_SPARE_ID + (INT64_MIN / 2 - pid)
+							   : pid;
+}
+
+void chrome_json_place(struct chrome_json *reader, struct trace_event *event)
+{
+	bool is_named;
+	event->pid = read_pid(reader);
+	int64_t pid = event->pid == NO_ID ? 0 : event->pid;
 	int64_t tid = read_id(reader, MEMBER_TID, &is_named);
 	event->tid = unique_tid(&reader->tids, pid,
 				json_event_has(&reader->event, MEMBER_TID) ? tid : pid);
@@ -52,38 +81,53 @@ static void place_event(struct chrome_json *reader, struct trace_event *event)
 		event->name_when_read = json_event_member(&reader->event, MEMBER_TID);
 }
 
-/* Names hold from the start. The process is left for the thread's own events to give. */
+static void add_span(struct chrome_json *reader, struct trace_event *event)
+{
+	struct chrome_event span;
+	if (!chrome_json_time(reader, json_event_member(&reader->event, MEMBER_TIME),
+			      &event->time) ||
+	    !read_duration(reader, event->time, &span))
+		return;
+	chrome_json_hold(reader, event, 0);
+	event->time += span.duration;
+	chrome_json_hold(reader, event, 0);
+}
+
+/* Names hold from the start. A thread's process is left for its own events to give. */
 static void add_metadata(struct chrome_json *reader, struct trace_event *event)
 {
-	const struct json_event *json = &reader->event;
+	struct json_event *json = &reader->event;
 	struct text name = json_event_member(json, MEMBER_NAME);
-	if (text_is(name, "thread_name") &&
-	    !text_is(json_event_member(json, MEMBER_CATEGORY), CATEGORY_PICTURE)) {
-		place_event(reader, event);
+	if (text_is(json_event_member(json, MEMBER_CATEGORY), CATEGORY_PICTURE))
+		return;
+	if (text_is(name, "thread_name")) {
+		chrome_json_place(reader, event);
 		event->kind = TRACE_THREAD_NAME;
 		event->target = event->tid;
 		event->target_name = json_event_argument(json, "name");
 		chrome_json_hold(reader, event, 0);
+	} else if (text_is(name, "process_name")) {
+		event->kind = TRACE_THREAD_NAME;
+		event->target_pid = read_pid(reader);
+		event->name = json_event_argument(json, "name");
+		chrome_json_hold(reader, event, 0);
 	} else if (text_is(name, SPAN_METADATA)) {
-		event->time = chrome_json_time(reader, MEMBER_TIME);
-		chrome_json_hold(reader, event, 0);
-		event->time += chrome_json_time(reader, MEMBER_DURATION);
-		chrome_json_hold(reader, event, 0);
+		add_span(reader, event);
 	}
 }
 
 /* Each numeric argument is a series, and each id a track. */
 static void add_counter(struct chrome_json *reader, struct text name, struct trace_event *event)
 {
-	const struct json_event *json = &reader->event;
+	struct json_event *json = &reader->event;
 	event->kind = TRACE_COUNTER;
 	event->tid = NO_ID;
 	event->track = json_event_member(json, MEMBER_ID);
+	json_event_parse_args(json);
 	for (size_t i = 0; i < json->arguments.count; i++) {
 		struct json_argument series = json->arguments.items[i];
-		event->name = chrome_counter_name(name, json_event_text(json, series.key),
-						  &reader->scratch);
-		if (parse_double(json_event_text(json, series.value), &event->value))
+		event->name = chrome_counter_name(name, series.key, &reader->scratch);
+		if (parse_double(series.value, &event->value))
 			chrome_json_hold(reader, event, 0);
 	}
 }
@@ -98,11 +142,6 @@ static struct chrome_event read_chrome_event(const struct chrome_json *reader, c
 				       .category = json_event_member(json, MEMBER_CATEGORY),
 				       .id_is_local = json_event_has(json, MEMBER_LOCAL_ID),
 				       .id_scope = json_event_member(json, MEMBER_ID_SCOPE) };
-	/* Some writers give one that never ended the duration -1. */
-	chrome.has_duration = phase == 'X' && json_event_has(json, MEMBER_DURATION) &&
-			      !text_starts_with(json_event_member(json, MEMBER_DURATION), "-");
-	if (chrome.has_duration)
-		chrome.duration = chrome_json_time(reader, MEMBER_DURATION);
 	struct text id =
 		json_event_member(json, chrome.id_is_local		  ? MEMBER_LOCAL_ID
 					: json_event_has(json, MEMBER_ID) ? MEMBER_ID
@@ -113,30 +152,55 @@ static struct chrome_event read_chrome_event(const struct chrome_json *reader, c
 	return chrome;
 }
 
-static void add_event(struct chrome_json *reader)
+static void note_name(struct chrome_json *reader, const struct chrome_event *chrome)
+{
+	enum { MOST_BYTES = 1 << 20 };
+	uint32_t unused;
+	if (reader->ends_have_names || !chrome->name.size)
+		return;
+	if (chrome->phase == 'B' && reader->begun_names.bytes < MOST_BYTES)
+		string_table_intern(&reader->begun_names, chrome->name);
+	else if (chrome->phase == 'E')
+		reader->ends_have_names =
+			string_table_find(&reader->begun_names, chrome->name, &unused);
+}
+
+static void add_timed_event(struct chrome_json *reader, char phase, struct trace_event *event)
 {
 	const struct json_event *json = &reader->event;
-	struct text phase = json_event_member(json, MEMBER_PHASE);
+	struct chrome_event chrome = read_chrome_event(reader, phase);
+	if (!chrome_json_time(reader, json_event_member(json, MEMBER_TIME), &event->time) ||
+	    ((phase == 'X' || phase == 'T') && !read_duration(reader, event->time, &chrome)))
+		return;
+	note_name(reader, &chrome);
+	if (chrome_json_add_exported(reader, &chrome, event))
+		return;
+	chrome_json_place(reader, event);
+	if (phase == 'C')
+		add_counter(reader, chrome.name, event);
+	else if (phase == 'T' && chrome.has_duration) /* else an old asynchronous step */
+		chrome_json_add_state(reader, &chrome, event);
+	else if (chrome_marker(&chrome, &reader->scratch, event))
+		chrome_json_hold(reader, event, chrome_rank(event));
+}
+
+static void add_event(struct chrome_json *reader)
+{
+	struct text given = json_event_member(&reader->event, MEMBER_PHASE);
+	char phase = (char)(given.size == 1 ? given.at[0] : 0);
 	struct trace_event event = BLANK_TRACE_EVENT;
 	event.place = json_offset(&reader->json);
-	if (text_is(phase, "M"))
+	if (phase == 'M')
 		add_metadata(reader, &event);
-	reader->profile_chunks += text_is(phase, "P");
-	if (phase.size != 1 || !phase.at[0] || !strchr("BEXiIRbenSFTpC", phase.at[0]))
-		return;
-	if (!json_event_has(json, MEMBER_TIME)) {
-		reader->timeless++;
-		return;
-	}
-	struct chrome_event chrome = read_chrome_event(reader, phase.at[0]);
-	event.time = chrome_json_time(reader, MEMBER_TIME);
-	if (chrome_json_add_exported(reader, &chrome, &event))
-		return;
-	place_event(reader, &event);
-	if (chrome.phase == 'C')
-		add_counter(reader, chrome.name, &event);
-	else if (chrome_marker(&chrome, &reader->scratch, &event))
-		chrome_json_hold(reader, &event, chrome_rank(&event));
+	else if (phase == 'C' || chrome_is_marker(phase))
+		add_timed_event(reader, phase, &event);
+	else if (phase != 'P' || !json_samples_add(reader))
+		reader->unread[(unsigned char)phase] += !reader->event.is_empty;
+}
+
+static void add_sample(struct chrome_json *reader)
+{
+	reader->unread['P'] += !json_samples_add(reader);
 }
 
 static void hold_kernel_event(void *receiver, const struct trace_event *event)
@@ -144,8 +208,8 @@ static void hold_kernel_event(void *receiver, const struct trace_event *event)
 	struct chrome_json *reader = receiver;
 	struct trace_event placed = *event;
 	placed.place = json_offset(&reader->json);
-	if (event->kind == TRACE_CPU_COUNT || event->kind == TRACE_OVERWRITTEN)
-		placed.time = 0;
+	bool is_first = event->kind == TRACE_CPU_COUNT || event->kind == TRACE_OVERWRITTEN;
+	placed.time = is_first ? 0 : JSON_TIME_ZERO + MIN(event->time, INT64_MAX);
 	reader->has_switches |= event->kind == TRACE_SWITCH;
 	chrome_json_hold(reader, &placed, 0);
 }
@@ -160,118 +224,259 @@ static void add_system_trace(struct chrome_json *reader, struct text text)
 	buffer_release(&name);
 }
 
-static void take_outer_token(struct chrome_json *reader, const struct json_token *token)
+/* At a closing bracket after a flaw: whether it closes the list, and not something in an event. */
+static bool is_end_of_list(struct json_cursor rest)
 {
-	if (token->kind == JSON_ARRAY && (!token->depth || reader->awaits_events)) {
-		reader->events_depth = reader->json.loose_depth = token->depth + 1;
-		reader->has_event_list = true;
-	} else if (token->kind == JSON_STRING && reader->awaits_text) {
-		add_system_trace(reader, token->text);
-	}
-	bool is_key = token->kind == JSON_KEY && token->depth == 1;
-	reader->awaits_events = is_key && text_is(token->text, "traceEvents");
-	reader->awaits_text = is_key && text_is(token->text, "systemTraceEvents");
+	struct json_value key;
+	for (rest.at++; json_skip_gap(&rest) && *rest.at == '}';)
+		rest.at++;
+	return rest.flaw || (json_take_key(&rest, &key) && text_is_among(key.text, OUTER_KEYS));
 }
 
-static void take_token(void *receiver, const struct json_token *token)
+/* Moves on to where the next event may start, or the list ends. False at the end of the input. */
+static bool skip_flaw(struct json_reader *json, bool is_cut)
 {
-	struct chrome_json *reader = receiver;
-	if (!reader->events_depth) {
-		take_outer_token(reader, token);
-	} else if (token->depth > reader->events_depth) {
-		if (reader->is_in_event)
-			json_event_add(&reader->event, token,
-				       token->depth - reader->events_depth - 1);
-	} else if (token->depth < reader->events_depth) {
-		reader->events_depth = reader->json.loose_depth = 0;
-	} else if (token->kind == JSON_OBJECT) {
-		reader->is_in_event = true;
-		json_event_start(&reader->event);
-	} else if (reader->is_in_event) {
-		reader->is_in_event = false;
-		add_event(reader);
+	enum { LOOKAHEAD = 256 };
+	struct json_cursor *cursor = &json->cursor;
+	for (cursor->at++;; cursor->at++) {
+		if (cursor->end - cursor->at < LOOKAHEAD)
+			json_buffer_more(json);
+		if (cursor->at == cursor->end)
+			return false;
+		if (*cursor->at == '{' ||
+		    (*cursor->at == ']' && !is_cut && is_end_of_list(*cursor)))
+			return true;
 	}
 }
 
-static void report(const struct chrome_json *reader, bool is_whole, struct sink *sink)
+/* Parses the event at the cursor, and says how far that went. */
+static enum json_flaw parse_event(struct chrome_json *reader, struct json_cursor *after)
 {
-	const struct input *input = reader->json.input;
-	/* A bare array may lack its end, so that a writer need never finish it. */
-	if (!is_whole && !(reader->events_depth == 1 && reader->json.depth == 1))
-		sink_truncated(sink, "it is cut short at byte %" PRIu64 ", in line %" PRIu64,
-			       input_offset(input), input->line + 1);
+	do {
+		*after = reader->json.cursor;
+		if (json_event_parse(&reader->event, after) || after->flaw != JSON_CUT)
+			return after->flaw;
+		if (after->at - reader->json.cursor.at > LIMIT_JSON_EVENT_BYTES)
+			return JSON_MALFORMED;
+	} while (json_buffer_more(&reader->json));
+	return JSON_CUT;
+}
+
+/*
+ * Passes the elements of the open array. After a malformed one, reading goes on at the next object
+ * that has the member `sign`. Returns JSON_CUT when the input ends inside an element.
+ */
+static enum json_flaw read_list(struct chrome_json *reader, enum json_member sign,
+				void (*add)(struct chrome_json *reader))
+{
+	enum { MOST_RESCANS = 64 }; /* bounds the time, since each try may read to the end */
+	struct json_reader *json = &reader->json;
+	enum json_flaw open_flaw = JSON_NO_FLAW;
+	struct json_flaws flaws = reader->malformed; /* with the open one */
+	for (uint64_t rescanned = 0;;) {
+		while (!json_skip_gap(&json->cursor))
+			if (!json_buffer_more(json))
+				return JSON_NO_FLAW;
+		struct json_cursor after;
+		bool is_end = *json->cursor.at == ']';
+		enum json_flaw flaw = is_end ? JSON_NO_FLAW : parse_event(reader, &after);
+		if (is_end || (!flaw && (!open_flaw || json_event_has(&reader->event, sign)))) {
+			reader->malformed = flaws;
+			if (is_end)
+				return JSON_NO_FLAW;
+			open_flaw = JSON_NO_FLAW;
+			add(reader);
+			json->cursor.at = after.at;
+			continue;
+		}
+		if (!open_flaw) {
+			open_flaw = flaw;
+			note_flaw(reader, &flaws);
+		}
+		rescanned += (uint64_t)(after.at - json->cursor.at);
+		if (rescanned / MOST_RESCANS > json_offset(json) + (1 << 20))
+			return JSON_MALFORMED;
+		if (!skip_flaw(json, open_flaw == JSON_CUT))
+			return JSON_CUT;
+	}
+}
+
+/* Passes the members of the open object, up to any flaw. */
+static void read_stack_frames(struct chrome_json *reader)
+{
+	struct json_reader *json = &reader->json;
+	for (;;) {
+		struct json_cursor rest = json->cursor;
+		struct json_value id, frame;
+		if (json_next_member(&rest, &id, &frame)) {
+			json_samples_add_frame(reader->samples, id.text, frame);
+			json->cursor.at = rest.at;
+		} else if (rest.flaw != JSON_CUT || !json_buffer_more(json)) {
+			return;
+		}
+	}
+}
+
+/* A bare array may lack its end, so that a writer need never finish it. */
+static enum json_flaw read_outer_value(struct chrome_json *reader)
+{
+	enum { EVENTS, SYSTEM_TEXT, SAMPLES, STACK_FRAMES, UNKNOWN_KEY };
+	size_t key = EVENTS;
+	enum json_flaw flaw = JSON_NO_FLAW;
+	bool is_bare = false;
+	for (struct json_token token; !flaw && json_next(&reader->json, &token);) {
+		bool is_array = token.kind == JSON_ARRAY;
+		if (token.depth > 1)
+			continue;
+		if (token.kind == JSON_KEY) {
+			if (!find_word(OUTER_KEYS, token.text, &key))
+				key = UNKNOWN_KEY;
+		} else if (key == EVENTS && is_array) {
+			is_bare = !token.depth;
+			reader->has_event_list = true;
+			flaw = read_list(reader, MEMBER_PHASE, add_event);
+		} else if (key == SAMPLES && is_array) {
+			flaw = read_list(reader, MEMBER_STACK, add_sample);
+		} else if (key == STACK_FRAMES && token.kind == JSON_OBJECT) {
+			read_stack_frames(reader);
+		} else if (key == SYSTEM_TEXT && token.kind == JSON_STRING) {
+			add_system_trace(reader, token.text);
+		}
+	}
+	bool lacks_only_end = is_bare && reader->json.cursor.flaw == JSON_CUT;
+	return flaw || lacks_only_end ? flaw : reader->json.cursor.flaw;
+}
+
+static void count_unread(struct chrome_json *reader, struct sink *sink)
+{
+	static const char *const kinds[UINT8_MAX + 1] = {
+		['s'] = "flow starts",
+		['t'] = "flow steps",
+		['f'] = "flow ends",
+		['N'] = "new objects",
+		['O'] = "object snapshots",
+		['D'] = "deleted objects",
+		['V'] = "memory dumps",
+		['v'] = "memory dumps",
+		['c'] = "clock syncs",
+		['('] = "context entries",
+		[')'] = "context exits",
+		['='] = "id links",
+		['P'] = "samples without a stack",
+	};
+	for (size_t phase = 0; phase < COUNT_OF(kinds); phase++) {
+		reader->scratch.size = 0;
+		if (phase > ' ' && phase <= '~')
+			buffer_printf(&reader->scratch, "%s (ph %c)",
+				      kinds[phase] ? kinds[phase] : "unknown events", (int)phase);
+		else
+			buffer_add(&reader->scratch, TEXT("events without a phase"));
+		if (reader->unread[phase])
+			sink_unread(sink, buffer_text(&reader->scratch), reader->unread[phase]);
+	}
+}
+
+static void warn_of(const struct chrome_json *reader, struct json_flaws flaws, const char *what,
+		    const char *remedy)
+{
+	if (flaws.count)
+		warning("%s: events %s are left out, %" PRIu64 " in all, the first in line %" PRIu64
+			"; %s",
+			reader->json.input->name, what, flaws.count, flaws.first_line, remedy);
+}
+
+static void report(struct chrome_json *reader, enum json_flaw flaw, struct sink *sink)
+{
+	const char *name = reader->json.input->name;
+	if (flaw)
+		sink_truncated(sink, "it is %s at byte %" PRIu64 ", in line %" PRIu64,
+			       flaw == JSON_CUT ? "cut short" : "malformed",
+			       json_offset(&reader->json), json_line(&reader->json));
 	else if (!reader->markers)
 		warning("%s: the trace holds no markers or counters; record it with more "
 			"categories",
-			input->name);
-	if (reader->timeless)
-		warning("%s: events without \"ts\" are left out, %" PRIu64 " in all; give each its "
-			"time in microseconds",
-			input->name, reader->timeless);
+			name);
+	warn_of(reader, reader->malformed, "that are malformed JSON",
+		"have the program escape its strings");
+	warn_of(reader, reader->timeless, "with no \"ts\", or a bad \"ts\" or \"dur\",",
+		"give each a number of microseconds");
+	if (reader->earliest < JSON_TIME_ZERO)
+		note("%s: some times are below zero, so all are moved later by %" PRIu64 " ns",
+		     name, JSON_TIME_ZERO - reader->earliest);
 	if (reader->pictures)
 		note("%s: the slices that picture stacks and labels are left out, %" PRIu64
 		     " in all; for the samples, decode the recording itself",
-		     input->name, reader->pictures);
-	if (reader->profile_chunks)
-		sink_fact(sink, "left out", "the JavaScript profile; save it as a .cpuprofile");
+		     name, reader->pictures);
+	count_unread(reader, sink);
+}
+
+static void give_events(struct chrome_json *reader, struct trace_model *model, struct sink *sink)
+{
+	for (struct sorter_item item; sorter_next(reader->sorter, &item);) {
+		struct cursor held = cursor_over(item.bytes);
+		struct trace_event event;
+		struct frame_verdict verdict;
+		held_event_unpack(&held, item.time ? item.time - reader->earliest : 0, &event,
+				  &verdict);
+		if (event.kind == TRACE_END && !reader->ends_have_names)
+			event.name = TEXT("");
+		json_samples_give(reader, item.time, model, sink);
+		trace_model_add(model, &event);
+	}
+	json_samples_give(reader, NO_TIME, model, sink);
+}
+
+static void release(struct chrome_json *reader)
+{
+	sorter_destroy(reader->sorter);
+	json_release(&reader->json);
+	json_event_release(&reader->event);
+	string_table_release(&reader->named_ids);
+	string_table_release(&reader->begun_names);
+	buffer_release(&reader->held);
+	buffer_release(&reader->scratch);
 }
 
 static void read_chrome_json(struct input *input, const struct decode_options *options,
 			     struct sink *sink)
 {
-	struct chrome_json reader = {
-		.json = { .input = input, .take = take_token, .receiver = &reader },
-		.sorter = sorter_create(SORTER_BYTES)
-	};
-	bool is_whole = json_read(&reader.json);
-	if (is_whole && !reader.has_event_list && !reader.markers)
+	struct chrome_json reader = { .json.input = input,
+				      .sorter = sorter_create(SORTER_BYTES),
+				      .samples = json_samples_create(),
+				      .earliest = JSON_TIME_ZERO };
+	enum json_flaw flaw = read_outer_value(&reader);
+	if (reader.json.is_whole && !reader.has_event_list && !reader.markers)
 		fail("%s is JSON, but has no array \"traceEvents\"; save it as a Chrome trace",
+		     input->name);
+	if (reader.unread[0] && !reader.markers)
+		fail("%s is JSON, but its events have no \"ph\"; save it as a Chrome trace",
 		     input->name);
 	struct trace_source source = { .name = input->name,
 				       .place_unit = "offset",
 				       .has_switches = reader.has_switches,
 				       .clocks = options->trace_clocks };
+	json_samples_describe(&reader, &source);
 	struct trace_model *model = trace_model_begin(sink, &source);
 	*trace_model_clocks(model) = reader.clocks;
-	for (struct sorter_item item; sorter_next(reader.sorter, &item);) {
-		struct cursor held = cursor_over(item.bytes);
-		struct trace_event event;
-		struct frame_verdict verdict;
-		held_event_unpack(&held, item.time, &event, &verdict);
-		trace_model_add(model, &event);
-	}
-	sorter_destroy(reader.sorter);
-	report(&reader, is_whole, sink);
+	give_events(&reader, model, sink);
+	report(&reader, flaw, sink);
+	json_samples_finish(&reader);
 	unique_tids_finish(&reader.tids, sink);
-	json_event_release(&reader.event);
-	string_table_release(&reader.named_ids);
-	buffer_release(&reader.held);
-	buffer_release(&reader.scratch);
+	release(&reader);
 	trace_model_end(model);
 }
 
-struct first_keys {
-	bool is_array, is_trace;
-};
-
-/* Chrome's DevTools put `metadata`, which may be long, before the events. */
-static void note_key(void *receiver, const struct json_token *token)
+static void note_key(void *has_key, const struct json_token *token)
 {
-	struct first_keys *keys = receiver;
-	keys->is_array |= !token->depth && token->kind == JSON_ARRAY;
-	if (token->kind != JSON_KEY || token->depth != 1U + keys->is_array)
-		return;
-	keys->is_trace |=
-		text_is_among(token->text, keys->is_array ? "ph"
-							  : "traceEvents systemTraceEvents "
-							    "displayTimeUnit otherData metadata");
+	*(bool *)has_key |= token->kind == JSON_KEY && token->depth <= 2;
 }
 
+/* What tells a trace from other JSON may follow a member of any length. */
 static bool starts_as_chrome_json(struct text start)
 {
-	struct first_keys keys = { 0 };
-	json_peek(start, note_key, &keys);
-	return keys.is_trace;
+	bool has_key = false;
+	json_peek(start, note_key, &has_key);
+	return has_key;
 }
 
 const struct format chrome_json_format = {

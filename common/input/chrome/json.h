@@ -4,7 +4,16 @@
 #include "hold/sorter.h"
 #include "input/chrome/event.h"
 #include "input/chrome/json_event.h"
-#include "trace/clocks.h"
+#include "input/json.h"
+#include "trace/model.h"
+
+/* A time may be below zero, so it is held as this much more. 0 stands for "before all". */
+#define JSON_TIME_ZERO (UINT64_C(1) << 63)
+
+/* Something that is left out, and reported at the end. */
+struct json_flaws {
+	uint64_t count, first_line;
+};
 
 struct chrome_json {
 	struct json_reader json;
@@ -14,20 +23,44 @@ struct chrome_json {
 	struct unique_tids tids;
 	struct string_table named_ids; /* of threads and processes that have no number */
 	struct trace_clocks clocks;
+	struct json_samples *samples;
 
-	size_t events_depth; /* of the tokens that open events; 0 outside their array */
-	bool is_in_event, awaits_events, awaits_text, has_event_list, has_switches;
-	uint64_t markers, pictures, profile_chunks, timeless;
+	/* Some writers give an end any name, so names count only where one repeats a beginning's.
+	 */
+	struct string_table begun_names;
+	bool ends_have_names;
+
+	bool has_event_list, has_switches;
+	uint64_t earliest; /* at most JSON_TIME_ZERO */
+	uint64_t markers, pictures;
+	uint64_t unread[UINT8_MAX + 1]; /* by phase */
+	struct json_flaws malformed, timeless;
 };
 
-/* chrome_json.c */
+/* json.c */
 void chrome_json_hold(struct chrome_json *reader, const struct trace_event *event, uint64_t rank);
-/* The event in hand's `ts` or `dur`. Fails when it is no such number. */
-uint64_t chrome_json_time(const struct chrome_json *reader, enum json_member member);
+/* A number of microseconds as a time to hold. False, and counted, when it is none. */
+bool chrome_json_time(struct chrome_json *reader, struct text number, uint64_t *time);
+/* Gives the event the thread and process of the JSON event in hand. */
+void chrome_json_place(struct chrome_json *reader, struct trace_event *event);
 
-/*
- * chrome_json_exported.c: what sp-export wrote from a trace. `event` has the time. Returns false
- * for an event of any other origin.
- */
+/* json_exported.c. In each, `event` has the time. */
+/* What sp-export wrote from a trace. Returns false for an event of any other origin. */
 bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_event *chrome,
 			      struct trace_event *event);
+/* A thread's state, as Perfetto's phase T gives it. */
+void chrome_json_add_state(struct chrome_json *reader, const struct chrome_event *chrome,
+			   struct trace_event *event);
+
+/* json_samples.c: call stack samples, which wait in memory. */
+struct json_samples *json_samples_create(void);
+/* A member of "stackFrames". */
+void json_samples_add_frame(struct json_samples *samples, struct text id, struct json_value frame);
+/* The event in hand as one of "samples", or of the phase P. False if it is of no known kind. */
+bool json_samples_add(struct chrome_json *reader);
+/* After the last: fills in the events, which last until the finish. */
+void json_samples_describe(struct chrome_json *reader, struct trace_source *source);
+/* Gives the model those before `time`. */
+void json_samples_give(struct chrome_json *reader, uint64_t time, struct trace_model *model,
+		       struct sink *sink);
+void json_samples_finish(struct chrome_json *reader);

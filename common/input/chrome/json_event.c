@@ -2,83 +2,115 @@
 
 #include "base/number.h"
 
-#define KEY(literal)                         \
-	{                                    \
-		literal, sizeof(literal) - 1 \
-	}
+#define IS(key, literal) text_equal(key, TEXT(literal))
 
-static const struct text member_keys[MEMBER_OTHER] = {
-	KEY("ph"), KEY("name"),	 KEY("cat"), KEY("ts"),	  KEY("dur"), KEY("pid"),   KEY("tid"),
-	KEY("id"), KEY("scope"), KEY("s"),   KEY("args"), KEY("id2"), KEY("local"), KEY("global"),
-};
-
-static enum json_member member_named(struct text key, enum json_member first, enum json_member end)
+ALWAYS_INLINE enum json_member member_named(struct text key)
 {
-	for (enum json_member member = first; member < end; member++)
-		if (key.size == member_keys[member].size &&
-		    key.at[0] == member_keys[member].at[0] && text_equal(key, member_keys[member]))
-			return member;
-	return MEMBER_OTHER;
+	return IS(key, "ph")	   ? MEMBER_PHASE
+	       : IS(key, "ts")	   ? MEMBER_TIME
+	       : IS(key, "pid")	   ? MEMBER_PID
+	       : IS(key, "tid")	   ? MEMBER_TID
+	       : IS(key, "cat")	   ? MEMBER_CATEGORY
+	       : IS(key, "dur")	   ? MEMBER_DURATION
+	       : IS(key, "name")   ? MEMBER_NAME
+	       : IS(key, "id")	   ? MEMBER_ID
+	       : IS(key, "s")	   ? MEMBER_REACH
+	       : IS(key, "scope")  ? MEMBER_ID_SCOPE
+	       : IS(key, "sf")	   ? MEMBER_STACK
+	       : IS(key, "weight") ? MEMBER_WEIGHT
+	       : IS(key, "cpu")	   ? MEMBER_CPU
+				   : MEMBER_OTHER;
 }
 
-static struct stored_text store(struct json_event *event, struct text text)
+static inline bool is_scalar(struct json_value value)
 {
-	struct stored_text stored = { event->bytes.size, text.size };
-	buffer_add(&event->bytes, text);
-	return stored;
+	return value.kind >= JSON_STRING &&
+	       !(value.kind == JSON_LITERAL && (!value.text.size || IS(value.text, "null")));
 }
 
-static void set_member(struct json_event *event, enum json_member member, struct text value)
+/* There is room for the whole event, so that earlier texts never move. */
+static struct text unescape(struct json_event *event, struct json_value string)
 {
-	if (member == MEMBER_OTHER)
+	struct buffer *bytes = &event->unescaped;
+	struct text text = json_unescape(string, bytes->bytes + bytes->size);
+	bytes->size += string.has_escapes ? text.size : 0;
+	return text;
+}
+
+ALWAYS_INLINE void set_member(struct json_event *event, enum json_member member,
+			      struct json_value value, uint32_t *escaped)
+{
+	if (member == MEMBER_OTHER || !is_scalar(value))
 		return;
-	event->members[member] = store(event, value);
+	event->members[member] = value.text;
 	event->present |= 1U << member;
+	*escaped |= (uint32_t)value.has_escapes << member;
 }
 
-void json_event_start(struct json_event *event)
+bool json_event_parse(struct json_event *event, struct json_cursor *cursor)
 {
-	event->bytes.size = event->arguments.count = event->present = 0;
-	event->member = event->inner_member = MEMBER_OTHER;
-	event->key = (struct stored_text){ 0, 0 };
+	if (*cursor->at != '{')
+		return json_stop(cursor, JSON_MALFORMED);
+	struct json_cursor rest = { cursor->at + 1, cursor->end, JSON_NO_FLAW };
+	uint32_t escaped = 0;
+	event->present = 0;
+	event->is_empty = true;
+	event->has_parsed_args = false;
+	event->args.kind = JSON_LITERAL;
+	for (struct json_value key, value; json_next_member(&rest, &key, &value);) {
+		event->is_empty = false;
+		if (value.kind != JSON_OBJECT) {
+			set_member(event, member_named(key.text), value, &escaped);
+		} else if (IS(key.text, "args")) {
+			event->args = value;
+		} else if (IS(key.text, "id2")) {
+			set_member(event, MEMBER_LOCAL_ID, json_member(value, "local"), &escaped);
+			set_member(event, MEMBER_GLOBAL_ID, json_member(value, "global"), &escaped);
+		}
+	}
+	if (rest.flaw) {
+		cursor->at = rest.flaw == JSON_CUT ? rest.end : rest.at;
+		return json_stop(cursor, rest.flaw);
+	}
+	event->unescaped.size = 0;
+	buffer_reserve(&event->unescaped, (size_t)(rest.at - cursor->at));
+	for (; escaped; escaped &= escaped - 1) {
+		struct text *member = &event->members[__builtin_ctz(escaped)];
+		*member = unescape(event, (struct json_value){ JSON_STRING, true, *member });
+	}
+	cursor->at = rest.at;
+	return true;
 }
 
-void json_event_add(struct json_event *event, const struct json_token *token, size_t depth)
+void json_event_parse_args(struct json_event *event)
 {
-	bool is_key = token->kind == JSON_KEY;
-	bool is_value = token->kind > JSON_KEY &&
-			!(token->kind == JSON_LITERAL && text_is(token->text, "null"));
-	if (depth == 0) {
-		if (is_key)
-			event->member = member_named(token->text, 0, MEMBER_LOCAL_ID);
-		else if (is_value)
-			set_member(event, event->member, token->text);
-	} else if (depth == 1 && event->member == MEMBER_ID_OBJECT) {
-		if (is_key)
-			event->inner_member =
-				member_named(token->text, MEMBER_LOCAL_ID, MEMBER_OTHER);
-		else if (is_value)
-			set_member(event, event->inner_member, token->text);
-	} else if (depth == 1 && event->member == MEMBER_ARGUMENTS) {
-		if (is_key)
-			event->key = store(event, token->text);
-		else if (is_value)
-			ARRAY_PUSH(event->arguments,
-				   (struct json_argument){ event->key, store(event, token->text) });
+	if (event->has_parsed_args)
+		return;
+	event->has_parsed_args = true;
+	event->arguments.count = 0;
+	struct json_cursor args = json_inside(event->args, JSON_OBJECT);
+	for (struct json_value key, value; json_next_member(&args, &key, &value);) {
+		if (!is_scalar(value))
+			continue;
+		struct json_argument argument = { .key = unescape(event, key) };
+		argument.value = unescape(event, value);
+		ARRAY_PUSH(event->arguments, argument);
 	}
 }
 
 void json_event_release(struct json_event *event)
 {
-	buffer_release(&event->bytes);
+	buffer_release(&event->unescaped);
 	free(event->arguments.items);
 }
 
-struct text json_event_argument(const struct json_event *event, const char *key)
+struct text json_event_argument(struct json_event *event, const char *key)
 {
+	struct text wanted = text_of(key);
+	json_event_parse_args(event);
 	for (size_t i = 0; i < event->arguments.count; i++)
-		if (text_is(json_event_text(event, event->arguments.items[i].key), key))
-			return json_event_text(event, event->arguments.items[i].value);
+		if (text_equal(event->arguments.items[i].key, wanted))
+			return event->arguments.items[i].value;
 	return TEXT("");
 }
 
@@ -92,10 +124,33 @@ static struct text take_digits(struct text *text)
 	return digits;
 }
 
-/* A double has too few digits for the microseconds since 1970 and a fraction. */
-bool parse_microseconds(struct text number, uint64_t *nanoseconds)
+enum { DIGITS_BELOW_A_MICROSECOND = 3 };
+
+/* Fast path: digits that cannot overflow, with at most three more after a point. */
+static bool parse_plain_microseconds(struct text number, int64_t *nanoseconds)
 {
-	enum { DIGITS_BELOW_A_MICROSECOND = 3, LARGEST_EXPONENT = 400 };
+	static const uint64_t scales[] = { 0, 100, 10, 1 };
+	const char *at = number.at, *end = text_end(number);
+	uint64_t whole, fraction = 0;
+	size_t size = scan_decimal(at, end, &whole), decimals = 0;
+	if (!size || size > SAFE_DECIMAL_DIGITS || whole >= INT64_MAX / 1000)
+		return false;
+	if (size < number.size) {
+		decimals = scan_decimal(at + size + 1, end, &fraction);
+		if (at[size] != '.' || size + 1 + decimals != number.size ||
+		    decimals > DIGITS_BELOW_A_MICROSECOND)
+			return false;
+	}
+	*nanoseconds = (int64_t)(whole * 1000 + fraction * scales[decimals]);
+	return true;
+}
+
+/* A double has too few digits for the microseconds since 1970 and a fraction. */
+bool parse_microseconds(struct text number, int64_t *nanoseconds)
+{
+	enum { LARGEST_EXPONENT = 400 };
+	if (parse_plain_microseconds(number, nanoseconds))
+		return true;
 	bool is_negative = text_take_prefix(&number, "-");
 	struct text whole = take_digits(&number), fraction = TEXT("");
 	int64_t exponent = 0;
@@ -122,13 +177,13 @@ bool parse_microseconds(struct text number, uint64_t *nanoseconds)
 		else
 			value = 10 * value + (uint64_t)digit;
 	}
-	*nanoseconds = value;
-	return whole.size && value <= INT64_MAX && !(is_negative && value);
+	*nanoseconds = (int64_t)(is_negative ? -value : value);
+	return whole.size && value <= INT64_MAX;
 }
 
 bool parse_json_id(struct text number, int64_t *id)
 {
-	if (text_ends_with(number, ".0"))
+	if (number.size > 2 && IS(text_after(number, number.size - 2), ".0"))
 		number.size -= 2;
 	return parse_signed(number, id);
 }

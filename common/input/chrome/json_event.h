@@ -1,9 +1,9 @@
-/* One event of Chrome trace JSON, gathered from its tokens. */
+/* One event of Chrome trace JSON. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "input/json.h"
+#include "input/json_cursor.h"
 
 enum json_member {
 	MEMBER_PHASE,
@@ -16,41 +16,36 @@ enum json_member {
 	MEMBER_ID,
 	MEMBER_ID_SCOPE,
 	MEMBER_REACH,
-	MEMBER_ARGUMENTS,
-	MEMBER_ID_OBJECT,
-	MEMBER_LOCAL_ID, /* this and the next are inside the last */
+	MEMBER_STACK, /* this and the next two are a sample's */
+	MEMBER_WEIGHT,
+	MEMBER_CPU,
+	MEMBER_LOCAL_ID, /* this and the next are inside "id2" */
 	MEMBER_GLOBAL_ID,
 	MEMBER_OTHER,
 };
 
-struct stored_text {
-	size_t at, size; /* in `bytes` */
-};
-
 struct json_argument {
-	struct stored_text key, value;
+	struct text key, value;
 };
 
-/* Empty when zeroed. Numbers and strings are alike; objects and arrays are left out. */
+/*
+ * Empty when zeroed. Numbers and strings are alike; objects, arrays and null are left out. The
+ * texts last as long as the bytes that it was parsed from, and until the next is parsed.
+ */
 struct json_event {
-	struct buffer bytes;
 	uint32_t present; /* a bit for each member */
-	struct stored_text members[MEMBER_OTHER];
-	ARRAY(struct json_argument) arguments;
+	struct text members[MEMBER_OTHER];
+	bool is_empty;
 
-	enum json_member member, inner_member; /* whose value is being read */
-	struct stored_text key;
+	struct json_value args;
+	bool has_parsed_args;
+	ARRAY(struct json_argument) arguments;
+	struct buffer unescaped;
 };
 
-void json_event_start(struct json_event *event);
-/* For each token between the event's braces. `depth` is 0 for its own members. */
-void json_event_add(struct json_event *event, const struct json_token *token, size_t depth);
+/* From its opening brace to after its closing one. False at a flaw, where it stops. */
+bool json_event_parse(struct json_event *event, struct json_cursor *cursor);
 void json_event_release(struct json_event *event);
-
-static inline struct text json_event_text(const struct json_event *event, struct stored_text text)
-{
-	return (struct text){ buffer_text(&event->bytes).at + text.at, text.size };
-}
 
 static inline bool json_event_has(const struct json_event *event, enum json_member member)
 {
@@ -60,14 +55,15 @@ static inline bool json_event_has(const struct json_event *event, enum json_memb
 /* Each is empty when it is absent. */
 static inline struct text json_event_member(const struct json_event *event, enum json_member member)
 {
-	return json_event_has(event, member) ? json_event_text(event, event->members[member])
-					     : TEXT("");
+	return json_event_has(event, member) ? event->members[member] : TEXT("");
 }
 
-struct text json_event_argument(const struct json_event *event, const char *key);
+struct text json_event_argument(struct json_event *event, const char *key);
+/* Fills in `arguments`, which most events never need. */
+void json_event_parse_args(struct json_event *event);
 
 /* A pid or tid, which a writer that has only floating point gives as 12.0. */
 bool parse_json_id(struct text number, int64_t *id);
 
-/* Exact to the nearest ns, however many digits there are. False unless it is 0 to INT64_MAX ns. */
-bool parse_microseconds(struct text number, uint64_t *nanoseconds);
+/* Exact to the nearest ns, however many digits there are. False unless it fits. */
+bool parse_microseconds(struct text number, int64_t *nanoseconds);

@@ -1,6 +1,7 @@
-/* Reads back the states, markers and counters that output/export/trace_records.c writes. */
+/* Reads back what output/export/trace_records.c writes, and thread states as Perfetto has them. */
 #include "input/chrome/json.h"
 #include "stream/exported_trace.h"
+#include "trace/sched_state.h"
 
 /* At one time, a thread's state ends, its markers change, and then its next state begins. */
 #define RANK_OF_STATE_END 0
@@ -12,12 +13,12 @@ static int64_t id_in(struct text digits)
 	return parse_json_id(digits, &id) && id > CPU_HOLDER ? id : NO_ID;
 }
 
-static int64_t id_argument(const struct json_event *json, const char *key)
+static int64_t id_argument(struct json_event *json, const char *key)
 {
 	return id_in(json_event_argument(json, key));
 }
 
-static bool is_true(const struct json_event *json, const char *key)
+static bool is_true(struct json_event *json, const char *key)
 {
 	return text_is(json_event_argument(json, key), "true");
 }
@@ -38,7 +39,7 @@ static enum sched_state state_named(struct text name, bool is_preempted, bool ha
 static void add_state(struct chrome_json *reader, const struct chrome_event *chrome,
 		      struct trace_event *event)
 {
-	const struct json_event *json = &reader->event;
+	struct json_event *json = &reader->event;
 	struct text reason = json_event_argument(json, "reason");
 	event->kind = TRACE_STATE_BEGIN;
 	event->state = state_named(chrome->name, is_true(json, "preempted"), reason.size);
@@ -55,10 +56,29 @@ static void add_state(struct chrome_json *reader, const struct chrome_event *chr
 	chrome_json_hold(reader, event, RANK_OF_STATE_END);
 }
 
+void chrome_json_add_state(struct chrome_json *reader, const struct chrome_event *chrome,
+			   struct trace_event *event)
+{
+	struct json_event *json = &reader->event;
+	if (!chrome->duration)
+		return;
+	event->kind = TRACE_STATE_BEGIN;
+	event->state = text_is(chrome->name, "Running") ? SCHED_RUNNING
+		       : text_is(chrome->name, "R")	? SCHED_RUNNABLE
+							: sched_state_of_letters(chrome->name);
+	event->cpu = id_argument(json, "cpu");
+	chrome_json_hold(reader, event, RANK_OF_STATE_BEGIN);
+	event->kind = TRACE_STATE_END;
+	event->time += chrome->duration;
+	event->is_iowait = id_argument(json, "io_wait") > 0;
+	event->name = json_event_argument(json, "blocked_function");
+	chrome_json_hold(reader, event, RANK_OF_STATE_END);
+}
+
 static void add_marker(struct chrome_json *reader, const struct chrome_event *chrome,
 		       struct trace_event *event)
 {
-	const struct json_event *json = &reader->event;
+	struct json_event *json = &reader->event;
 	int64_t pid = event->pid;
 	if (!chrome_marker(chrome, &reader->scratch, event))
 		return;
@@ -81,23 +101,24 @@ static void add_marker(struct chrome_json *reader, const struct chrome_event *ch
 static void add_counter(struct chrome_json *reader, const struct chrome_event *chrome,
 			struct trace_event *event)
 {
-	const struct json_event *json = &reader->event;
+	struct json_event *json = &reader->event;
+	json_event_parse_args(json);
 	if (!json->arguments.count)
 		return;
 	struct json_argument series = json->arguments.items[0];
-	struct text track = json_event_text(json, series.key);
+	struct text track = series.key;
 	event->kind = TRACE_COUNTER;
 	event->tid = NO_ID;
 	event->name = chrome->name;
 	event->track = text_is(track, "value") ? TEXT("") : track;
-	if (parse_double(json_event_text(json, series.value), &event->value))
+	if (parse_double(series.value, &event->value))
 		chrome_json_hold(reader, event, 0);
 }
 
 bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_event *chrome,
 			      struct trace_event *event)
 {
-	const struct json_event *json = &reader->event;
+	struct json_event *json = &reader->event;
 	bool is_state = text_is(chrome->category, CATEGORY_STATE);
 	if (text_is(chrome->category, CATEGORY_PICTURE)) {
 		reader->pictures += chrome->phase == 'B';

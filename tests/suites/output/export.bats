@@ -121,7 +121,7 @@ duration 0
 		 game-7 (7) [000] ...1 1.000003: tracing_mark_write: E|7
 	END
 	same "$(sp-decode trace.txt | pprof_text | sed -n '1p;4,$p')" 'types samples/count trace-clock/nanoseconds
-1 3000 thread=game tid=7 pid=7 state=unknown input=trace.txt sched=unknown marker=frame
+1 3000 thread=game tid=7 pid=7 state=unknown input=trace.txt sched=unknown marker=frame process=game
   0x0 [marker][] frame'
 }
 

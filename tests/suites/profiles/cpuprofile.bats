@@ -50,7 +50,7 @@ samples() {
 		s/"id":7/"id":2/|damaged:5: at byte
 		s/"id":7,//|a node has no id
 		s/-200/-9999/|the time of sample 3 is out of range
-		s/,1700,/,,/|damaged:8: at byte
+		s/,1700,/,x,/|damaged:8: at byte
 		$d|is cut short at byte
 	EOF
 }
@@ -71,5 +71,5 @@ samples() {
 	run -0 --separate-stderr sp-decode counts
 	contains "$stderr" "lists no samples"
 	echo '{"nodes":[{"id":1,"label":"a graph"}],"links":[]}' >graph
-	refuses "it starts with" sp-decode graph
+	refuses 'is JSON, but has no array "traceEvents"' sp-decode graph
 }

@@ -90,12 +90,100 @@ NESTED=$'frame|1|35000|15000\nouter|1|20000|17500\ninner|1|2500|2500\ntick|1|0|0
 	same "$(sp-decode --allow-truncated short.json 2>/dev/null | markers)" "$NESTED"
 }
 
-@test "bad JSON and bad times are named with their line" {
-	refuses ':6: at byte' sp-decode <(echo [ && nested | sed -n 1,4p && echo '{"ph" "X"}]')
-	refuses ':2: at byte' sp-decode <(echo [ && event X a -5)
-	# shellcheck disable=SC2154
-	contains "$stderr" '"ts" is "-5"; it must be a number of microseconds'
-	contains "$(echo '[{"ph":"B","name":"a"},{"ph":"i","ts":1}]' | sp-decode 2>&1 >/dev/null)" 'events without "ts" are left out, 1 in all'
+@test "a malformed event costs only itself, and the warning names its line" {
+	while read -r flawed; do
+		for last in '' "$(event i last 12)"; do
+			{ echo '{"traceEvents":[' && nested && echo "$flawed," && echo "$last" '],"otherData":{}}'; } >trace.json
+			same "$(markers --where 'not marker=last' <trace.json 2>said)" "$NESTED"
+			same "$(markers <trace.json 2>/dev/null | grep -c last)" "$((${#last} > 0))"
+			contains "$(<said)" 'malformed JSON are left out, 1 in all, the first in line 7'
+		done
+	done <<-'EOF'
+		{"ph" "X"}
+		{"ph":"X","name":"say "hi"","ts":1,"dur":1}
+		{"ph":"X","name":"a","ts":1,"dur":1,"args":{"disk":"5" wide","sizes":[[1],{"a":2}]}}
+		{"ph":"X","name":"a","ts":1,"dur":
+		garbage
+	EOF
+}
+
+@test "a bad time costs only its event" {
+	{ nested && event X a '"soon"' '"dur":1' && event X a 1e99 '"dur":1' && event X a 1 '"dur":"long"' &&
+		event X a 9223372036854774 '"dur":9223372036854774' && echo '{"ph":"B","name":"a"},'; } | array >trace.json
+	same "$(markers <trace.json 2>said)" "$NESTED"
+	contains "$(<said)" 'a bad "ts" or "dur", are left out, 5 in all, the first in line 6'
+}
+
+@test "raw bytes, unknown escapes and words such as inf are read" {
+	{
+		event X 'C:\Users \u00e9\ud83d\ude00 \"q\"' 1 '"dur":3,"args":{"rate":-nan(ind),"a":"]}"}'
+		event X raw 5 $'"dur":2,"tdur":inf,"args":{"note":"a\nb\t\xff"}'
+	} | array >trace.json
+	same "$(markers <trace.json 2>&1)" 'C:\Users é😀 "q"|1|3000|3000
+raw|1|2000|2000'
+}
+
+@test "an event of any length may come first, and any member before the events" {
+	long=$(printf '%0200000d' 0)
+	same "$({ echo [ && event i a 1 "\"args\":{\"a\":\"$long\"}" && echo ]; } | markers)" 'a|1|0|0'
+	same "$(printf '{"devices":["%s"],"traceEvents":%s}' "$long" "$(nested | array)" | markers)" "$NESTED"
+	same "$(event X "${long::30000}" 1 '"dur":2' | array | markers)" "${long::30000}|1|2000|2000"
+}
+
+@test "times below zero move the whole trace later" {
+	{ event X boot -40 '"dur":30' && event X menu 5 '"dur":12'; } | array >trace.json
+	same "$(markers <trace.json 2>said)" $'boot|1|30000|30000\nmenu|1|12000|12000'
+	contains "$(<said)" 'moved later by 40000 ns'
+}
+
+@test "an end closes the marker of its name, unless the writer's ends never repeat a name" {
+	same "$({ event B cull 100 && event E cull 130 && event B frame 100 && event E stray 500 &&
+		event E frame 900; } | array | markers | cut -d'|' -f1-3)" $'frame|1|800000\ncull|1|30000'
+	same "$({ event B frame 1 && event E end 3; } | array | markers)" 'frame|1|2000|2000'
+}
+
+@test "a complete event without a duration takes no end, and lasts as long as the marker around it" {
+	same "$({ event B frame 0 && event B draw 10 && event X stuck 20 && event E '' 60 && event E '' 200; } |
+		array | markers --where 'not marker=stuck')" $'frame|1|200000|150000\ndraw|1|50000|10000'
+}
+
+@test "the phase T gives thread states" {
+	{
+		event T Running 0 '"dur":5,"args":{"cpu":1}'
+		event T D 5 '"dur":8,"args":{"io_wait":1,"blocked_function":"wait_on_page"}'
+		event T R 13 '"dur":2'
+	} | array | sp-decode >stream
+	same "$(sp-aggregate --by sched -f tsv stream | columns sched weight)" $'uninterruptible|8000\nrunning|5000\nrunnable|2000'
+	same "$(sp-select iowait=true stream | sp-aggregate -f tsv | columns symbol weight)" 'wait_on_page|8000'
+	same "$(grep -c '^marker:' stream)" 0
+}
+
+@test "the arrays samples and stackFrames give call stacks" {
+	echo '{"samples":[{"ts":"2","pid":7,"tid":"8","weight":"3","sf":2},{"ts":1,"pid":7,"tid":8,"sf":"1"}],
+		"stackFrames":{"1":{"name":"main"},"2":{"name":"diff","parent":1}},"traceEvents":[]}' >trace.json
+	same "$(sp-decode trace.json | sp-export --format folded)" $'main 1\nmain;diff 3'
+}
+
+@test "DevTools' profile chunks give the sampled thread's JavaScript stacks" {
+	{
+		event P ProfileChunk 50 '"id":"0x1","tid":9,"args":{"data":{"timeDeltas":[1,5,-2,4],"cpuProfile":{"samples":[2,2,3,2],
+			"nodes":[{"id":1,"callFrame":{"functionName":"(root)"}},{"id":2,"parent":1,"callFrame":{"functionName":"a"}},
+			{"id":3,"parent":2,"callFrame":{"functionName":"b"}}]}}}'
+		event P Profile 10 '"id":"0x1","args":{"data":{"startTime":10}}'
+	} | array >trace.json
+	same "$(sp-decode trace.json | sp-aggregate --by tid,symbol -f tsv | columns tid symbol samples weight)" $'8|a|3|5000\n8|b|1|2000'
+}
+
+@test "processes take their names" {
+	same "$({ event X a 1 '"dur":1' && event M process_name 0 '"args":{"name":"Renderer"}'; } | array |
+		sp-decode | sp-aggregate --by process -f tsv | columns process weight)" 'Renderer|1000'
+}
+
+@test "--info counts the events that were not read" {
+	{ nested && event s flow 1 && event s flow 2 && event Q what 3 && echo '{},'; } | array >trace.json
+	sp-decode --info trace.json >info
+	grep -E '\b2\b.*flow starts \(ph s\)|flow starts \(ph s\).*\b2\b' info
+	contains "$(<info)" 'unknown events (ph Q)'
 }
 
 @test "ids that are written in floating point are the same numbers" {

@@ -235,9 +235,9 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 	same "$(nest 512 | sp-decode | grep -c ^marker:)" 512
 	refuses 'line 513: thread 2 nests markers deeper than the limit of 512' sp-decode <(nest 513)
 	local name
-	name=$(printf '%04096d' 0)
+	name=$(printf '%065536d' 0)
 	trace '0 0 a/2 mark I|1|' | sed "2s/\$/$name/" | sp-decode | grep -qx "  symbol: $name"
-	refuses 'limit of 4096 bytes' sp-decode <(trace '0 0 a/2 mark I|1|x' | sed "2s/\$/$name/")
+	refuses 'limit of 65536 bytes' sp-decode <(trace '0 0 a/2 mark I|1|x' | sed "2s/\$/$name/")
 	trace '0 8191 a/2 mark hi' | sp-decode >/dev/null
 	refuses 'limit of 8192 CPUs' sp-decode <(trace '0 8192 a/2 mark hi')
 }
