@@ -3,13 +3,14 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 
-__attribute__((flatten)) fields_id intern_field(struct dictionary *dictionary, struct field field)
+static inline void make_room_for_field(struct dictionary *dictionary)
 {
 	dictionary_make_room(dictionary, ARRAY_HAS_ROOM(dictionary->fields) &&
 						 ARRAY_HAS_ROOM(dictionary->field_counts));
-	fields_id id = tuple_table_intern(&dictionary->fields, &field, sizeof(field));
-	if (id < dictionary->field_counts.count)
-		return id;
+}
+
+static inline void count_new_field(struct dictionary *dictionary, struct field field)
+{
 	uint16_t before = dictionary->field_counts.items[field.previous];
 	if (before == LIMIT_FIELDS)
 		fail("a sample or frame has more than the limit of %d added fields", LIMIT_FIELDS);
@@ -19,7 +20,29 @@ __attribute__((flatten)) fields_id intern_field(struct dictionary *dictionary, s
 		fail("the input is past the limit of %d differently named fields",
 		     LIMIT_FIELD_KEYS);
 	dictionary->key_is_used.items[field.key] = true;
+}
+
+__attribute__((flatten)) fields_id intern_field(struct dictionary *dictionary, struct field field)
+{
+	make_room_for_field(dictionary);
+	fields_id id = tuple_table_intern(&dictionary->fields, &field, sizeof(field));
+	if (id == dictionary->field_counts.count)
+		count_new_field(dictionary, field);
 	return id;
+}
+
+context_id append_context(struct dictionary *dictionary, struct context context,
+			  const struct field *fields, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct field field = fields[i];
+		field.previous = context.fields;
+		make_room_for_field(dictionary);
+		context.fields = tuple_table_append(&dictionary->fields, &field, sizeof(field));
+		count_new_field(dictionary, field);
+	}
+	dictionary_make_room(dictionary, ARRAY_HAS_ROOM(dictionary->contexts));
+	return tuple_table_append(&dictionary->contexts, &context, sizeof(context));
 }
 
 static key_id intern_prefixed_key(struct dictionary *dictionary, const char *prefix,

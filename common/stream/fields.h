@@ -65,6 +65,13 @@ static inline const struct field *field_of(const struct dictionary *dictionary, 
 
 fields_id intern_field(struct dictionary *dictionary, struct field field);
 
+/*
+ * Fast path for a producer of very many contexts: one with these further fields, whose `previous`
+ * is ignored. There is no lookup, so an equal context may have another id.
+ */
+context_id append_context(struct dictionary *dictionary, struct context context,
+			  const struct field *fields, size_t count);
+
 /* The key "label.NAME", or "frame.NAME". */
 key_id intern_label_key(struct dictionary *dictionary, struct text name);
 key_id intern_frame_label_key(struct dictionary *dictionary, struct text name);
