@@ -1,12 +1,17 @@
 #include "frames/find/finder.h"
+#include "frames/table.h"
 #include "match/expression.h"
 #include "match/pattern.h"
+#include "output/table/table_format.h"
 #include "stream/fields.h"
 #include "stream/record.h"
 
 struct frames {
 	struct stage stage;
 	const char *surface, *marker;
+	bool lists, has_format;
+	int format;
+	struct frame_table table; /* for --list */
 	struct frame_search search;
 	struct frame_finder *finder;
 	key_id slice_key;
@@ -20,26 +25,53 @@ static const struct option_spec options[] = {
 	  INTO(struct frames, surface) },
 	{ 0, "marker", "PATTERN", "make a frame of each matching marker",
 	  INTO(struct frames, marker) },
+	{ 0, "startup", NULL, "make a frame of each launch of an Android app",
+	  INTO(struct frames, search.wants_startups) },
+	{ 0, "list", NULL, "print a row for each surface instead", INTO(struct frames, lists) },
+	{ 'f', "format", TABLE_FORMATS, "how --list prints", INTO(struct frames, format),
+	  GIVEN(struct frames, has_format) },
 	{ 0 },
 };
+
+static void prepare(struct stage *stage, struct arguments *operands)
+{
+	struct frames *self = (struct frames *)stage;
+	(void)operands;
+	if (self->marker && self->search.wants_startups)
+		fail("--marker and --startup each say what a frame is; give one of them");
+	if (self->has_format && !self->lists)
+		fail("--format is for the table of --list; add --list, or give it to a later "
+		     "stage");
+	stage->writes_report = self->lists;
+}
+
+static void pass_record(struct frames *self, struct text record)
+{
+	struct stream_item item = item_of_record(record);
+	if (self->lists)
+		frame_table_add_item(&self->table, &item);
+	else
+		stage_emit_record(&self->stage, record);
+}
 
 static void write_frame(struct stage *stage, const struct frame_facts *frame)
 {
 	struct buffer *record = &((struct frames *)stage)->record;
 	build_frame_record(record, frame);
-	stage_emit_record(stage, buffer_text(record));
+	pass_record((struct frames *)stage, buffer_text(record));
 }
 
 static void write_promise(struct stage *stage, uint64_t time)
 {
 	struct buffer *record = &((struct frames *)stage)->record;
 	build_frames_from_record(record, time);
-	stage_emit_record(stage, buffer_text(record));
+	pass_record((struct frames *)stage, buffer_text(record));
 }
 
 static void start(struct stage *stage)
 {
 	struct frames *self = (struct frames *)stage;
+	self->table.view = stage->view;
 	self->search.take_frame = write_frame;
 	self->search.take_promise = write_promise;
 	self->slice_key = intern_label_key(stage->dictionary, TEXT(SLICE_LABEL));
@@ -67,7 +99,8 @@ static void refuse_cut_input(const struct frames *self)
 static void take_sample(struct stage *stage, const struct sample *sample)
 {
 	struct frames *self = (struct frames *)stage;
-	stage_emit_sample(stage, sample);
+	if (!self->lists)
+		stage_emit_sample(stage, sample);
 	frame_finder_add(self->finder, sample);
 }
 
@@ -82,16 +115,75 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 	if (item->kind == ITEM_END)
 		frame_finder_finish(self->finder);
 	if (!record_is(item->record, "frame") && !record_is(item->record, "frames_from"))
-		stage_emit(stage, item);
+		pass_record(self, item->record);
 	if (item->kind == ITEM_BEGIN) {
 		self->finder = frame_finder_create(&self->search, stage, item->record);
 		write_promise(stage, 0);
 	}
 }
 
+static int compare_worst_first(const void *first, const void *second)
+{
+	const struct surface *a = *(const struct surface *const *)first;
+	const struct surface *b = *(const struct surface *const *)second;
+	if (a->slow != b->slow)
+		return COMPARE(b->slow, a->slow);
+	return a->rows.count != b->rows.count ? COMPARE(b->rows.count, a->rows.count)
+					      : COMPARE(a, b);
+}
+
+static void add_row(struct table *table, const struct surface *surface)
+{
+	table_name(table, surface->process);
+	table_number(table, "%" PRId64, surface->pid);
+	table_name(table, surface->name);
+	table_name(table, nth_word(FRAME_SOURCE_NAMES, surface->source));
+	table_number(table, "%zu", surface->rows.count);
+	if (surface->rate > 0)
+		table_number(table, "%.1f", surface->rate);
+	else
+		table_name(table, TEXT(""));
+	table_number(table, "%" PRIu64, surface->late);
+	if (surface->has_screen)
+		table_number(table, "%" PRIu64, surface->seen);
+	else
+		table_name(table, TEXT(""));
+}
+
+static void list_surfaces(struct frames *self)
+{
+	frame_table_judge(&self->table);
+	ARRAY(const struct surface *) order = { 0 };
+	for (size_t i = 0; i < self->table.surfaces.count; i++)
+		if (self->table.surfaces.items[i].rows.count)
+			ARRAY_PUSH(order, &self->table.surfaces.items[i]);
+	ARRAY_SORT(order, compare_worst_first);
+
+	struct table table = { 0 };
+	bool names_inputs = self->stage.view->totals.segments > 1;
+	struct text titles = TEXT("process pid surface source frames fps late seen");
+	for (struct text title; (title = text_take_word(&titles)).size;)
+		table_column(&table,
+			     text_is_among(title, "process surface source") ? COLUMN_NAME
+									    : COLUMN_NUMBER,
+			     "%.*s", TEXT_ARG(title));
+	if (names_inputs)
+		table_column(&table, COLUMN_NAME, "input");
+	for (size_t i = 0; i < order.count; i++) {
+		add_row(&table, order.items[i]);
+		if (names_inputs)
+			table_name(&table, order.items[i]->input);
+	}
+	table_write(&table, (enum table_format)self->format, self->stage.output);
+	free(order.items);
+}
+
 static void finish(struct stage *stage)
 {
 	struct frames *self = (struct frames *)stage;
+	if (self->lists)
+		list_surfaces(self);
+	frame_table_release(&self->table);
 	if (self->search.marker)
 		pattern_destroy(self->search.marker);
 	if (self->search.surface)
@@ -109,6 +201,7 @@ const struct stage_type sp_frames = {
 	.tables = { { options }, PATTERN_OPTIONS, STREAM_ENCODING_OPTIONS, STREAM_IO_OPTIONS },
 	},
 	.size = sizeof(struct frames),
+	.prepare = prepare,
 	.start = start,
 	.sample = take_sample,
 	.item = take_item,

@@ -1,23 +1,25 @@
 #include "frames/find/finder.h"
 
+#include "frames/find/android.h"
 #include "frames/find/marker_frames.h"
 #include "frames/find/presents.h"
+#include "frames/find/startups.h"
 #include "match/pattern.h"
 #include "stream/fields.h"
 #include "stream/record.h"
-#include "stream/short_name.h"
+#include "stream/thread_state.h"
 
-#define WELL_KNOWN_MARKERS "Choreographer#doFrame PlayerLoop FEngineLoopTick"
+#define LONG_SLEEP (30 * MILLISECOND)
 #define ADVANCE_STEP (100 * MILLISECOND)
 /* A frame may begin this long before the first sign of it. */
 #define LOOK_BACK (1000 * MILLISECOND)
-
-enum role { ROLE_UNKNOWN, ROLE_NONE, ROLE_CODE, ROLE_PRESENT, ROLE_WELL_KNOWN };
 
 struct frame_finder {
 	struct surfaces surfaces;
 	struct presents presents;
 	struct marker_frames markers;
+	struct android android;
+	struct startups startups;
 	struct memo roles; /* by stack frame */
 	bool has_markers;
 	uint64_t first_time, advanced, promised;
@@ -31,6 +33,7 @@ struct frame_finder *frame_finder_create(const struct frame_search *search, stru
 	struct surfaces *surfaces = &finder->surfaces;
 	*surfaces = (struct surfaces){ .search = search, .stage = stage, .program_pid = NO_ID };
 	finder->markers.is_fallback = !search->marker;
+	finder->android = (struct android){ .surfaces = surfaces, .layers.compositor = NO_ID };
 	finder->first_time = NO_TIME;
 	struct text value;
 	if (record_find(meta_info, META_PROGRAM, &value)) {
@@ -42,89 +45,130 @@ struct frame_finder *frame_finder_create(const struct frame_search *search, stru
 	return finder;
 }
 
-static enum role find_role(const struct dictionary *dictionary, const struct frame *frame)
-{
-	if (!frame_is_marker(dictionary, frame))
-		return frame->file && !frame_is_kernel(dictionary, frame) ? ROLE_CODE : ROLE_NONE;
-	struct text name = name_text(dictionary, frame->symbol);
-	if (presented_surface(name).size)
-		return ROLE_PRESENT;
-	return text_is_among(short_marker_name(name), WELL_KNOWN_MARKERS) ? ROLE_WELL_KNOWN
-									  : ROLE_NONE;
-}
-
-static enum role role_of(struct frame_finder *finder, const struct dictionary *dictionary,
-			 frame_id frame)
-{
-	uint32_t *role = memo_at(&finder->roles, dictionary, frame);
-	if (!*role)
-		*role = find_role(dictionary, frame_of(dictionary, frame));
-	return (enum role) * role;
-}
-
 /* Markers are the outermost frames of a stack, so the search ends at the first code. */
+static size_t count_open_frames(struct frame_finder *finder, const struct dictionary *dictionary,
+				const struct sample *sample, struct process *process)
+{
+	struct pattern *pattern = finder->surfaces.search->marker;
+	const bool *matches = pattern ? pattern_test_frames(pattern, sample) : NULL;
+	size_t open = 0;
+	for (size_t i = sample->depth; i--;) {
+		enum role role = role_of(&finder->roles, dictionary, sample->frames[i]);
+		if (role == ROLE_CODE) {
+			process->is_sampled = true;
+			break;
+		}
+		if (matches)
+			open += matches[i] &&
+				frame_is_marker(dictionary,
+						frame_of(dictionary, sample->frames[i]));
+		else
+			open += role == ROLE_ENGINE_FRAME || role == ROLE_DO_FRAME ||
+				role == ROLE_DRAW_FRAME;
+	}
+	return open;
+}
+
+/* What tells a pause from a hitch. */
+static void count_busy_time(struct app_thread *thread, const struct dictionary *dictionary,
+			    const struct sample *interval)
+{
+	const struct context *context = context_of(dictionary, interval->context);
+	enum thread_state state = context_state(dictionary, context);
+	bool may_be_idle =
+		state == THREAD_SLEEPING || state == THREAD_UNKNOWN || state == THREAD_STOPPED;
+	thread->has_states |= state != THREAD_UNKNOWN;
+	if (state == THREAD_RUNNING || state == THREAD_UNINTERRUPTIBLE)
+		thread->process->busy += interval->weight;
+	if (!may_be_idle || fields_find(dictionary, context->fields, KEY_MARKER) ||
+	    fields_find(dictionary, context->fields, KEY_SERVER_PID))
+		thread->busy += interval->weight;
+	else if (interval->weight >= LONG_SLEEP)
+		thread->woken = thread->last_time;
+}
+
 static void add_sample(struct frame_finder *finder, const struct dictionary *dictionary,
 		       const struct sample *sample)
 {
 	const struct context *context = context_of(dictionary, sample->context);
 	struct app_thread *thread = thread_of(&finder->surfaces, sample);
-	struct pattern *pattern = finder->surfaces.search->marker;
-	const bool *matches = pattern ? pattern_test_frames(pattern, sample) : NULL;
-	size_t open = 0;
-	for (size_t i = sample->depth; i--;) {
-		enum role role = role_of(finder, dictionary, sample->frames[i]);
-		if (role == ROLE_CODE) {
-			thread->process->is_sampled = true;
-			break;
-		}
-		open += matches ? matches[i] &&
-					  frame_is_marker(dictionary,
-							  frame_of(dictionary, sample->frames[i]))
-				: role == ROLE_WELL_KNOWN;
-	}
-	marker_frames_note_stack(&finder->markers, thread, sample->time, open);
-	thread->last_time = finder->surfaces.now;
-	thread->is_cut = thread->process->has_screen &&
-			 fields_find(dictionary, context->fields, KEY_PARTIAL);
+	struct process *process = thread->process;
+	marker_frames_note_stack(&finder->markers, thread, sample->time,
+				 count_open_frames(finder, dictionary, sample, process));
+	thread->last_time = sample_end(dictionary, sample);
+	thread->is_cut =
+		process->has_screen && fields_find(dictionary, context->fields, KEY_PARTIAL);
+	if (process->queues_buffers && context->kind == KIND_INTERVAL)
+		count_busy_time(thread, dictionary, sample);
 }
 
-static void add_marker(struct frame_finder *finder, const struct dictionary *dictionary,
-		       const struct sample *marker)
+static struct marker take_apart(struct surfaces *surfaces, const struct sample *sample,
+				enum role role)
+{
+	const struct dictionary *dictionary = surfaces->stage->view->dictionary;
+	const struct context *context = context_of(dictionary, sample->context);
+	struct marker marker = {
+		.sample = sample,
+		.role = role,
+		.name = name_text(dictionary, frame_of(dictionary, sample->frames[0])->symbol),
+		.span = { sample->time, sample_end(dictionary, sample) },
+		.is_partial = fields_find(dictionary, context->fields, KEY_PARTIAL) != 0,
+	};
+	if (context->tid != NO_ID && !fields_find(dictionary, context->fields, KEY_TRACK))
+		marker.thread = thread_of(surfaces, sample);
+	marker.process = marker.thread ? marker.thread->process : process_of(surfaces, sample);
+	return marker;
+}
+
+static void add_marker(struct frame_finder *finder, const struct sample *sample, enum role role)
 {
 	struct surfaces *surfaces = &finder->surfaces;
 	struct pattern *pattern = surfaces->search->marker;
-	enum role role = role_of(finder, dictionary, marker->frames[0]);
 	finder->has_markers = true;
-	if (pattern ? !pattern_matches(pattern, marker) : role == ROLE_NONE)
+	if (pattern ? !pattern_matches(pattern, sample) : role <= ROLE_CODE)
 		return;
-	const struct context *context = context_of(dictionary, marker->context);
-	bool is_async =
-		context->tid == NO_ID || fields_find(dictionary, context->fields, KEY_TRACK);
-	struct app_thread *thread = is_async ? NULL : thread_of(surfaces, marker);
-	struct text name = name_text(dictionary, frame_of(dictionary, marker->frames[0])->symbol);
-	if (pattern || role == ROLE_WELL_KNOWN)
-		marker_frames_add(&finder->markers, surfaces, thread, marker);
-	else if (role == ROLE_PRESENT && thread)
-		presents_add(&finder->presents, surfaces, thread, presented_surface(name),
-			     (struct span){ marker->time, sample_end(dictionary, marker) },
-			     fields_find(dictionary, context->fields, KEY_PARTIAL) != 0);
+	struct marker marker = take_apart(surfaces, sample, role);
+	if (surfaces->search->wants_startups) {
+		startups_add(&finder->startups, &marker);
+		return;
+	}
+	if (pattern || role == ROLE_ENGINE_FRAME || role == ROLE_DO_FRAME)
+		marker_frames_add(&finder->markers, surfaces, &marker);
+	if (!pattern && role == ROLE_PRESENT && marker.thread)
+		presents_add(&finder->presents, surfaces, &marker);
+	else if (!pattern)
+		android_add_marker(&finder->android, &marker);
+}
+
+static void add_counter(struct frame_finder *finder, const struct sample *sample, enum role role,
+			int64_t pid)
+{
+	const struct frame_search *search = finder->surfaces.search;
+	int64_t compositor = finder->android.layers.compositor;
+	if (search->marker || search->wants_startups || pid == NO_ID ||
+	    (role == ROLE_NONE && compositor != NO_ID && pid != compositor))
+		return;
+	struct marker counter = take_apart(&finder->surfaces, sample, role);
+	android_add_counter(&finder->android, &counter);
 }
 
 /* Returns the time before which no later frame needs an item. */
 static uint64_t write_settled_frames(struct frame_finder *finder)
 {
 	struct surfaces *surfaces = &finder->surfaces;
-	uint64_t earliest = surfaces->now - MIN(surfaces->now, LOOK_BACK);
-	uint64_t holds[] = {
-		marker_frames_advance(&finder->markers, surfaces),
-		presents_advance(&finder->presents, surfaces),
-		surfaces->program_pid != NO_ID && !surfaces->written
-			? held_since(surfaces, finder->first_time)
-			: NO_TIME,
-	};
+	uint64_t holds[5];
+	holds[0] = android_advance(&finder->android);
+	holds[1] = marker_frames_advance(&finder->markers, surfaces);
+	holds[2] = presents_advance(&finder->presents, surfaces);
+	holds[3] = surfaces->search->wants_startups ? startups_advance(&finder->startups, surfaces)
+						    : NO_TIME;
+	holds[4] = surfaces->program_pid != NO_ID && !surfaces->written
+			   ? held_since(surfaces, finder->first_time)
+			   : NO_TIME;
+	uint64_t earliest = surfaces->now;
 	for (size_t i = 0; i < COUNT_OF(holds); i++)
 		earliest = MIN(earliest, holds[i]);
-	return surfaces_advance(surfaces, earliest);
+	return surfaces_advance(surfaces, earliest - MIN(earliest, LOOK_BACK));
 }
 
 /* It visits every surface, so it waits for as many items as there are of those. */
@@ -145,16 +189,19 @@ void frame_finder_add(struct frame_finder *finder, const struct sample *sample)
 {
 	struct surfaces *surfaces = &finder->surfaces;
 	const struct dictionary *dictionary = surfaces->stage->view->dictionary;
-	if (sample->time == NO_TIME)
+	const struct context *context = context_of(dictionary, sample->context);
+	if (sample->time > INT64_MAX || sample_end(dictionary, sample) > INT64_MAX)
 		return;
 	finder->first_time = MIN(finder->first_time, sample->time);
-	surfaces->now = MAX(surfaces->now, MIN(sample_end(dictionary, sample), NO_TIME - 1));
-	enum sample_kind kind = context_of(dictionary, sample->context)->kind;
-	if (kind < KIND_MARKER)
+	surfaces->now = surfaces->end = MAX(surfaces->end, sample_end(dictionary, sample));
+	if (context->kind < KIND_MARKER)
 		add_sample(finder, dictionary, sample);
-	else if (kind == KIND_MARKER)
-		add_marker(finder, dictionary, sample);
-	else if (kind == KIND_JOB)
+	else if (context->kind == KIND_MARKER)
+		add_marker(finder, sample, role_of(&finder->roles, dictionary, sample->frames[0]));
+	else if (context->kind == KIND_COUNTER)
+		add_counter(finder, sample, role_of(&finder->roles, dictionary, sample->frames[0]),
+			    context->pid);
+	else
 		add_gpu_job(surfaces, sample);
 	if (finder->items_to_advance)
 		finder->items_to_advance--;
@@ -169,7 +216,7 @@ static void list_surfaces(struct buffer *out, const struct surfaces *surfaces, b
 	bool *is_named = allocate(surfaces->processes.count, sizeof(bool));
 	size_t count = 0;
 	for (size_t i = 0; i < surfaces->all.count; i++) {
-		const struct surface *surface = surfaces->all.items[i];
+		const struct app_surface *surface = surfaces->all.items[i];
 		const struct process *process = surface->process;
 		if (!surface->frames || (is_named[process->index] && !names_surfaces))
 			continue;
@@ -244,12 +291,16 @@ void frame_finder_finish(struct frame_finder *finder)
 {
 	struct surfaces *surfaces = &finder->surfaces;
 	surfaces->now = NO_TIME;
+	android_advance(&finder->android);
+	android_finish(&finder->android);
 	presents_finish(&finder->presents, surfaces);
 	marker_frames_advance(&finder->markers, surfaces);
+	startups_advance(&finder->startups, surfaces);
 	surfaces_advance(surfaces, NO_TIME);
 	if (!surfaces->written)
 		fail_without_frames(finder);
-	marker_frames_release(&finder->markers);
+	marker_frames_finish(&finder->markers, surfaces);
+	startups_release(&finder->startups);
 	surfaces_release(surfaces);
 	memo_release(&finder->roles);
 	free(finder);

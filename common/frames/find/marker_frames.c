@@ -1,6 +1,5 @@
 #include "frames/find/marker_frames.h"
 
-#include "stream/fields.h"
 #include "stream/short_name.h"
 
 /* How long well-known markers wait for a buffer or a present, which would be better evidence. */
@@ -13,7 +12,7 @@ struct match {
 };
 
 struct marker_series {
-	struct surface *surface;     /* NULL before the first match ends */
+	struct app_surface *surface; /* NULL before the first match ends */
 	QUEUE(struct match) matches; /* not yet written, in the order of their beginnings */
 	size_t open;		     /* matches on its thread's stack */
 	uint64_t open_since;	     /* the outermost of them */
@@ -58,10 +57,10 @@ void marker_frames_note_stack(struct marker_frames *frames, struct app_thread *t
 }
 
 /* Named after the first match, and after the thread too when the process has that name already. */
-static struct surface *new_surface(struct marker_frames *frames, struct surfaces *surfaces,
-				   struct process *process, struct text marker, int64_t tid)
+static struct app_surface *new_surface(struct marker_frames *frames, struct surfaces *surfaces,
+				       struct process *process, struct text marker, int64_t tid)
 {
-	struct surface *surface = surface_named(surfaces, process, short_marker_name(marker));
+	struct app_surface *surface = surface_named(surfaces, process, short_marker_name(marker));
 	ARRAY_EXTEND(frames->surface_is_taken, surface->index + 1);
 	if (frames->surface_is_taken.items[surface->index]) {
 		struct buffer name = { 0 };
@@ -115,27 +114,21 @@ static void add_match(struct marker_frames *frames, struct marker_series *series
 }
 
 void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
-		       struct app_thread *thread, const struct sample *marker)
+		       const struct marker *marker)
 {
-	const struct dictionary *dictionary = surfaces->stage->view->dictionary;
-	const struct context *context = context_of(dictionary, marker->context);
-	struct process *process = thread ? thread->process : process_of(surfaces, marker);
-	struct marker_series *series =
-		thread ? series_of(frames, thread) : series_with_key(frames, process->pid, true);
-	struct match match = {
-		.span = { marker->time, sample_end(dictionary, marker) },
-		.tid = context->tid == NO_ID ? process->pid : context->tid,
-		.is_partial = fields_find(dictionary, context->fields, KEY_PARTIAL) != 0,
-	};
-	if (!series->surface) {
-		name_id name = frame_of(dictionary, marker->frames[0])->symbol;
-		series->surface = new_surface(frames, surfaces, process,
-					      name_text(dictionary, name), match.tid);
-	}
+	int64_t pid = marker->process->pid;
+	int64_t tid = context_of(surfaces->stage->view->dictionary, marker->sample->context)->tid;
+	struct marker_series *series = marker->thread ? series_of(frames, marker->thread)
+						      : series_with_key(frames, pid, true);
+	struct match match = { marker->span, tid == NO_ID ? pid : tid, marker->is_partial };
+	bool has_length = match.span.end > match.span.begin;
+	if (!series->surface)
+		series->surface =
+			new_surface(frames, surfaces, marker->process, marker->name, match.tid);
 	if (!frames->first_end)
 		frames->first_end = match.span.end;
-	series->has_lengths |= marker->weight != 0;
-	if (marker->weight) {
+	series->has_lengths |= has_length;
+	if (has_length) {
 		series->open -= series->open != 0;
 		add_match(frames, series, match);
 	} else if (!series->has_lengths && !series->open && !match.is_partial) {
@@ -143,11 +136,12 @@ void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
 	}
 }
 
-static bool is_superseded(const struct marker_frames *frames, const struct surface *surface)
+static bool is_superseded(const struct marker_frames *frames, const struct surfaces *surfaces,
+			  const struct app_surface *surface)
 {
-	return frames->is_fallback &&
-	       (surface->process->has_screen ||
-		(frames->has_android_screen && text_starts_with(surface->name, "Choreographer#")));
+	return frames->is_fallback && (surface->process->has_screen ||
+				       (surfaces->has_android_screen &&
+					text_starts_with(surface->name, "Choreographer#")));
 }
 
 static bool is_settled(const struct marker_frames *frames, const struct surfaces *surfaces,
@@ -167,7 +161,7 @@ static void write_settled(struct marker_frames *frames, struct surfaces *surface
 {
 	for (struct match *match; (match = QUEUE_FRONT(series->matches));
 	     QUEUE_POP(series->matches)) {
-		if (is_superseded(frames, series->surface))
+		if (is_superseded(frames, surfaces, series->surface))
 			continue;
 		if (match->is_partial && series->latest_begin > match->span.begin) {
 			frames->left_out++;
@@ -198,15 +192,16 @@ uint64_t marker_frames_advance(struct marker_frames *frames, struct surfaces *su
 		write_settled(frames, surfaces, series);
 		if (QUEUE_SIZE(series->matches))
 			earliest = MIN(earliest, QUEUE_FRONT(series->matches)->span.begin);
-		if (series->surface ? !is_superseded(frames, series->surface) : series->open)
+		if (series->open ||
+		    (series->surface && !is_superseded(frames, surfaces, series->surface)))
 			earliest = MIN(earliest, held_since(surfaces, next_begin(series)));
 	}
 	return earliest;
 }
 
-void marker_frames_release(struct marker_frames *frames)
+void marker_frames_finish(struct marker_frames *frames, const struct surfaces *surfaces)
 {
-	if (frames->left_out && !(frames->is_fallback && frames->has_android_screen))
+	if (frames->left_out && !(frames->is_fallback && surfaces->has_android_screen))
 		note("left out %" PRIu64
 		     " frame marker%s whose end is missing; check that the program "
 		     "ends each marker that it begins, and that the trace lost no events",

@@ -5,13 +5,13 @@
  */
 #pragma once
 
+#include "frames/find/roles.h"
 #include "frames/find/surfaces.h"
 
 /* Empty when zeroed. */
 struct marker_frames {
 	/* They are well-known markers, which wait for better evidence and give way to it. */
 	bool is_fallback;
-	bool has_android_screen; /* then a doFrame that queued no buffer drew nothing */
 	uint64_t first_end;
 	struct tuple_table keys;
 	ARRAY(struct marker_series) series;
@@ -23,9 +23,9 @@ struct marker_frames {
 /* A sample of the thread has this many matches in its stack. */
 void marker_frames_note_stack(struct marker_frames *frames, struct app_thread *thread,
 			      uint64_t time, size_t matches);
-/* `thread` is NULL for an asynchronous marker. */
 void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
-		       struct app_thread *thread, const struct sample *marker);
+		       const struct marker *marker);
 /* Writes those that are settled. Returns when the earliest of the others begins, or NO_TIME. */
 uint64_t marker_frames_advance(struct marker_frames *frames, struct surfaces *surfaces);
-void marker_frames_release(struct marker_frames *frames);
+/* After a last advance: says what was left out, and frees all. */
+void marker_frames_finish(struct marker_frames *frames, const struct surfaces *surfaces);

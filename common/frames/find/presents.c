@@ -14,25 +14,19 @@ struct presenting_thread {
 	uint64_t count, returned;
 };
 
-struct text presented_surface(struct text marker)
+void presents_add(struct presents *presents, struct surfaces *surfaces, const struct marker *marker)
 {
-	struct text function = text_take_until(&marker, ' ');
-	bool is_present =
-		text_starts_with(marker, "surface ") && text_is_among(function, PRESENT_FUNCTIONS);
-	return is_present ? marker : TEXT("");
-}
-
-void presents_add(struct presents *presents, struct surfaces *surfaces, struct app_thread *thread,
-		  struct text name, struct span call, bool is_partial)
-{
-	struct process *process = thread->process;
-	struct surface *surface = surface_named(surfaces, process, name);
+	struct app_thread *thread = marker->thread;
+	struct process *process = marker->process;
+	struct span call = marker->span;
+	struct app_surface *surface =
+		surface_named(surfaces, process, presented_surface(marker->name));
 	ARRAY_EXTEND(presents->surfaces, surface->index + 1);
 	ARRAY_EXTEND(presents->threads, thread->index + 1);
 	ARRAY_EXTEND(presents->newest_surface, process->index + 1);
 	struct presented *last = &presents->surfaces.items[surface->index];
 	struct presenting_thread *caller = &presents->threads.items[thread->index];
-	presents->has_any = process->has_screen = true;
+	process->has_screen = true;
 
 	bool is_first = !last->thread || (last->thread == thread &&
 					  caller->count - last->serial >= PRESENTS_OF_A_PAUSE);
@@ -42,13 +36,13 @@ void presents_add(struct presents *presents, struct surfaces *surfaces, struct a
 	struct frame_facts frame = loop_frame(SOURCE_PRESENTS, thread->tid,
 					      (struct span){ MIN(begin, call.end), call.end });
 	frame.is_first = is_first;
-	frame.is_unfinished = is_partial;
+	frame.is_unfinished = marker->is_partial;
 	add_frame(surfaces, surface, frame);
 
 	if (!last->thread)
 		presents->newest_surface.items[process->index] = call.end;
 	*caller = (struct presenting_thread){ caller->count + 1, call.end };
-	*last = (struct presented){ thread, call.end, caller->count, is_partial };
+	*last = (struct presented){ thread, call.end, caller->count, marker->is_partial };
 }
 
 /* It is not when its thread went on to another surface, or its process made a new one. */

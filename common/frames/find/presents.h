@@ -1,6 +1,7 @@
 /* Frames from the presents that sp-record marks: each lasts from one's return to the next's. */
 #pragma once
 
+#include "frames/find/roles.h"
 #include "frames/find/surfaces.h"
 
 /* Empty when zeroed. */
@@ -8,14 +9,9 @@ struct presents {
 	ARRAY(struct presented) surfaces;	 /* by index */
 	ARRAY(struct presenting_thread) threads; /* by index */
 	ARRAY(uint64_t) newest_surface;		 /* by process: when it was first presented to */
-	bool has_any;
 };
 
-/* The "surface N" of a present's marker; empty for any other name. */
-struct text presented_surface(struct text marker);
-
-void presents_add(struct presents *presents, struct surfaces *surfaces, struct app_thread *thread,
-		  struct text surface, struct span call, bool is_partial);
+void presents_add(struct presents *presents, struct surfaces *surfaces, const struct marker *call);
 /* When the earliest frame that is not yet written begins, or NO_TIME. */
 uint64_t presents_advance(const struct presents *presents, const struct surfaces *surfaces);
 /* Writes the unfinished frames of threads that were alive at the end, and frees all. */

@@ -20,8 +20,7 @@ static void note_name(struct process *process, const struct dictionary *dictiona
 		      const struct context *context)
 {
 	name_id name = fields_find(dictionary, context->fields, KEY_PROCESS);
-	process->has_full_name |= name != 0;
-	if (!process->has_full_name && context->tid == process->pid)
+	if (!name && context->tid == process->pid)
 		name = context->thread_name;
 	if (name) {
 		process->name.size = 0;
@@ -59,7 +58,8 @@ struct app_thread *thread_of(struct surfaces *surfaces, const struct sample *sam
 	return thread;
 }
 
-struct surface *surface_named(struct surfaces *surfaces, struct process *process, struct text name)
+struct app_surface *surface_named(struct surfaces *surfaces, struct process *process,
+				  struct text name)
 {
 	struct buffer *key = &surfaces->scratch;
 	key->size = 0;
@@ -67,9 +67,9 @@ struct surface *surface_named(struct surfaces *surfaces, struct process *process
 	buffer_add(key, name);
 	uint32_t index = string_table_intern(&surfaces->keys, buffer_text(key));
 	if (index == surfaces->all.count) {
-		struct surface *surface = NEW(struct surface);
+		struct app_surface *surface = NEW(struct app_surface);
 		name = text_after(string_table_text(&surfaces->keys, index), sizeof(process->pid));
-		*surface = (struct surface){ .index = index, .process = process, .name = name };
+		*surface = (struct app_surface){ .index = index, .process = process, .name = name };
 		ARRAY_PUSH(surfaces->all, surface);
 	}
 	return surfaces->all.items[index];
@@ -91,20 +91,24 @@ static bool is_window_of(struct text surface, const char *app)
 	       end < text_end(surface) && *end == '/';
 }
 
-static bool belongs_to(const struct surface *surface, struct text app)
+bool process_is_named(const struct process *process, struct text app)
 {
-	const struct process *process = surface->process;
 	struct text name = buffer_text(&process->name), package = name;
+	return text_equal(name, app) || text_equal(text_base_name(name), app) ||
+	       text_equal(text_take_until(&package, ':'), app) || is_cut_from(name, app);
+}
+
+static bool belongs_to(const struct app_surface *surface, struct text app)
+{
 	int64_t pid;
 	if (parse_signed(app, &pid))
-		return pid == process->pid;
-	return text_equal(name, app) || text_equal(text_base_name(name), app) ||
-	       text_equal(text_take_until(&package, ':'), app) || is_cut_from(name, app) ||
-	       (!process->has_full_name && is_window_of(surface->name, app.at));
+		return pid == surface->process->pid;
+	return process_is_named(surface->process, app) ||
+	       (!surface->process->name.size && is_window_of(surface->name, app.at));
 }
 
 /* A stream does not name parents. But only the program's descendants are sampled or marked. */
-static bool was_recorded(const struct surfaces *surfaces, const struct surface *surface,
+static bool was_recorded(const struct surfaces *surfaces, const struct app_surface *surface,
 			 enum frame_source source)
 {
 	const struct process *process = surface->process;
@@ -115,7 +119,7 @@ static bool was_recorded(const struct surfaces *surfaces, const struct surface *
 	       belongs_to(surface, buffer_text(&surfaces->program));
 }
 
-bool surface_is_chosen(const struct surfaces *surfaces, const struct surface *surface,
+bool surface_is_chosen(const struct surfaces *surfaces, const struct app_surface *surface,
 		       enum frame_source source)
 {
 	const struct frame_search *search = surfaces->search;
@@ -165,7 +169,7 @@ static uint64_t gpu_time_during(const struct process *process, struct span span)
 	return sum;
 }
 
-static void write_frame(struct surfaces *surfaces, const struct surface *surface,
+static void write_frame(struct surfaces *surfaces, const struct app_surface *surface,
 			struct frame_facts *frame)
 {
 	frame->slice = surfaces->written++;
@@ -176,7 +180,7 @@ static void write_frame(struct surfaces *surfaces, const struct surface *surface
 	surfaces->search->take_frame(surfaces->stage, frame);
 }
 
-void add_frame(struct surfaces *surfaces, struct surface *surface, struct frame_facts frame)
+void add_frame(struct surfaces *surfaces, struct app_surface *surface, struct frame_facts frame)
 {
 	frame.number = surface->frames++;
 	surfaces->latest_end = MAX(surfaces->latest_end, frame.span.end);

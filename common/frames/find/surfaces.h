@@ -22,10 +22,11 @@ struct process {
 	size_t index;
 	int64_t pid;
 	struct buffer name;
-	bool has_full_name; /* else it is its main thread's, which the kernel cuts */
-	bool is_sampled;    /* a profiler recorded it */
-	bool has_screen;    /* it presents or queues buffers, so its markers are not needed */
+	bool is_sampled;     /* a profiler recorded it */
+	bool has_screen;     /* it presents or queues buffers, so its markers are not needed */
+	bool queues_buffers; /* then `busy` is counted */
 	uint64_t first_time;
+	uint64_t busy;		    /* the time that its threads have run or waited for a disk */
 	QUEUE(struct gpu_job) jobs; /* in the order of their submission */
 };
 
@@ -35,9 +36,23 @@ struct app_thread {
 	struct process *process;
 	uint64_t last_time; /* the end of its latest sample */
 	bool is_cut;	    /* and whether the end of the trace or a loss cut that sample */
+
+	/* Known once its process queues buffers. */
+	bool has_states; /* the trace tells when it ran */
+	uint64_t busy;	 /* all its time but sleep outside markers */
+	uint64_t woken;	 /* when its last long sleep ended */
 };
 
-struct surface {
+struct busy_time {
+	uint64_t thread, process;
+};
+
+static inline struct busy_time busy_time_of(const struct app_thread *thread)
+{
+	return (struct busy_time){ thread->busy, thread->process->busy };
+}
+
+struct app_surface {
 	size_t index;
 	struct process *process;
 	struct text name;
@@ -45,7 +60,7 @@ struct surface {
 };
 
 struct waiting_frame {
-	struct surface *surface;
+	struct app_surface *surface;
 	struct frame_facts facts;
 };
 
@@ -53,7 +68,8 @@ struct waiting_frame {
 struct surfaces {
 	const struct frame_search *search;
 	struct stage *stage;
-	uint64_t now; /* the end of the latest item */
+	uint64_t end; /* of the latest item */
+	uint64_t now; /* the same, or NO_TIME once the segment has ended */
 
 	struct buffer program; /* that sp-record started, if any */
 	int64_t program_pid;
@@ -62,8 +78,9 @@ struct surfaces {
 	ARRAY(struct process *) processes;
 	ARRAY(struct app_thread *) threads;
 	struct string_table keys, janks;
-	ARRAY(struct surface *) all;
+	ARRAY(struct app_surface *) all;
 
+	bool has_android_screen; /* then a doFrame that queued no buffer drew nothing */
 	bool has_jobs;
 	QUEUE(struct waiting_frame) waiting; /* for their GPU jobs */
 	uint64_t written, latest_end;
@@ -75,14 +92,17 @@ struct process *process_with_pid(struct surfaces *surfaces, int64_t pid);
 struct app_thread *thread_of(struct surfaces *surfaces, const struct sample *sample);
 /* The same for an item that need not have a thread. */
 struct process *process_of(struct surfaces *surfaces, const struct sample *sample);
-struct surface *surface_named(struct surfaces *surfaces, struct process *process, struct text name);
+struct app_surface *surface_named(struct surfaces *surfaces, struct process *process,
+				  struct text name);
 
+/* By its whole name or base name, by its package, or by the 15 bytes that the kernel keeps. */
+bool process_is_named(const struct process *process, struct text name);
 /* Whether the options, or else the recording, ask for this surface. */
-bool surface_is_chosen(const struct surfaces *surfaces, const struct surface *surface,
+bool surface_is_chosen(const struct surfaces *surfaces, const struct app_surface *surface,
 		       enum frame_source source);
 
 /* Numbers the frame, names it after its surface, and writes it if that is chosen. */
-void add_frame(struct surfaces *surfaces, struct surface *surface, struct frame_facts frame);
+void add_frame(struct surfaces *surfaces, struct app_surface *surface, struct frame_facts frame);
 /* A frame that one thread's loop made. */
 struct frame_facts loop_frame(enum frame_source source, int64_t tid, struct span span);
 void add_gpu_job(struct surfaces *surfaces, const struct sample *job);

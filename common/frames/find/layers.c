@@ -1,0 +1,157 @@
+#include "frames/find/layers.h"
+
+/* How long after queueBuffer has returned a transaction may reach SurfaceFlinger. */
+#define TRANSACTION_DELAY (25 * MILLISECOND)
+
+enum { DEEPEST_QUEUE = 64 };
+
+static struct layer *layer_named(struct layers *layers, struct text name)
+{
+	uint32_t index = string_table_intern(&layers->names, name);
+	if (index == layers->all.count) {
+		struct layer *layer = NEW(struct layer);
+		layer->name = string_table_text(&layers->names, index);
+		ARRAY_PUSH(layers->all, layer);
+	}
+	return layers->all.items[index];
+}
+
+static bool ends_in_number(struct text name)
+{
+	size_t size = name.size;
+	while (size && name.at[size - 1] >= '0' && name.at[size - 1] <= '9')
+		size--;
+	return size && size < name.size && name.at[size - 1] == '#';
+}
+
+static void add_rise(struct layers *layers, struct rise rise)
+{
+	ARRAY_PUSH(layers->rises, rise);
+	struct rise *at = QUEUE_BACK(layers->rises);
+	for (; at > QUEUE_FRONT(layers->rises) && at[-1].time > rise.time; at--)
+		at[0] = at[-1];
+	*at = rise;
+}
+
+void layers_add_counter(struct layers *layers, const struct marker *counter)
+{
+	struct text name = counter->name;
+	double value = counter->sample->value;
+	int64_t pid = counter->process->pid;
+	if (text_starts_with(name, "BufferTX - "))
+		layers->compositor = pid;
+	bool is_transacted = text_take_prefix(&name, "BufferTX - ");
+	bool has_number = ends_in_number(name);
+	if (!(value >= 0 && value <= DEEPEST_QUEUE) ||
+	    (layers->has_numbers && !has_number && !is_transacted) ||
+	    (layers->compositor != NO_ID && pid != layers->compositor))
+		return;
+	struct layer *layer = layer_named(layers, name);
+	const struct past_marker *last = QUEUE_BACK(layer->values);
+	if ((int64_t)value > (last ? last->value : 0))
+		add_rise(layers, (struct rise){ layer, counter->span.begin });
+	history_add(&layer->values, (struct past_marker){ counter->span, (int64_t)value });
+	layer->pid = pid;
+	layer->is_transacted = is_transacted;
+	layer->is_cut = counter->is_partial;
+	layers->has_numbers |= has_number && pid == layers->compositor;
+	layers->has_counters |= has_number && pid == layers->compositor;
+}
+
+void layers_add_timeline_frame(struct layers *layers, struct text surface, struct span span)
+{
+	text_take_prefix(&surface, "TX - ");
+	history_add(&layer_named(layers, surface)->timeline, (struct past_marker){ span });
+}
+
+bool layer_has_timeline_frame(const struct layer *layer, struct span span)
+{
+	size_t at = history_find(&layer->timeline, span.begin);
+	return at < layer->timeline.count && layer->timeline.items[at].span.begin <= span.end;
+}
+
+/*
+ * First in, first out: a rise to N is latched by the Nth fall. A value is written only when it
+ * ends, so after the last one the queue is taken to have fallen.
+ */
+static uint64_t latch_time(const struct layer *layer, uint64_t rise)
+{
+	const history *values = &layer->values;
+	size_t at = history_find(values, rise + 1), end = MIN(values->count, at + MOST_SEARCHED);
+	for (int64_t ahead = at < end ? values->items[at].value : 0; at < end; at++) {
+		int64_t value = values->items[at].value;
+		int64_t next = at + 1 < values->count ? values->items[at + 1].value
+			       : layer->is_cut	      ? value
+						      : value - 1;
+		ahead -= MAX(value - next, 0);
+		if (ahead <= 0)
+			return values->items[at].span.end;
+	}
+	return NO_TIME;
+}
+
+/* Several processes may be queueing at once. 0 rules the rise out. */
+static int likelihood(const struct layers *layers, const struct rise *rise, struct process *process,
+		      struct span call, const struct layer *usual)
+{
+	const struct layer *layer = rise->layer;
+	if (!layer || layer->pid != layers->compositor ||
+	    (rise->time > call.end && !layer->is_transacted) ||
+	    (layers->has_numbers && !layer->is_transacted && !ends_in_number(layer->name)))
+		return 0;
+	if (process->name.size && text_find(layer->name, buffer_string(&process->name)))
+		return 4 + (layer == usual);
+	if (layer->owner == process)
+		return 3;
+	return !layer->owner ? 2 : rise->time <= call.end;
+}
+
+struct latch layers_take(struct layers *layers, struct process *process, struct span call,
+			 const struct layer *usual, uint64_t next)
+{
+	size_t low = layers->rises.first, high = layers->rises.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (layers->rises.items[middle].time < call.begin)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	uint64_t until = MAX(call.end, MIN(call.end + TRANSACTION_DELAY, next));
+	struct rise *best = NULL;
+	int highest = 0;
+	for (size_t i = low; i < MIN(layers->rises.count, low + MOST_SEARCHED) &&
+			     layers->rises.items[i].time <= until;
+	     i++) {
+		int score = likelihood(layers, &layers->rises.items[i], process, call, usual);
+		if (score > highest) {
+			highest = score;
+			best = &layers->rises.items[i];
+		}
+	}
+	if (!best)
+		return (struct latch){ NULL, NO_TIME };
+	struct latch latch = { best->layer, latch_time(best->layer, best->time) };
+	best->layer = NULL;
+	latch.layer->owner = process;
+	layers->has_counters = true;
+	return latch;
+}
+
+void layers_forget_before(struct layers *layers, uint64_t time)
+{
+	while (QUEUE_SIZE(layers->rises) && QUEUE_FRONT(layers->rises)->time < time)
+		QUEUE_POP(layers->rises);
+}
+
+void layers_release(struct layers *layers)
+{
+	for (size_t i = 0; i < layers->all.count; i++) {
+		free(layers->all.items[i]->values.items);
+		free(layers->all.items[i]->timeline.items);
+		free(layers->all.items[i]);
+	}
+	free(layers->all.items);
+	free(layers->rises.items);
+	string_table_release(&layers->names);
+}
