@@ -1,6 +1,7 @@
 #include "base/quantity.h"
 #include "output/table/aggregate/call_tree.h"
 #include "output/table/aggregate/summary.h"
+#include "stream/repeat.h"
 #include "stream/stage.h"
 
 struct aggregate {
@@ -15,7 +16,7 @@ struct aggregate {
 	struct summary summary;
 	struct call_tree *tree;
 	uint64_t listed_gaps; /* where the rows invite a reading as shares of a thread's time */
-	bool tracks_gaps;
+	bool tracks_gaps, sums_repeats;
 };
 
 static const struct option_spec options[] = {
@@ -98,6 +99,7 @@ static void start(struct stage *stage)
 	     (self->summary.is_cumulative && has_key(grouping, "cumulative_percent"))))
 		fail("--by: a key has the name of an added column; write it as label.NAME");
 	stage->view->reads_only_leaves = !self->tree && grouping_reads_only_leaves(grouping);
+	self->sums_repeats = !grouping_may_divide_time(grouping);
 	enum { GAPS_BY_THREAD = 20, GAPS_BY_STATE = 5 };
 	if (has_key(grouping, "thread tid"))
 		self->listed_gaps = self->top ? self->top : GAPS_BY_THREAD;
@@ -106,18 +108,46 @@ static void start(struct stage *stage)
 	self->tracks_gaps = self->format == FORMAT_TABLE || has_key(grouping, "state sched");
 }
 
+static inline uint32_t add_to_rows(struct aggregate *self, const struct sample *sample)
+{
+	struct summary *summary = &self->summary;
+	uint32_t row = grouping_add(summary->grouping, sample);
+	if (self->tree)
+		call_tree_add(self->tree, sample, row);
+	if (self->tracks_gaps)
+		gaps_add(&summary->gaps, self->stage.view, sample, row != NO_ROW);
+	return row;
+}
+
 static void take_sample(struct stage *stage, const struct sample *sample)
 {
 	struct aggregate *self = (struct aggregate *)stage;
 	struct summary *summary = &self->summary;
-	uint32_t row = grouping_add(summary->grouping, sample);
+	uint32_t row = add_to_rows(self, sample);
 	if (summary->spread)
 		slice_spread_add(summary->spread, sample, row,
 				 grouping_weight_of(summary->grouping, sample));
-	if (self->tree)
-		call_tree_add(self->tree, sample, row);
-	if (self->tracks_gaps)
-		gaps_add(&summary->gaps, stage->view, sample, row != NO_ROW);
+}
+
+static bool take_repeat(struct stage *stage, const struct sample *packed)
+{
+	struct aggregate *self = (struct aggregate *)stage;
+	struct slice_spread *spread = self->summary.spread;
+	bool is_slice_end = repeat_role(stage->dictionary, packed) == REPEAT_SLICE_END;
+	if (spread && is_slice_end)
+		slice_spread_note_end(spread, unpack_slice_end(packed));
+	if (is_slice_end || stage_skip_timed_repeats(stage, packed))
+		return true;
+	struct repeat repeat = unpack_repeat(stage->dictionary, packed);
+	if (!self->sums_repeats || !repeat.amount)
+		return false;
+	struct sample sum = repeat_piece(
+		stage->dictionary, &repeat,
+		(struct span){ repeat.span.begin, repeat.span.begin + repeat.covered });
+	uint32_t row = add_to_rows(self, &sum);
+	if (spread && row != NO_ROW && grouping_weight_of(self->summary.grouping, &sum))
+		slice_spread_add_repeat(spread, row, repeat.span);
+	return true;
 }
 
 static void take_item(struct stage *stage, const struct stream_item *item)
@@ -199,5 +229,6 @@ const struct stage_type sp_aggregate = {
 	.start = start,
 	.sample = take_sample,
 	.item = take_item,
+	.repeat = take_repeat,
 	.finish = finish,
 };

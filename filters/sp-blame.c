@@ -56,6 +56,12 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 		each_frame_take(self->frames, item);
 }
 
+static bool take_repeat(struct stage *stage, const struct sample *packed)
+{
+	struct blame_stage *self = (struct blame_stage *)stage;
+	return self->waiters && waiters_take_repeat(self->waiters, packed);
+}
+
 static void finish(struct stage *stage)
 {
 	struct blame_stage *self = (struct blame_stage *)stage;
@@ -81,5 +87,6 @@ const struct stage_type sp_blame = {
 	.prepare = prepare,
 	.start = start,
 	.item = take_item,
+	.repeat = take_repeat,
 	.finish = finish,
 };

@@ -162,5 +162,6 @@ const struct stage_type sp_diff = {
 	.start = start,
 	.sample = take_sample,
 	.item = take_item,
+	.repeat = stage_skip_timed_repeats,
 	.finish = finish,
 };

@@ -3,7 +3,8 @@
 static void decide(struct live_slicer *slicer, uint64_t slice)
 {
 	for (size_t i = 0; i < sample_list_count(&slicer->undecided); i++)
-		emit_in_slice(&slicer->labeller, sample_list_get(&slicer->undecided, i), slice);
+		emit_in_slice(slicer->stage, &slicer->labeller,
+			      sample_list_get(&slicer->undecided, i), slice);
 	sample_list_clear(&slicer->undecided);
 }
 
@@ -22,7 +23,7 @@ static void move_to(struct live_slicer *slicer, uint64_t time)
 /* A stream that promised no waits may have one all the same. Its pieces come late, but whole. */
 static void write_pieces(struct live_slicer *slicer, const struct sample *sample, uint64_t end)
 {
-	const struct dictionary *dictionary = slicer->labeller.stage->dictionary;
+	const struct dictionary *dictionary = slicer->stage->dictionary;
 	for (uint64_t time = sample->time; time < end; time = slicer->slice_span.end) {
 		move_to(slicer, time);
 		struct span part = { time, MIN(end, slicer->slice_span.end) };
@@ -30,13 +31,13 @@ static void write_pieces(struct live_slicer *slicer, const struct sample *sample
 		struct sample piece =
 			is_whole ? *sample : piece_of(dictionary, *sample, &(span_list){ 0 }, part);
 		piece.count = time == sample->time ? sample->count : 0;
-		emit_in_slice(&slicer->labeller, piece, slicer->slice);
+		emit_in_slice(slicer->stage, &slicer->labeller, piece, slicer->slice);
 	}
 }
 
 void live_slicer_write(struct live_slicer *slicer, const struct sample *sample)
 {
-	struct dictionary *dictionary = slicer->labeller.stage->dictionary;
+	struct dictionary *dictionary = slicer->stage->dictionary;
 	uint64_t end = sample_end(dictionary, sample);
 	if (sample_list_count(&slicer->undecided) &&
 	    (sample->time != slicer->slice_span.begin || end > sample->time))
@@ -47,7 +48,7 @@ void live_slicer_write(struct live_slicer *slicer, const struct sample *sample)
 	else if (slicer->slice && sample->time == slicer->slice_span.begin)
 		sample_list_add(&slicer->undecided, dictionary, sample);
 	else
-		emit_in_slice(&slicer->labeller, *sample, slicer->slice);
+		emit_in_slice(slicer->stage, &slicer->labeller, *sample, slicer->slice);
 }
 
 uint64_t live_slicer_finish(struct live_slicer *slicer, uint64_t end)

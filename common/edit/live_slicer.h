@@ -4,8 +4,9 @@
 #include "edit/slicer.h"
 #include "hold/sample_list.h"
 
-/* Set `labeller.stage`, `begin` and `length`, and zero the rest. */
+/* Set `stage`, `begin` and `length`, and zero the rest. */
 struct live_slicer {
+	struct stage *stage;
 	struct slice_labeller labeller;
 	uint64_t begin, length;
 	struct span slice_span; /* of `slice`, without its end */

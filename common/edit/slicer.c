@@ -11,42 +11,23 @@ struct crossing {
 };
 
 struct slicer {
+	struct stage *stage;
 	struct slice_labeller labeller;
 	const struct slice_boundaries *boundaries;
 	struct sample_list crossers;
 	ARRAY(struct crossing) crossings; /* by their start */
 	ARRAY(struct crossing *) active;
+	ARRAY(uint64_t) kept_before; /* by boundary: the time in slices up to it */
+	uint64_t repeats_end;
 	size_t next_crossing, next_boundary, next_announced;
 	struct buffer record;
 };
 
-void emit_in_slice(struct slice_labeller *labeller, struct sample sample, uint64_t slice)
+void emit_in_slice(struct stage *stage, struct slice_labeller *labeller, struct sample sample,
+		   uint64_t slice)
 {
-	struct dictionary *dictionary = labeller->stage->dictionary;
-	for (; slice != labeller->slice && labeller->known.count; labeller->known.count--)
-		*memo_at(&labeller->contexts, dictionary,
-			 labeller->known.items[labeller->known.count - 1]) = 0;
-	labeller->slice = slice;
-	uint32_t *known = memo_at(&labeller->contexts, dictionary, sample.context);
-	if (!*known) {
-		struct context context = *context_of(dictionary, sample.context);
-		char digits[NUMBER_MAX_SIZE];
-		name_id name =
-			intern_name(dictionary, text_between(digits, put_decimal(digits, slice)));
-		key_id key = intern_key(dictionary, TEXT(LABEL_PREFIX SLICE_LABEL));
-		context.fields = fields_set(dictionary, context.fields, key, name);
-		*known = intern_context(dictionary, context) + 1;
-		ARRAY_PUSH(labeller->known, sample.context);
-	}
-	sample.context = *known - 1;
-	stage_emit_sample(labeller->stage, &sample);
-}
-
-void slice_labeller_release(struct slice_labeller *labeller)
-{
-	memo_release(&labeller->contexts);
-	free(labeller->known.items);
-	*labeller = (struct slice_labeller){ .stage = labeller->stage };
+	sample.context = label_slice(labeller, stage->dictionary, sample.context, slice);
+	stage_emit_sample(stage, &sample);
 }
 
 struct sample piece_of(const struct dictionary *dictionary, struct sample whole,
@@ -68,15 +49,21 @@ struct sample piece_of(const struct dictionary *dictionary, struct sample whole,
 struct slicer *slicer_create(struct stage *stage, const struct slice_boundaries *boundaries)
 {
 	struct slicer *slicer = NEW(struct slicer);
-	slicer->labeller.stage = stage;
+	slicer->stage = stage;
 	slicer->boundaries = boundaries;
+	const uint64_t *times = boundaries->times.items;
+	for (uint64_t region = 0, kept = 0; region < boundaries->times.count; region++) {
+		if (region && slice_of_region(boundaries, region) != NO_SLICE)
+			kept += times[region] - times[region - 1];
+		ARRAY_PUSH(slicer->kept_before, kept);
+	}
 	return slicer;
 }
 
 static bool is_divided(const struct slicer *slicer, const struct sample *sample, size_t region)
 {
 	const struct slice_boundaries *boundaries = slicer->boundaries;
-	const struct dictionary *dictionary = slicer->labeller.stage->dictionary;
+	const struct dictionary *dictionary = slicer->stage->dictionary;
 	return region < boundaries->times.count &&
 	       boundaries->times.items[region] < sample_end(dictionary, sample) &&
 	       (boundaries->clips_markers ||
@@ -92,7 +79,7 @@ static int compare_starts(const void *first, const void *second)
 
 void slicer_gather(struct slicer *slicer, struct segment_spool *spool, struct span span)
 {
-	struct dictionary *dictionary = slicer->labeller.stage->dictionary;
+	struct dictionary *dictionary = slicer->stage->dictionary;
 	struct clipper clipper = { .dictionary = dictionary, .span = span };
 	for (struct stream_item item; next_clipped(&clipper, spool, &item);) {
 		const struct sample *sample = &item.sample;
@@ -120,7 +107,7 @@ static void announce(struct slicer *slicer, size_t slice)
 	       slicer->next_announced < boundaries->named.count) {
 		build_slice_record(&slicer->record,
 				   boundaries->named.items[slicer->next_announced++]);
-		stage_emit_record(slicer->labeller.stage, buffer_text(&slicer->record));
+		stage_emit_record(slicer->stage, buffer_text(&slicer->record));
 	}
 }
 
@@ -130,7 +117,7 @@ static void emit_in_region(struct slicer *slicer, const struct sample *sample, s
 	if (slice == NO_SLICE)
 		return;
 	announce(slicer, slice);
-	emit_in_slice(&slicer->labeller, *sample, slice);
+	emit_in_slice(slicer->stage, &slicer->labeller, *sample, slice);
 }
 
 /* Only the first piece that is kept counts as a sample; each piece of a timed record is one. */
@@ -142,7 +129,7 @@ static uint64_t count_of_later_piece(const struct dictionary *dictionary,
 
 static void write_piece(struct slicer *slicer, struct crossing *crossing, size_t region)
 {
-	const struct dictionary *dictionary = slicer->labeller.stage->dictionary;
+	const struct dictionary *dictionary = slicer->stage->dictionary;
 	uint64_t time = slicer->boundaries->times.items[region];
 	if (slice_of_region(slicer->boundaries, region) != NO_SLICE) {
 		struct sample whole = sample_list_get(&slicer->crossers, crossing->index);
@@ -156,6 +143,50 @@ static void write_piece(struct slicer *slicer, struct crossing *crossing, size_t
 	crossing->rest.time = time;
 }
 
+/*
+ * After a piece that ended at this boundary: hands on all but the last of the later ones. False
+ * when they differ, as those of a marker that holds others do.
+ */
+static bool write_repeat(struct slicer *slicer, const struct crossing *crossing, size_t boundary)
+{
+	if (slice_of_region(slicer->boundaries, boundary) == NO_SLICE || crossing->inner.count)
+		return false;
+	uint64_t end = crossing->rest.time + crossing->rest.weight;
+	const uint64_t *times = slicer->boundaries->times.items;
+	if (boundary + 1 == slicer->boundaries->times.count || times[boundary + 1] >= end)
+		return true;
+	size_t last = region_at(slicer->boundaries, end - 1, end) - 1;
+	struct dictionary *dictionary = slicer->stage->dictionary;
+	struct repeat repeat = { sample_list_get(&slicer->crossers, crossing->index),
+				 { times[boundary], times[last] },
+				 slicer->kept_before.items[last] -
+					 slicer->kept_before.items[boundary] };
+	uint128 amount = sample_is_timed_record(dictionary, &repeat.whole)
+				 ? repeat.whole.self
+				 : sample_weight_squares(&repeat.whole) / repeat.whole.weight;
+	if (amount > UINT64_MAX)
+		return false;
+	repeat.amount = (uint64_t)amount;
+	struct sample packed = pack_repeat(dictionary, &repeat);
+	if (repeat.covered)
+		stage_emit_sample(slicer->stage, &packed);
+	slicer->repeats_end = MAX(slicer->repeats_end, repeat.span.end);
+	return true;
+}
+
+static void write_slice_end(struct slicer *slicer, size_t region)
+{
+	const uint64_t *end = slicer->boundaries->times.items + region;
+	uint32_t slice = slice_of_region(slicer->boundaries, region);
+	if (!region || *end > slicer->repeats_end || slice == NO_SLICE)
+		return;
+	frame_id frame;
+	announce(slicer, slice);
+	struct sample packed = pack_slice_end(
+		slicer->stage->dictionary, (struct slice_end){ slice, { end[-1], *end } }, &frame);
+	stage_emit_sample(slicer->stage, &packed);
+}
+
 /* Writes the pieces that end at the next boundary. */
 static void pass_boundary(struct slicer *slicer)
 {
@@ -164,13 +195,15 @@ static void pass_boundary(struct slicer *slicer)
 	while (slicer->next_crossing < slicer->crossings.count &&
 	       slicer->crossings.items[slicer->next_crossing].rest.time < time)
 		ARRAY_PUSH(slicer->active, &slicer->crossings.items[slicer->next_crossing++]);
+	write_slice_end(slicer, region);
 	size_t count = 0;
 	for (size_t i = 0; i < slicer->active.count; i++) {
 		struct crossing *crossing = slicer->active.items[i];
 		if (crossing->rest.time + crossing->rest.weight <= time)
 			continue;
 		write_piece(slicer, crossing, region);
-		slicer->active.items[count++] = crossing;
+		if (!write_repeat(slicer, crossing, region))
+			slicer->active.items[count++] = crossing;
 	}
 	slicer->active.count = count;
 }
@@ -189,7 +222,7 @@ static size_t find_region(const struct slicer *slicer, uint64_t begin, uint64_t 
 void slicer_write(struct slicer *slicer, const struct sample *sample, const span_list *inner)
 {
 	const struct slice_boundaries *boundaries = slicer->boundaries;
-	const struct dictionary *dictionary = slicer->labeller.stage->dictionary;
+	const struct dictionary *dictionary = slicer->stage->dictionary;
 	uint64_t end = sample_end(dictionary, sample);
 	while (slicer->next_boundary < boundaries->times.count &&
 	       boundaries->times.items[slicer->next_boundary] < end)
@@ -217,6 +250,7 @@ void slicer_finish(struct slicer *slicer)
 		free(slicer->crossings.items[i].inner.items);
 	free(slicer->crossings.items);
 	free(slicer->active.items);
+	free(slicer->kept_before.items);
 	buffer_release(&slicer->record);
 	free(slicer);
 }

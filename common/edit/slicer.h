@@ -1,23 +1,17 @@
 /*
  * Labels samples with their slice, and divides those that last at the boundaries. A wait's earlier
  * pieces end before the wait does, so to keep the stream in order they are gathered in a pass of
- * their own.
+ * their own. Those that fill whole slices are handed on as a repeat.
  */
 #pragma once
 
 #include "edit/slice_boundaries.h"
+#include "stream/repeat.h"
 #include "stream/stage.h"
 
-/* Hands on samples with the label `slice`. Set `stage`, and zero the rest. */
-struct slice_labeller {
-	struct stage *stage;
-	struct memo contexts;	 /* labelled, for `slice` */
-	ARRAY(context_id) known; /* those that have an entry there */
-	uint64_t slice;
-};
-
-void emit_in_slice(struct slice_labeller *labeller, struct sample sample, uint64_t slice);
-void slice_labeller_release(struct slice_labeller *labeller);
+/* Hands on a sample with the label `slice`. */
+void emit_in_slice(struct stage *stage, struct slice_labeller *labeller, struct sample sample,
+		   uint64_t slice);
 
 /* Cuts a sample that lasts down to a part. `inner` is the clipper's, for a marker. */
 struct sample piece_of(const struct dictionary *dictionary, struct sample whole,

@@ -5,6 +5,10 @@
 #include "frames/count.h"
 #include "stream/record.h"
 
+/* Nearly each piece of a sliced trace has a context of its own, so tables would outgrow the cache.
+ */
+enum { ITEMS_PER_RESET = 1 << 14 };
+
 enum course {
 	UNDECIDED, /* no sample yet; records wait in `early` */
 	SEEKING,   /* for --from-first; the samples of the latest time wait in `ties` */
@@ -26,6 +30,7 @@ struct windowing {
 	struct string_table early;
 	struct sample_list ties;
 	struct segment_spool *spool;
+	uint64_t spooled;
 	bool has_lasting; /* samples that a boundary could divide */
 	struct clipper clipper;
 	struct live_slicer live;
@@ -160,7 +165,7 @@ static void steer(struct windowing *self, const struct sample *sample)
 			sample_list_clear(&self->ties);
 		sample_list_add(&self->ties, self->stage->dictionary, sample);
 	} else if (may_stream && window_foresee(self->window, sample->time, &self->clipper.span)) {
-		self->live = (struct live_slicer){ .labeller.stage = self->stage,
+		self->live = (struct live_slicer){ .stage = self->stage,
 						   .begin = self->clipper.span.begin,
 						   .length = self->settings->every };
 		take_course(self, FLOWING);
@@ -180,6 +185,9 @@ static void pass(struct windowing *self, const struct sample *sample)
 		self->has_lasting |=
 			context_lasts(context_of(self->stage->dictionary, sample->context));
 		segment_spool_write_sample(self->spool, sample);
+		if (self->slices && self->stage->view->segment.is_traced &&
+		    ++self->spooled % ITEMS_PER_RESET == 0)
+			segment_spool_write_reset(self->spool);
 	}
 }
 

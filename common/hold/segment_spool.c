@@ -37,6 +37,11 @@ void segment_spool_write_sample(struct segment_spool *spool, const struct sample
 	stream_write_sample(spool->writer, sample);
 }
 
+void segment_spool_write_reset(struct segment_spool *spool)
+{
+	stream_write_reset(spool->writer);
+}
+
 bool segment_spool_read(struct segment_spool *spool, struct stream_item *item)
 {
 	if (!spool->reader) {

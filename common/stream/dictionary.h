@@ -47,7 +47,8 @@ struct context {
 	bool off_cpu, preempted;
 	bool state_unknown; /* neither on nor off CPU: a trace does not say */
 	uint8_t kind;	    /* an enum sample_kind */
-	uint32_t zero;	    /* contexts are compared as bytes */
+	uint8_t repeats;    /* an enum repeat_role; see repeat.h */
+	uint8_t zero[3];    /* contexts are compared as bytes */
 };
 
 #define EMPTY_CONTEXT ((struct context){ .tid = NO_ID, .pid = NO_ID, .cpu = NO_ID })

@@ -1,5 +1,7 @@
 #include "stream/stage.h"
 
+#include "stream/repeat.h"
+
 const struct option_spec stream_io_options[] = {
 	{ 'o', "output", "FILE", "write to FILE, compressed when it ends in .zst",
 	  INTO(struct stream_settings, output) },
@@ -71,15 +73,47 @@ void stage_start(struct stage *stage)
 	}
 }
 
+static void take_piece(void *receiver, const struct sample *piece)
+{
+	struct stage *stage = receiver;
+	enum item_kind kind =
+		stage->type->is_plumbing ? ITEM_SAMPLE : view_note_sample(stage->view, piece);
+	stage_take(stage, &(struct stream_item){ .kind = kind, .sample = *piece });
+}
+
+void stage_take_repeat(struct stage *stage, const struct sample *packed)
+{
+	struct dictionary *dictionary = stage->view->dictionary;
+	bool is_slice_end = repeat_role(dictionary, packed) == REPEAT_SLICE_END;
+	if (is_slice_end && stage->repeater)
+		repeater_fill(stage->repeater, unpack_slice_end(packed), take_piece, stage);
+	if ((stage->type->repeat && stage->type->repeat(stage, packed)) || is_slice_end)
+		return;
+	if (!stage->repeater)
+		stage->repeater = repeater_create(dictionary);
+	repeater_add(stage->repeater, packed);
+}
+
+bool stage_skip_timed_repeats(struct stage *stage, const struct sample *packed)
+{
+	return stage->writes_report && sample_is_timed_record(stage->view->dictionary, packed);
+}
+
 void stage_take(struct stage *stage, const struct stream_item *item)
 {
 	const struct stage_type *type = stage->type;
+	if (item->kind == ITEM_END && stage->repeater) {
+		repeater_destroy(stage->repeater);
+		stage->repeater = NULL;
+	}
 	if (item->kind == ITEM_BEGIN)
 		stage_suggest_encoding(stage, stage->view->encoding);
 	if (stage->delegate)
 		stage_take(stage->delegate, item);
 	else if (item->kind == ITEM_SAMPLE && type->sample)
 		type->sample(stage, &item->sample);
+	else if (item->kind == ITEM_TIMED && repeat_role(stage->view->dictionary, &item->sample))
+		stage_take_repeat(stage, &item->sample);
 	else if (type->item)
 		type->item(stage, item);
 	else if (stage->next)

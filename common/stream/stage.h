@@ -31,6 +31,11 @@ struct stage_type {
 	void (*sample)(struct stage *stage, const struct sample *sample);
 	/* Takes the other items. Without it they are handed on, or skipped by a report. */
 	void (*item)(struct stage *stage, const struct stream_item *item);
+	/*
+	 * Is offered each repeat (repeat.h), and returns false to get its pieces instead. It is
+	 * also shown each end of a slice, after those pieces.
+	 */
+	bool (*repeat)(struct stage *stage, const struct sample *packed);
 	/* Of a stage that works in a thread of its own; see stage_catch_up(). */
 	void (*catch_up)(struct stage *stage);
 
@@ -68,6 +73,7 @@ struct stage {
 	struct stage *next;
 	bool has_encoding;
 	enum stream_encoding encoding; /* that it writes, or would in a pipe */
+	struct repeater *repeater;     /* of the repeats that it has not taken in this segment */
 	struct buffer closing;	       /* the ITEM_END that is held back */
 };
 
@@ -108,7 +114,11 @@ void stage_catch_up(struct stage *source);
 /* Whether what it hands on needs no callers. */
 bool stage_feeds_only_leaves(const struct stage *source);
 
+/* The `repeat` of a report that has no use for markers and counters. */
+bool stage_skip_timed_repeats(struct stage *stage, const struct sample *packed);
+
 /* For whoever drives a stage. `stage_take` wants the item noted in the view first. */
 void stage_start(struct stage *stage);
 void stage_take(struct stage *stage, const struct stream_item *item);
+void stage_take_repeat(struct stage *stage, const struct sample *packed);
 void stage_finish(struct stage *stage);

@@ -56,7 +56,7 @@ static inline enum item_kind view_note_sample(struct stream_view *view, const st
 		view_note_context(view, sample->context);
 	if (sample->time == NO_TIME)
 		view_note_timeless(view, sample);
-	if (context->kind >= KIND_MARKER)
+	if (context->kind >= KIND_MARKER || context->repeats)
 		return ITEM_TIMED;
 	segment->samples = checked_add(segment->samples, sample->count);
 	if (sample->time == NO_TIME)

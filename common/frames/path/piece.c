@@ -211,7 +211,8 @@ void write_piece(struct piece_writer *writer, const struct timeline *thread,
 
 void write_passing(struct piece_writer *writer, struct sample sample)
 {
-	if (context_of(writer->dictionary, sample.context)->kind == KIND_SAMPLED) {
+	const struct context *context = context_of(writer->dictionary, sample.context);
+	if (context->kind == KIND_SAMPLED && !context->repeats) {
 		forget_after_reset(writer);
 		struct recipe recipe = recipe_of_own(writer, sample.context);
 		sample.context = context_of_piece(&writer->contexts, &recipe, 0);

@@ -4,6 +4,7 @@
 #include "hold/sorter.h"
 #include "match/pattern.h"
 #include "stream/fields.h"
+#include "stream/repeat.h"
 
 /* The stream is nearly in order, so more memory would make the sort no faster. */
 enum { SORT_BYTES = 16 << 20, SAMPLES_A_ROUND = 256 };
@@ -204,6 +205,28 @@ void waiters_take(struct waiters *waiters, const struct stream_item *item)
 		end_segment(waiters, item->record);
 	else
 		stage_emit(waiters->stage, item);
+}
+
+/* Only the waiter's intervals give a path its slices, so those of other threads stay undivided. */
+bool waiters_take_repeat(struct waiters *waiters, const struct sample *packed)
+{
+	struct dictionary *dictionary = waiters->stage->view->dictionary;
+	const struct context *context = context_of(dictionary, packed->context);
+	if (context->repeats == REPEAT_SLICE_END ||
+	    (context->kind != KIND_JOB && context->kind >= KIND_MARKER &&
+	     fields_find(dictionary, context->fields, KEY_TRACK))) {
+		sort_sample(waiters, ROLE_PASSING, packed);
+		return true;
+	}
+	if (context->kind != KIND_INTERVAL ||
+	    text_find(pattern_source(waiters->pattern), SLICE_LABEL))
+		return false;
+	struct repeat repeat = unpack_repeat(dictionary, packed);
+	struct sample interval = repeat_piece(dictionary, &repeat, repeat.span);
+	if (pattern_matches(waiters->pattern, &interval))
+		return false;
+	take_sample(waiters, &interval);
+	return true;
 }
 
 void waiters_finish(struct waiters *waiters)

@@ -9,5 +9,7 @@
 /* The sweep is borrowed. */
 struct waiters *waiters_create(struct sweep *sweep, const char *pattern);
 void waiters_take(struct waiters *waiters, const struct stream_item *item);
+/* As a stage's `repeat`. */
+bool waiters_take_repeat(struct waiters *waiters, const struct sample *packed);
 /* Fails when nothing matched, and frees it. */
 void waiters_finish(struct waiters *waiters);

@@ -95,6 +95,7 @@ static int drive_from_streams(struct stage *first, struct arguments files, struc
 	reader->allow_truncated = first->settings.allow_truncated;
 	reader->allows_switch = !stage_asks_for_compact(first);
 	reader->waiter = output;
+	stream_reader_announce(reader);
 	start_all(first, &reader->view, output);
 	diagnostics_program = first->name;
 	for (struct stream_item item; stream_read(reader, &item);)

@@ -25,7 +25,8 @@ enum {
 	COMPACT_OFF_CPU = 1,
 	COMPACT_PREEMPTED = 2,
 	COMPACT_STATE_UNKNOWN = 4,
-	COMPACT_KIND_SHIFT = 4
+	COMPACT_KIND_SHIFT = 4,
+	COMPACT_REPEAT_SHIFT = 8 /* only after a switch */
 };
 
 /* The numbers given to one kind of definition, by dictionary id. */
@@ -57,7 +58,7 @@ typedef ARRAY(uint32_t) definition_list; /* dictionary ids, by number */
 struct compact_reader {
 	definition_list names, fields, frames, contexts;
 	name_id input; /* once there is a context */
-	bool is_traced;
+	bool is_traced, allows_repeats;
 	bool ids_have_gaps; /* else each frame's id is one more than the last one's */
 	size_t name_bytes;
 	struct tail lanes[LANE_COUNT];

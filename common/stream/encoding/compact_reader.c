@@ -133,6 +133,10 @@ static void read_context(struct compact_reader *reader, struct dictionary *dicti
 	context.pid = (int64_t)scan_optional(&line, (uint64_t)NO_ID);
 	context.cpu = (int64_t)scan_optional(&line, (uint64_t)NO_ID);
 	uint64_t flags = scan_number(&line);
+	if (reader->allows_repeats) {
+		context.repeats = flags >> COMPACT_REPEAT_SHIFT & 3;
+		flags &= ~(UINT64_C(3) << COMPACT_REPEAT_SHIFT);
+	}
 	context.off_cpu = (flags & COMPACT_OFF_CPU) != 0;
 	context.preempted = (flags & COMPACT_PREEMPTED) != 0;
 	context.state_unknown = (flags & COMPACT_STATE_UNKNOWN) != 0;

@@ -102,7 +102,8 @@ static uint32_t define_context(const struct writing *writing, context_id id)
 	unsigned flags = (context->off_cpu ? COMPACT_OFF_CPU : 0U) |
 			 (context->preempted ? COMPACT_PREEMPTED : 0U) |
 			 (context->state_unknown ? COMPACT_STATE_UNKNOWN : 0U) |
-			 (unsigned)context->kind << COMPACT_KIND_SHIFT;
+			 (unsigned)context->kind << COMPACT_KIND_SHIFT |
+			 (unsigned)context->repeats << COMPACT_REPEAT_SHIFT;
 	char *at = put_number(start_line(writing->out, SIGIL_CONTEXT, 0), event, ' ');
 	at = put_id(put_id(put_id(put_number(at, thread, ' '), context->tid), context->pid),
 		    context->cpu);

@@ -79,6 +79,14 @@ static void announce(struct stream_reader *reader)
 		state->is_announced = pipe_announce_reader(input->fd);
 }
 
+void stream_reader_announce(const struct stream_reader *reader)
+{
+	if (reader->allows_switch && !reader->allow_truncated &&
+	    !strcmp(reader->state->files.items[0], "-") &&
+	    file_status_of(STANDARD_INPUT).kind == FILE_IS_PIPE)
+		pipe_announce_reader(STANDARD_INPUT);
+}
+
 static bool open_next_file(struct stream_reader *reader)
 {
 	struct reader_state *state = reader->state;
@@ -119,6 +127,7 @@ static void begin_segment(struct stream_reader *reader, struct text meta)
 	state->saw_version_line = state->is_switched = false;
 	state->in_segment = state->input_has_segment = true;
 	compact_reader_restart(&state->compact);
+	state->compact.allows_repeats = false;
 	state->compact.is_traced = reader->view.segment.is_traced;
 	if (dictionary_is_full(reader->view.dictionary))
 		dictionary_reset(reader->view.dictionary);
@@ -249,7 +258,7 @@ static bool take_switch(struct reader_state *state, struct text line)
 		return false;
 	input_consume(state->input, input_peek_line(state->input, 0).size);
 	state->input->line++;
-	state->is_switched = true;
+	state->is_switched = state->compact.allows_repeats = true;
 	return true;
 }
 

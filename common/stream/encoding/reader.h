@@ -27,6 +27,9 @@ struct stream_reader *stream_reader_open(struct arguments files, struct dictiona
 struct stream_reader *stream_reader_over(struct input *input, struct dictionary *dictionary);
 void stream_reader_close(struct stream_reader *reader);
 
+/* Tells the writer of standard input at once, if that is the first file and may switch. */
+void stream_reader_announce(const struct stream_reader *reader);
+
 /* False at the end of the last file. The item lasts until the next read. */
 bool stream_read(struct stream_reader *reader, struct stream_item *item);
 

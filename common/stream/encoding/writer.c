@@ -4,6 +4,7 @@
 #include "stream/encoding/compact_format.h"
 #include "stream/encoding/text_format.h"
 #include "stream/record.h"
+#include "stream/repeat.h"
 
 /* Text samples between two looks for a reader that takes the compact encoding. */
 enum { SAMPLES_PER_LOOK = 32 };
@@ -76,6 +77,11 @@ void stream_write_sample(struct stream_writer *writer, const struct sample *samp
 	output_written(writer->output);
 }
 
+void stream_write_reset(struct stream_writer *writer)
+{
+	start_compact(writer, TEXT(COMPACT_RESET_LINE "\n"));
+}
+
 void stream_write_item(struct stream_writer *writer, const struct stream_item *item)
 {
 	if (item_has_sample(item))
@@ -100,7 +106,29 @@ struct writer_stage {
 
 static void write_sample(struct stage *stage, const struct sample *sample)
 {
-	stream_write_sample(((struct writer_stage *)stage)->writer, sample);
+	if (repeat_role(stage->dictionary, sample))
+		stage_take_repeat(stage, sample);
+	else
+		stream_write_sample(((struct writer_stage *)stage)->writer, sample);
+}
+
+static void write_as_it_is(void *writer, const struct sample *sample)
+{
+	stream_write_sample(writer, sample);
+}
+
+/* Until the pipe has switched, it writes the pieces. */
+static bool write_repeat(struct stage *stage, const struct sample *packed)
+{
+	struct stream_writer *writer = ((struct writer_stage *)stage)->writer;
+	writer->samples_until_look = 0;
+	look_for_reader(writer);
+	bool has_switched = writer->segment_encoding != writer->encoding;
+	if (has_switched && stage->repeater)
+		repeater_drain(stage->repeater, write_as_it_is, writer);
+	if (has_switched)
+		stream_write_sample(writer, packed);
+	return has_switched;
 }
 
 static void write_item(struct stage *stage, const struct stream_item *item)
@@ -127,5 +155,6 @@ const struct stage_type writer_stage = {
 	.is_plumbing = true,
 	.sample = write_sample,
 	.item = write_item,
+	.repeat = write_repeat,
 	.finish = finish_writing,
 };

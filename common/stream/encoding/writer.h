@@ -16,6 +16,8 @@ struct stream_writer *stream_writer_create(struct output *output,
  */
 void stream_write_record(struct stream_writer *writer, struct text record);
 void stream_write_sample(struct stream_writer *writer, const struct sample *sample);
+/* In a compact segment: its reader resets its dictionary here. */
+void stream_write_reset(struct stream_writer *writer);
 void stream_write_item(struct stream_writer *writer, const struct stream_item *item);
 
 /* Call it only on success. Frees the writer; the output stays open. */

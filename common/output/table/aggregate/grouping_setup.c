@@ -137,6 +137,23 @@ bool grouping_reads_only_leaves(const struct grouping *grouping)
 	return !grouping->settings.inclusive && !grouping->conditions.count;
 }
 
+static bool mentions_slice(const char *typed)
+{
+	return typed && strstr(typed, SLICE_LABEL);
+}
+
+bool grouping_may_divide_time(const struct grouping *grouping)
+{
+	const struct grouping_settings *settings = &grouping->settings;
+	bool may = grouping->time_key || mentions_slice(settings->within) ||
+		   mentions_slice(settings->columns);
+	for (size_t i = 0; i < settings->by.count; i++)
+		may |= mentions_slice(settings->by.items[i]);
+	for (size_t i = 0; i < settings->where.count; i++)
+		may |= mentions_slice(settings->where.items[i]);
+	return may;
+}
+
 void grouping_destroy(struct grouping *grouping)
 {
 	for (size_t i = 0; i < grouping->keys.count; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/table/aggregate/grouping.h"
+#include "stream/repeat.h"
 
 struct slice_spread *slice_spread_create(struct stream_view *view);
 void slice_spread_destroy(struct slice_spread *spread);
@@ -9,6 +10,9 @@ void slice_spread_destroy(struct slice_spread *spread);
 /* Every sample, with NO_ROW for one that is in no row. Fails when it has no slice. */
 void slice_spread_add(struct slice_spread *spread, const struct sample *sample, uint32_t row,
 		      uint64_t weight);
+/* A row that fills each slice whose end is noted within the span. */
+void slice_spread_add_repeat(struct slice_spread *spread, uint32_t row, struct span span);
+void slice_spread_note_end(struct slice_spread *spread, struct slice_end end);
 /* At the end of each segment, after the grouping. Slices that are not whole are left out. */
 void slice_spread_end_segment(struct slice_spread *spread, const struct grouping *grouping);
 /* Before the figures: fails when the grouping, or an input that is a key of it, has no whole slice.
