@@ -1,5 +1,6 @@
 #include "frames/path/each_frame.h"
 #include "frames/path/waiters.h"
+#include "stream/encoding/reader.h"
 
 struct blame_stage {
 	struct stage stage;
@@ -24,17 +25,29 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static bool is_stream_file(const char *path)
+{
+	if (!file_is_regular(path) || !file_is_readable(path))
+		return false;
+	struct input *input = input_open(path);
+	bool is_stream = looks_like_stream(input_peek(input, strlen("samplepipe compact 1\n")));
+	input_close(input);
+	return is_stream;
+}
+
 static void prepare(struct stage *stage, struct arguments *operands)
 {
 	struct blame_stage *self = (struct blame_stage *)stage;
 	if (self->takes_frames || !operands->count)
 		return;
 	self->pattern = operands_take(operands, "PATTERN");
+	if (is_stream_file(self->pattern))
+		fail("'%s' is a file, not a PATTERN; to explain its frames, put --each-frame "
+		     "before it",
+		     self->pattern);
 	if (self->frame_options.is_live || self->frame_options.keeps_all)
-		fail("--%s is for frames, but '%.*s' was read as a PATTERN; leave it out, or give "
-		     "--each-frame if it is a file",
-		     self->frame_options.is_live ? "live" : "keep-all",
-		     TEXT_BRIEF(text_of(self->pattern)));
+		fail("--%s is for frames; leave out the PATTERN or that option",
+		     self->frame_options.is_live ? "live" : "keep-all");
 }
 
 static void start(struct stage *stage)

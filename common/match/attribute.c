@@ -181,8 +181,11 @@ bool attribute_exists(const struct stream_view *view, struct attribute attribute
 	if (attribute.is_main || attribute.key == attribute.field ||
 	    (attribute.kind != ATTRIBUTE_LABEL && attribute.kind != ATTRIBUTE_FRAME_LABEL))
 		return true;
+	/* sp-blame leaves out the names and ids that it does not know, but never `via`. */
+	key_id sign = attribute.field == KEY_PHASE ? KEY_PHASE : KEY_VIA;
 	if (attribute.field && view->totals.is_traced &&
-	    (attribute.field < KEY_CULPRIT || view_has_key(view, attribute.field)))
+	    (attribute.field < KEY_CULPRIT || view_has_key(view, sign) ||
+	     view_has_key(view, attribute.field)))
 		return true;
 	struct text label = attribute_label(view->dictionary, attribute);
 	return view_has_key(view, attribute.key) ||

@@ -31,11 +31,16 @@ static struct interval *find_awaited(struct search *search, const struct interva
 		*timeline = found->awaited;
 		return look_up(search, *timeline);
 	}
-	if ((*timeline)->kind == TIMELINE_THREAD && !found)
-		search->chain->missing = *timeline;
-	/* A queue may never get another job, but those before the wait's end have come by now. */
-	if ((*timeline)->kind == TIMELINE_QUEUE && search->history->is_in_end_order)
-		search->is_open &= search->history->now <= waiting->span.end;
+	if ((*timeline)->kind == TIMELINE_THREAD) {
+		search->chain->missing = found ? NULL : *timeline;
+	} else if ((*timeline)->kind == TIMELINE_QUEUE) {
+		/* A job that outlasts the wait did not hold it up, and the others have come by now.
+		 */
+		if (search->history->is_in_end_order && search->history->now > waiting->span.end)
+			search->is_open = false;
+		if (found && found->span.end > waiting->span.end)
+			return NULL;
+	}
 	return found;
 }
 
