@@ -131,3 +131,12 @@ table() {
 	selects 'a.*b' ''
 	selects 'b.*a' 2
 }
+
+@test "thread= also takes the full name of a main thread's process" {
+	stream '1 5 example.game/7 f process_id=7 process=com.example.game' \
+		'2 3 worker/8 f process_id=7 process=com.example.game' >in.sp
+	same "$(sp-select thread=com.example.game in.sp | sp-aggregate --by thread -f tsv | columns thread weight)" 'example.game|5'
+	same "$(sp-classify -r 'part: thread~^com' -r 'whole: thread=com.example.game' in.sp 2>/dev/null |
+		sp-aggregate --by class -f tsv | columns class weight | grep -v '|0$')" 'whole|5
+other|3'
+}

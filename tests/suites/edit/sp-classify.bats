@@ -145,3 +145,62 @@ N      -r    nothing"
 		sp-classify --explain -r 'a: f7' >out
 	contains "$(grep -A2 '^e59999: the hottest' out)" f59999
 }
+
+# layer_of 'FILE!SYMBOL'...: the built-in layer of one stack, leaf first.
+layer_of() {
+	local frame
+	{
+		printf 'meta_info:\nsample:\n  event_count: 1\n'
+		for frame; do
+			printf '  vaddr_in_file: 0\n  file: %s\n  symbol: %s\n' "${frame%%!*}" "${frame#*!}"
+		done
+		printf 'lost_situation:\n  lost_count: 0\n'
+	} | sp-classify -F --builtin graphics | sp-aggregate -f tsv --by layer | columns layer weight | sed -n 's/|1$//p'
+}
+
+@test "--builtin graphics knows the layers of Linux and Android" {
+	lib=/usr/lib/x86_64-linux-gnu
+	while IFS='|' read -r frame layer; do
+		same "$frame $(layer_of "$frame" '/opt/game!main')" "$frame $layer"
+	done <<-END
+		/opt/game!update|app
+		/opt/game/libphysics.so!step|app
+		/opt/game!SDL_PumpEvents|engine
+		$lib/libSDL2-2.0.so.0!-|engine
+		$lib/dri/swrast_dri.so!-|driver
+		$lib/libnvidia-glcore.so.550.54!-|driver
+		$lib/libLLVM-15.so.1!-|shader compiler
+		$lib/libgallium-24.2.so!nir_opt_algebraic|shader compiler
+		//anon!-|generated code
+		$lib/libxcb.so.1.1.0!-|display
+		$lib/ld-linux-x86-64.so.2!-|runtime
+		[kernel.kallsyms]!schedule|kernel
+		/data/app/x/base.apk/lib/arm64/libunity.so!-|engine
+		/data/app/x/lib/arm64/libil2cpp.so!-|app
+		/data/app/x/oat/arm64/base.odex!com.x.Main.draw|app
+		/system/lib64/libhwui.so!-|engine
+		/system/lib64/libgui.so!-|display
+		/vendor/lib64/egl/libGLESv2_adreno.so!-|driver
+		/vendor/lib64/egl/libGLES_mali.so!-|driver
+		/vendor/lib64/libllvm-glnext.so!-|shader compiler
+		/apex/com.android.art/lib64/libart.so!-|runtime
+	END
+}
+
+@test "in those, the C library is its caller's, and a marker is nobody's" {
+	libc='/usr/lib/x86_64-linux-gnu/libc.so.6!memcpy'
+	same "$(layer_of "$libc" '/usr/lib/dri/iris_dri.so!-' '/opt/game!main')" driver
+	same "$(layer_of "$libc" '/opt/game!main' "$libc")" app
+	same "$(layer_of "$libc" '[marker]!SDL_frame')" runtime
+}
+
+@test "--show-builtin prints a file that gives the same, and -r goes before the built-in rules" {
+	stream '1 5 t SDL_Delay' '2 7 t glfwPollEvents' >in.sp
+	sp-classify --show-builtin graphics >rules </dev/null
+	same "$(sp-classify rules in.sp)" "$(sp-classify --builtin graphics in.sp)"
+	same "$(sp-classify --builtin graphics -r 'mine: ^SDL_' in.sp | sp-aggregate -f tsv --by layer |
+		columns layer weight | grep -v '|0$')" 'engine|7
+mine|5'
+	refuses 'choose graphics or kinds' sp-classify --builtin layers in.sp
+	refuses 'choose graphics or kinds' sp-classify --show-builtin layers
+}
