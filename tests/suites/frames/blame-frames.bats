@@ -135,6 +135,7 @@ game|com.game|unknown|-|7'
 	same "$(kind_of "$woken,@___pthread_mutex_lock" 'sleeping,iowait=true')" lock
 	same "$(kind_of "$woken,@[marker]!monitor contention with owner a (2) at b")" lock
 	same "$(kind_of "$woken,server_pid=20" runnable)" binder
+	same "$(kind_of runnable,server_pid=20)" binder
 	same "$(kind_of 'uninterruptible,waker_tid=21,iowait=true')" io
 	same "$(kind_of "$woken,server_pid=20,@[marker]!dequeueBuffer")" display
 	same "$(kind_of 'sleeping,waits_on=socket:/tmp/.X11-unix/X9 (Xvfb),@sys_poll')" display
