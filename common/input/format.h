@@ -19,6 +19,7 @@ struct decode_options {
 
 	/* For a perf.data that is being joined (join/join.h); otherwise zero. */
 	struct sink *sched_sink; /* gets its scheduler events, as a trace */
+	bool sched_is_optional;	 /* that sink is left alone unless there are whole ones */
 	struct recording_notes *notes;
 	bool has_states_elsewhere; /* so there is no need to hint at --sched */
 };

@@ -1,17 +1,14 @@
-/* What a perf.data tells the join (join/join.h) beside its stream. Empty when zeroed. */
+/* What a perf.data tells the join (join/join.h) beside its stream. */
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
-#include "base/memory.h"
-
-/* In a pid namespace, samples bear other ids than the kernel's scheduler events. */
-struct tid_alias {
-	int64_t recorded, traced;
-};
+/*
+ * In a pid namespace, samples bear other ids than the kernel's scheduler events. The sink of those
+ * events then gets this record for each thread, with the fields `recorded` and `traced`.
+ */
+#define TID_ALIAS_RECORD "tid_alias"
 
 struct recording_notes {
 	bool has_switch_records; /* so its waits end when they really did */
-	ARRAY(struct tid_alias) aliases;
 };

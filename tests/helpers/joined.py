@@ -22,8 +22,8 @@ def chain(symbol):
     return [0x1008 + 0x10 * SYMBOLS.index(name) for name in (symbol, "main")]
 
 
-def tick(time, symbol, tid=10, event=ticks):
-    return event.sample(ns(time), chain(symbol), tid=tid, period=1000)
+def tick(time, symbol, tid=10, event=ticks, period=1000):
+    return event.sample(ns(time), chain(symbol), tid=tid, period=period)
 
 
 def switch_record(time, misc=0, tid=10):

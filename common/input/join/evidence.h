@@ -30,7 +30,7 @@ struct sighting {
 	bool is_leaving; /* it was being switched out */
 };
 
-/* Empty when zeroed. Threads are indexes in the roster. */
+/* Empty when zeroed. Threads are indexes among the recorded ones. */
 struct evidence {
 	ARRAY(edge_list) threads;
 	size_t edge_count;

@@ -2,9 +2,9 @@
 
 #include "base/quantity.h"
 #include "input/join/alignment.h"
-#include "input/join/weave.h"
+#include "input/join/combine.h"
+#include "input/join/own_trace.h"
 #include "os/file.h"
-#include "stream/record.h"
 
 static int64_t parse_offset(const char *typed)
 {
@@ -23,7 +23,7 @@ void join_check_options(const struct join_options *options, const struct decode_
 {
 	if (decoding->like_simpleperf && join_is_wanted(options))
 		fail("--report-sample prints only what simpleperf does; drop it, or drop --trace, "
-		     "--markers and --sched");
+		     "--markers, --sched and --join");
 	if (recordings.count > 1 && options->traces.count + options->markers.count)
 		fail("a trace belongs to one recording, and %zu were named; decode each with its "
 		     "own, and repeat --trace for several traces",
@@ -101,48 +101,6 @@ static void add_traces(struct parts *parts, const struct join_options *options,
 			parts->notes.has_switch_records ? ", or pass --sched too" : "");
 }
 
-/* The recording's own, but for what the sink writes, and the events once intervals replace them. */
-static void build_meta_info(const struct parts *parts, struct buffer *record)
-{
-	bool gives_intervals = parts_give_intervals(parts);
-	struct text rest = buffer_text(&parts->heading.meta_info);
-	record_start(record, "meta_info");
-	if (gives_intervals) {
-		record_add(record, "trace_offcpu", TEXT("false"));
-		record_add(record, "event_type", TEXT(TRACE_CLOCK));
-	}
-	for (struct text key, value; record_next_field(&rest, &key, &value);)
-		if (!text_is_among(key, "traced stream_version") &&
-		    !(gives_intervals && text_is_among(key, "trace_offcpu event_type")))
-			buffer_printf(record, "  %.*s: %.*s\n", TEXT_ARG(key), TEXT_ARG(value));
-	record_add(record, "traced", TEXT("true"));
-}
-
-static void pass_heading(const struct heading *heading, struct sink *sink)
-{
-	for (size_t i = 0; i < heading->records.count; i++)
-		sink_record(sink, buffer_text(&heading->records.items[i]));
-	sink_lost(sink, heading->lost);
-}
-
-static void write_segment(struct parts *parts, struct sink *sink)
-{
-	struct buffer record = { 0 };
-	build_meta_info(parts, &record);
-	sink_begin_stream(sink, buffer_text(&record), ENCODING_TEXT);
-	pass_heading(&parts->heading, sink);
-	for (size_t i = 0; i < parts->layers.count; i++)
-		if (parts->layers.items[i]->gives_states)
-			sink_lost(sink, parts->layers.items[i]->heading.lost);
-	if (!parts_give_intervals(parts)) {
-		build_span_record(&record, parts->heading.span, 0);
-		sink_record(sink, buffer_text(&record));
-	}
-	buffer_release(&record);
-	weave(parts, sink);
-	sink_end(sink);
-}
-
 static struct arguments with_one_more(struct arguments paths, const char *path)
 {
 	struct arguments all = { 0 };
@@ -153,19 +111,17 @@ static struct arguments with_one_more(struct arguments paths, const char *path)
 	return all;
 }
 
-static void check_recording(const struct parts *parts, bool wants_sched)
+static void check_recording(const struct parts *parts, const struct join_options *options)
 {
 	const char *name = parts->heading.name;
 	bool has_states = parts->layers.count && parts->layers.items[0]->has_states;
-	if (wants_sched && !has_states)
-		fail("%s holds no scheduler events; --sched takes a perf.data or a Perfetto trace "
-		     "that has them, and --trace a trace that was recorded beside it",
-		     name);
-	if (!wants_sched && !parts->has_samples && parts->layers.count)
+	if (options->sched && !has_states)
+		fail_for_lack_of_scheduler(name);
+	if (!options->sched && !parts->has_samples && parts->layers.count)
 		fail("%s is a trace, with no stacks to add to another; name the recording, and "
 		     "give this to --trace",
 		     name);
-	if (!wants_sched && has_states)
+	if (!options->sched && !options->if_possible && has_states)
 		fail("%s holds intervals beside its samples; pass --sched too, which makes them "
 		     "one",
 		     name);
@@ -181,10 +137,12 @@ static void join(struct input *recording, const struct format *format,
 	struct decode_options inner = *decoding;
 	inner.info = false;
 	inner.has_states_elsewhere = options->traces.count;
-	parts_read_recording(&parts, recording, format, inner, options->sched);
-	check_recording(&parts, options->sched);
+	inner.sched_is_optional = !options->sched;
+	parts_read_recording(&parts, recording, format, inner,
+			     options->sched || (options->if_possible && !options->traces.count));
+	check_recording(&parts, options);
 	add_traces(&parts, options, inner, sink);
-	write_segment(&parts, sink);
+	combine_parts(&parts);
 	parts_release(&parts);
 }
 
@@ -197,8 +155,12 @@ void join_recording(struct input *recording, const struct format *format,
 	all.traces = with_one_more(options->traces, bundle->trace);
 	all.markers = with_one_more(options->markers, bundle->markers);
 	all.sched |= bundle->sched && !options->traces.count;
-	if (all.traces.count || all.markers.count || all.sched)
+	/* Only these say at their start whether they have scheduler events. */
+	bool can_stream = format == &perf_data_format;
+	if (all.traces.count || all.markers.count || (all.sched && !can_stream))
 		join(recording, format, &all, decoding, sink);
+	else if (all.sched || all.if_possible)
+		join_own_trace(recording, format, *decoding, all.sched, sink);
 	else
 		format->read(recording, decoding, sink);
 	free(all.traces.items);

@@ -1,6 +1,7 @@
 /*
  * Joins a recording with traces of the same run. Each file is decoded and held (parts.h), each
- * trace is put on the recording's clock (alignment.h), and all are merged by time (weave.h).
+ * trace is put on the recording's clock (alignment.h), and all are merged by time (combine.h).
+ * A recording that is its own trace is joined as it is read (own_trace.h).
  */
 #pragma once
 
@@ -19,7 +20,8 @@ struct join_options {
 
 static inline bool join_is_wanted(const struct join_options *options)
 {
-	return options->traces.count || options->markers.count || options->sched || options->bundle;
+	return options->traces.count || options->markers.count || options->sched ||
+	       options->if_possible || options->bundle;
 }
 
 /* Fails on options that cannot work, before anything is read. */

@@ -1,7 +1,8 @@
 #include "input/join/parts.h"
 
-#include "input/join/tap.h"
-#include "input/sink/waits.h"
+#include "input/join/inner_sink.h"
+#include "input/join/joiner.h"
+#include "input/join/stacks.h"
 #include "stream/fields.h"
 #include "stream/record.h"
 #include "stream/timed.h"
@@ -12,20 +13,8 @@ struct gatherer {
 	struct heading *heading;
 	struct layer *layer; /* gets intervals and timed records; made when the first comes */
 	bool is_recording;   /* its samples are wanted */
-	struct memo members; /* by context */
+	struct memo thread_indexes; /* by context */
 };
-
-uint32_t marker_depth(const struct dictionary *dictionary, const struct sample *sample)
-{
-	uint32_t depth = 0;
-	for (; depth < sample->depth; depth++) {
-		const struct frame *frame =
-			frame_of(dictionary, sample->frames[sample->depth - 1 - depth]);
-		if (!text_is(name_text(dictionary, frame->file), MARKER_FILE))
-			break;
-	}
-	return depth;
-}
 
 static struct layer *add_layer(struct parts *parts, const char *name, bool gives_states)
 {
@@ -45,8 +34,12 @@ static struct layer *add_own_layer(struct parts *parts, const char *name)
 
 static void take_record(void *receiver, const struct stream_view *view, struct text record)
 {
-	struct heading *heading = ((struct gatherer *)receiver)->heading;
+	struct gatherer *gatherer = receiver;
+	struct heading *heading = gatherer->heading;
 	struct text value;
+	if (gatherer->layer && gatherer->layer->is_own &&
+	    recorded_note_alias(&gatherer->parts->threads, record))
+		return;
 	if (record_is(record, "meta_info")) {
 		if (view->segment.number > 1)
 			fail("%s holds several recordings, and a join takes one; decode them apart",
@@ -63,32 +56,22 @@ static void take_record(void *receiver, const struct stream_view *view, struct t
 	}
 }
 
-/* perf's software event needs no tracefs, and its stack is as good as the tracepoint's. */
-static bool is_taken_at_switch(struct text event)
-{
-	struct text rest = event, name = text_take_until(&rest, '/');
-	return event_starts_wait(event) ||
-	       text_is_among(text_take_until(&name, ':'), "context-switches cs");
-}
-
 static void take_sampled(struct gatherer *gatherer, struct dictionary *dictionary,
 			 const struct sample *sample)
 {
 	struct parts *parts = gatherer->parts;
 	const struct context *context = context_of(dictionary, sample->context);
 	parts->has_samples = true;
-	uint32_t *known = memo_at(&gatherer->members, dictionary, sample->context);
+	uint32_t *known = memo_at(&gatherer->thread_indexes, dictionary, sample->context);
 	if (!*known)
-		*known = 1 + roster_add(&parts->roster, context->tid, context->pid,
-					name_text(dictionary, context->thread_name));
+		*known = 1 + recorded_add(&parts->threads, context->tid, context->pid,
+					  name_text(dictionary, context->thread_name));
 	if (sample->time == NO_TIME) {
-		queue_add(&parts->timeless, dictionary, sample);
-		parts->timeless_count++;
+		queue_add(&parts->timeless, 0, dictionary, sample);
 		return;
 	}
-	bool is_wait =
-		context->off_cpu || is_taken_at_switch(name_text(dictionary, context->event));
-	queue_add(is_wait ? &parts->waits : &parts->samples, dictionary, sample);
+	bool is_wait = is_wait_sample(dictionary, sample);
+	queue_add(is_wait ? &parts->waits : &parts->samples, sample->time, dictionary, sample);
 	if (context->tid <= 0)
 		return;
 	evidence_add_sighting(&parts->evidence, *known - 1, sample->time, is_wait);
@@ -97,12 +80,12 @@ static void take_sampled(struct gatherer *gatherer, struct dictionary *dictionar
 				  sample_end(dictionary, sample));
 }
 
-static void note_stretch(struct layer *layer, uint32_t member, const struct dictionary *dictionary,
+static void note_stretch(struct layer *layer, uint32_t thread, const struct dictionary *dictionary,
 			 const struct sample *sample)
 {
 	const struct context *context = context_of(dictionary, sample->context);
 	if (context->kind == KIND_INTERVAL && !context->state_unknown)
-		evidence_add_stretch(&layer->evidence, member, sample->time,
+		evidence_add_stretch(&layer->evidence, thread, sample->time,
 				     sample_end(dictionary, sample),
 				     context->off_cpu ? PRESENCE_AWAY : PRESENCE_RUNNING);
 }
@@ -112,12 +95,12 @@ static void note_evidence(struct parts *parts, struct layer *layer,
 			  const struct dictionary *dictionary, const struct sample *sample)
 {
 	const struct context *context = context_of(dictionary, sample->context);
-	const struct member *member = roster_find(&parts->roster, context->tid);
+	const struct recorded_thread *thread = recorded_find(&parts->threads, context->tid);
 	layer->has_threads |= context->tid != NO_ID;
-	layer->shares_threads |= member || roster_has_process(&parts->roster, context->pid);
-	if (!member)
+	layer->shares_threads |= thread || recorded_has_process(&parts->threads, context->pid);
+	if (!thread)
 		return;
-	uint32_t index = (uint32_t)(member - parts->roster.members.items);
+	uint32_t index = (uint32_t)(thread - parts->threads.list.items);
 	note_stretch(layer, index, dictionary, sample);
 	if (context->kind == KIND_MARKER && !fields_find(dictionary, context->fields, KEY_TRACK) &&
 	    !fields_find(dictionary, context->fields, KEY_PARTIAL))
@@ -144,11 +127,11 @@ static void take_traced(struct gatherer *gatherer, struct dictionary *dictionary
 	if (!layer->is_own)
 		note_evidence(gatherer->parts, layer, dictionary, sample);
 	else if (context->kind == KIND_INTERVAL)
-		note_stretch(layer, roster_index(&gatherer->parts->roster, context->tid),
+		note_stretch(layer, recorded_index(&gatherer->parts->threads, context->tid),
 			     dictionary, sample);
 	if (layer->gives_states || context->kind != KIND_INTERVAL ||
 	    marker_depth(dictionary, sample))
-		queue_add(&layer->queue, dictionary, sample);
+		queue_add(&layer->queue, sample->time, dictionary, sample);
 }
 
 static void take_sample(void *receiver, struct dictionary *dictionary, const struct sample *sample)
@@ -160,28 +143,26 @@ static void take_sample(void *receiver, struct dictionary *dictionary, const str
 		take_sampled(gatherer, dictionary, sample);
 }
 
-static struct tap *tap_into(struct gatherer *gatherer, const struct input *input,
-			    const struct format *format)
+static struct inner_sink *sink_into(struct gatherer *gatherer, const struct input *input,
+				    const struct format *format)
 {
 	gatherer->heading->name = input->name;
-	struct tap *tap = tap_create((struct tap_receiver){ gatherer, take_record, take_sample },
-				     input, gatherer->parts->sink);
-	sink_set_input(tap_sink(tap), input->name, format->name);
-	return tap;
+	return inner_sink_create((struct item_receiver){ gatherer, take_record, take_sample },
+				 input, format, gatherer->parts->sink);
 }
 
 /* A perf.data gives its scheduler events to a sink of their own, if there is a `scheduler`. */
 static void gather(struct input *input, const struct format *format, struct decode_options options,
 		   struct gatherer *main, struct gatherer *scheduler)
 {
-	struct tap *main_tap = tap_into(main, input, format);
-	struct tap *scheduler_tap = scheduler ? tap_into(scheduler, input, format) : NULL;
-	options.sched_sink = scheduler ? tap_sink(scheduler_tap) : NULL;
-	format->read(input, &options, tap_sink(main_tap));
-	tap_destroy(main_tap);
+	struct inner_sink *main_sink = sink_into(main, input, format);
+	struct inner_sink *scheduler_sink = scheduler ? sink_into(scheduler, input, format) : NULL;
+	options.sched_sink = scheduler ? sink_of(scheduler_sink) : NULL;
+	format->read(input, &options, sink_of(main_sink));
+	inner_sink_destroy(main_sink);
 	if (scheduler)
-		tap_destroy(scheduler_tap);
-	memo_release(&main->members);
+		inner_sink_destroy(scheduler_sink);
+	memo_release(&main->thread_indexes);
 }
 
 static void heading_release(struct heading *heading)
@@ -207,14 +188,10 @@ void parts_read_recording(struct parts *parts, struct input *input, const struct
 	gather(input, format, options, &main, scheduler.layer ? &scheduler : NULL);
 	if (scheduler.layer)
 		scheduler.layer->heading.lost = 0; /* the recording has counted them */
+	if (scheduler.layer && !scheduler.layer->heading.meta_info.size)
+		parts_drop_last_layer(parts); /* it was optional, and has none */
 	if (parts->layers.count)
 		parts->layers.items[0]->gives_states = parts->layers.items[0]->has_states;
-	for (size_t i = 0; i < parts->notes.aliases.count; i++) {
-		struct tid_alias alias = parts->notes.aliases.items[i];
-		uint32_t member = roster_index(&parts->roster, alias.recorded);
-		parts->roster.members.items[member].traced_tid = alias.traced;
-	}
-	roster_close(&parts->roster);
 }
 
 struct layer *parts_read_trace(struct parts *parts, struct input *input,
@@ -224,6 +201,7 @@ struct layer *parts_read_trace(struct parts *parts, struct input *input,
 	struct layer *layer = add_layer(parts, input->name, gives_states);
 	struct gatherer traced = { .parts = parts, .heading = &layer->heading, .layer = layer };
 	options.trace_clocks = &layer->heading.clocks;
+	options.sched_is_optional = false;
 	if (format != &perf_data_format) {
 		gather(input, format, options, &traced, NULL);
 		return layer;
@@ -257,9 +235,8 @@ void parts_release(struct parts *parts)
 	while (parts->layers.count)
 		parts_drop_last_layer(parts);
 	free(parts->layers.items);
-	free(parts->notes.aliases.items);
 	heading_release(&parts->heading);
-	roster_release(&parts->roster);
+	recorded_release(&parts->threads);
 	evidence_release(&parts->evidence);
 	queue_release(&parts->samples);
 	queue_release(&parts->waits);

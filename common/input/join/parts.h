@@ -1,10 +1,10 @@
-/* A recording and its traces, each decoded and held until they are woven together. */
+/* A recording and its traces, each decoded and held until they are combined. */
 #pragma once
 
 #include "input/format.h"
 #include "input/join/evidence.h"
 #include "input/join/queue.h"
-#include "input/join/roster.h"
+#include "input/join/threads.h"
 #include "input/notes.h"
 #include "trace/clocks.h"
 
@@ -32,18 +32,17 @@ struct layer {
 	struct evidence evidence;
 };
 
-/* Set `sink`, for tap_create(), and zero the rest. */
+/* Set `sink`, and zero the rest. */
 struct parts {
 	struct sink *sink;
 	struct heading heading; /* all but the layers are the recording's */
 	struct recording_notes notes;
-	struct roster roster;
+	struct recorded_threads threads;
 	struct evidence evidence;
 	bool has_samples;
 	struct queue samples;
 	struct queue waits; /* the samples that were taken as a thread was switched out */
 	struct queue timeless;
-	uint64_t timeless_count;
 
 	ARRAY(struct layer *) layers;
 };
@@ -62,6 +61,3 @@ void parts_drop_last_layer(struct parts *parts);
 bool parts_give_intervals(const struct parts *parts);
 
 void parts_release(struct parts *parts);
-
-/* How many frames at the root of the stack are markers. */
-uint32_t marker_depth(const struct dictionary *dictionary, const struct sample *sample);

@@ -2,15 +2,15 @@
 
 enum { QUEUE_BYTES = 24 << 20 };
 
-void queue_add(struct queue *queue, struct dictionary *dictionary, const struct sample *sample)
+void queue_add(struct queue *queue, uint64_t time, struct dictionary *dictionary,
+	       const struct sample *sample)
 {
 	if (!queue->sorter)
 		queue->sorter = sorter_create(QUEUE_BYTES);
 	keeper_switch(&queue->keeper, dictionary);
 	queue->packed.size = 0;
 	keep_sample(&queue->keeper, sample, &queue->packed);
-	sorter_add(queue->sorter,
-		   (struct sorter_item){ sample->time, 0, buffer_text(&queue->packed) });
+	sorter_add(queue->sorter, (struct sorter_item){ time, 0, buffer_text(&queue->packed) });
 }
 
 void queue_start(struct queue *queue, struct dictionary *into)

@@ -1,4 +1,4 @@
-/* Takes samples in any order, and gives them back by their beginning in another dictionary. */
+/* Takes samples in any order, and gives them back by time, perhaps in another dictionary. */
 #pragma once
 
 #include "hold/keeper.h"
@@ -13,7 +13,8 @@ struct queue {
 	struct buffer packed;
 };
 
-void queue_add(struct queue *queue, struct dictionary *dictionary, const struct sample *sample);
+void queue_add(struct queue *queue, uint64_t time, struct dictionary *dictionary,
+	       const struct sample *sample);
 
 void queue_start(struct queue *queue, struct dictionary *into);
 /* Removes the head. Its stack lasts until the next call. */

@@ -15,6 +15,23 @@ struct sched_reader {
 	uint64_t unread_switches; /* samples of sched_switch that say nothing of the threads */
 };
 
+static bool is_thinned(const struct event *event)
+{
+	return event_has(event, ATTR_FREQUENCY) || event->period_or_frequency > 1;
+}
+
+bool has_whole_schedule(const struct description *description)
+{
+	const struct events *events = &description->events;
+	for (size_t i = 0; description->follows_all_threads && i < events->list.count; i++) {
+		const struct event *event = &events->list.items[i];
+		if (event_is_sched_switch(event) && event->sample_type & PERF_SAMPLE_RAW &&
+		    !is_thinned(event))
+			return true;
+	}
+	return events_have(events, ATTR_CONTEXT_SWITCH);
+}
+
 struct sched_reader *sched_reader_create(struct machine *machine,
 					 const struct decode_options *options)
 {
@@ -35,8 +52,7 @@ static struct sched_format *format_of_event(struct sched_reader *reader, const s
 		description->tracing_data.size = 0;
 	}
 	struct sched_format *format = sched_formats_find(&reader->formats, event->config);
-	bool is_thinned = event_has(event, ATTR_FREQUENCY) || event->period_or_frequency > 1;
-	if (!format || (is_thinned && format->kind == TRACE_SWITCH))
+	if (!format || (is_thinned(event) && format->kind == TRACE_SWITCH))
 		return NULL;
 	if (format->layout == LAYOUT_UNKNOWN)
 		format->layout = state_layout_of_release(description->kernel_release);
@@ -160,7 +176,9 @@ void sched_reader_finish(struct sched_reader *reader)
 	const char *remedy = reader->machine->description->is_simpleperf
 				     ? "simpleperf record --trace-offcpu"
 				     : "perf record --switch-events";
-	enum sched_outcome outcome = sched_player_drain(reader->player);
+	enum sched_outcome outcome = sched_player_drain(
+		reader->player,
+		events_have(&reader->machine->description->events, ATTR_CONTEXT_SWITCH));
 	if (outcome == OUTCOME_ONLY_SWITCH_OUTS)
 		fail("%s shows when its threads were switched out, but not when they came back; "
 		     "record with `%s`, or on all CPUs with -a",

@@ -4,6 +4,9 @@
 #include "input/format.h"
 #include "input/perf/machine.h"
 
+/* Whether its events tell when threads were switched out, and also when they came back. */
+bool has_whole_schedule(const struct description *description);
+
 /* The trace goes to options->sched_sink. The machine and the options are borrowed. */
 struct sched_reader *sched_reader_create(struct machine *machine,
 					 const struct decode_options *options);

@@ -1,6 +1,7 @@
 #include "input/perf/sched_player.h"
 
 #include "input/notes.h"
+#include "stream/record.h"
 #include "trace/model.h"
 
 enum { LATENESS = 250000000, MAX_HELD = 1 << 18 };
@@ -64,11 +65,23 @@ static struct played_thread *known_thread(struct sched_player *player, int32_t t
 	return &player->threads.items[index];
 }
 
+static void tell_alias(const struct sched_player *player, int32_t tid, int32_t traced_tid)
+{
+	struct buffer record = { 0 };
+	record_start(&record, TID_ALIAS_RECORD);
+	record_add_number(&record, "recorded", (uint64_t)tid);
+	record_add_number(&record, "traced", (uint64_t)traced_tid);
+	sink_record(player->options->sched_sink, buffer_text(&record));
+	buffer_release(&record);
+}
+
 static void learn_alias(struct sched_player *player, int32_t tid, int32_t traced_tid)
 {
 	if (tid <= 0 || traced_tid <= 0 || known_thread(player, tid)->traced_tid == traced_tid)
 		return;
 	known_thread(player, tid)->traced_tid = traced_tid;
+	if (traced_tid != tid && !follows_records(player))
+		tell_alias(player, tid, traced_tid);
 	size_t index = tuple_table_intern(&player->traced_tids, &traced_tid, sizeof(traced_tid));
 	ARRAY_EXTEND(player->recorded_tids, index + 1);
 	player->recorded_tids.items[index] = tid;
@@ -264,8 +277,10 @@ void sched_player_add(struct sched_player *player, const struct sched_note *note
 	}
 }
 
-enum sched_outcome sched_player_drain(struct sched_player *player)
+enum sched_outcome sched_player_drain(struct sched_player *player, bool asked_for_records)
 {
+	/* A short program may never have been switched out. */
+	player->has_any_records |= asked_for_records && player->options->sched_is_optional;
 	release(player, NO_TIME, 0);
 	if (follows_records(player))
 		return OUTCOME_WHOLE;
@@ -276,21 +291,9 @@ enum sched_outcome sched_player_drain(struct sched_player *player)
 		       : OUTCOME_WHOLE;
 }
 
-static void tell_aliases(const struct sched_player *player, struct recording_notes *notes)
-{
-	for (size_t i = 0; i < player->threads.count; i++) {
-		struct tid_alias alias = { ((const int32_t *)player->tids.keys)[i],
-					   player->threads.items[i].traced_tid };
-		if (alias.traced && alias.traced != alias.recorded)
-			ARRAY_PUSH(notes->aliases, alias);
-	}
-}
-
 void sched_player_finish(struct sched_player *player)
 {
 	trace_model_end(player->model);
-	if (player->options->notes && !follows_records(player))
-		tell_aliases(player, player->options->notes);
 	string_table_release(&player->names);
 	tuple_table_release(&player->tids);
 	tuple_table_release(&player->traced_tids);

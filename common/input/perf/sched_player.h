@@ -44,6 +44,6 @@ struct sched_player *sched_player_create(const char *input, const struct decode_
 uint32_t sched_player_name(struct sched_player *player, struct text name);
 /* Notes may be up to 250 ms out of order. */
 void sched_player_add(struct sched_player *player, const struct sched_note *note);
-enum sched_outcome sched_player_drain(struct sched_player *player);
+enum sched_outcome sched_player_drain(struct sched_player *player, bool asked_for_records);
 /* Ends the segment, and frees the player. */
 void sched_player_finish(struct sched_player *player);

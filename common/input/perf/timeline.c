@@ -9,7 +9,7 @@ void timeline_init(struct timeline *timeline, struct description *description,
 		(struct timeline){ .description = description, .options = options, .sink = sink };
 	machine_init(&timeline->machine, description);
 	sampler_init(&timeline->sampler, &timeline->machine, options, sink);
-	if (options->sched_sink)
+	if (options->sched_sink && !options->sched_is_optional)
 		timeline->sched = sched_reader_create(&timeline->machine, options);
 }
 
@@ -106,6 +106,9 @@ static void begin(struct timeline *timeline)
 	meta.trace_offcpu = timeline->follows_switches || timeline->has_summed_waits;
 	timeline->sampler.has_waits = meta.trace_offcpu;
 	tell_facts(description, timeline->sink);
+	if (timeline->options->sched_is_optional && timeline->options->sched_sink &&
+	    has_whole_schedule(description))
+		timeline->sched = sched_reader_create(&timeline->machine, timeline->options);
 	sink_begin(timeline->sink, &meta);
 	free(names);
 }
@@ -165,11 +168,13 @@ static bool play_loss(struct timeline *timeline, const struct record *record)
 
 bool timeline_play(struct timeline *timeline, const struct record *record)
 {
+	if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH ||
+	    record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		need_segment(timeline);
 	if (timeline->sched && !sched_reader_play(timeline->sched, record))
 		return false;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		need_segment(timeline);
 		return sampler_add(&timeline->sampler, record);
 	case RECORD_DEFERRED_CHAIN:
 		return sampler_add_deferred_chain(&timeline->sampler, record);

@@ -1,5 +1,7 @@
 #include "input/sink/backlog.h"
 
+#include "base/radix_sort.h"
+
 /* The backlog outgrows the CPU's cache, so both its ends are loaded this many samples ahead. */
 enum { AHEAD = 3, USUAL_DEPTH = 48 };
 
@@ -16,7 +18,7 @@ static size_t push_stack(frame_list *stacks, const frame_id *frames, size_t dept
 
 void backlog_add(struct backlog *backlog, const struct sink_moment *moment)
 {
-	struct held_moment held = { .moment = *moment, .arrival = backlog->arrivals++ };
+	struct held_moment held = { .moment = *moment };
 	if (!moment->is_switch)
 		held.stack_at =
 			push_stack(&backlog->stacks, moment->sample.frames, moment->sample.depth);
@@ -27,12 +29,22 @@ void backlog_add(struct backlog *backlog, const struct sink_moment *moment)
 	ARRAY_PUSH(backlog->held, held);
 }
 
-static int compare_held(const void *left, const void *right)
+/* Those of equal times keep their order. */
+static void sort_held(struct backlog *backlog)
 {
-	const struct held_moment *a = left, *b = right;
-	if (a->moment.time != b->moment.time)
-		return COMPARE(a->moment.time, b->moment.time);
-	return COMPARE(a->arrival, b->arrival);
+	size_t count = backlog->held.count;
+	struct keyed_index *order = reallocate(NULL, 2 * count, sizeof(*order));
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = (struct keyed_index){ backlog->held.items[i].moment.time, i };
+	radix_sort(order, order + count, count);
+	ARRAY_RESERVE(backlog->spare, count);
+	for (size_t i = 0; i < count; i++)
+		backlog->spare.items[i] = backlog->held.items[order[i].index];
+	moment_list unsorted = backlog->held;
+	backlog->held = backlog->spare;
+	backlog->held.count = count;
+	backlog->spare = unsorted;
+	free(order);
 }
 
 static frame_id *stack_of(const struct backlog *backlog, const struct held_moment *held)
@@ -62,7 +74,7 @@ static void drop_taken(struct backlog *backlog)
 const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until)
 {
 	if (backlog->is_disordered)
-		ARRAY_SORT(backlog->held, compare_held);
+		sort_held(backlog);
 	backlog->is_disordered = false;
 	if (backlog->taken == backlog->held.count) {
 		backlog->taken = backlog->held.count = backlog->stacks.count = 0;
@@ -100,6 +112,7 @@ size_t backlog_visit(void *owner, struct keeper *keeper, id_rewriter *rewrite)
 void backlog_release(struct backlog *backlog)
 {
 	free(backlog->held.items);
+	free(backlog->spare.items);
 	free(backlog->stacks.items);
 	free(backlog->older_stacks.items);
 	*backlog = (struct backlog){ 0 };

@@ -7,14 +7,15 @@
 struct held_moment {
 	struct sink_moment moment;
 	size_t stack_at;
-	size_t arrival; /* breaks ties */
-	bool is_older;	/* its stack is in older_stacks */
+	bool is_older; /* its stack is in older_stacks */
 };
 
+typedef ARRAY(struct held_moment) moment_list;
+
 struct backlog {
-	ARRAY(struct held_moment) held;
+	moment_list held, spare;
 	frame_list stacks, older_stacks;
-	size_t taken, arrivals;
+	size_t taken;
 	uint64_t latest;
 	bool is_disordered;
 };

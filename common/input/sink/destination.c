@@ -8,7 +8,7 @@ enum { EXACT_GAP_SAMPLES = 20000, GAP_STRIDE = 17 };
 struct destination {
 	struct stage *source;
 	enum sink_product product;
-	bool is_json, needs_only_leaves;
+	bool is_json, needs_only_leaves, is_joined;
 	struct info info;
 	struct gap_counter *gaps; /* of this segment; NULL while nobody needs it */
 	uint64_t on_cpu_samples;
@@ -101,9 +101,18 @@ bool destination_needs_callers(const struct destination *destination, const stru
 	       stands_for_several(sample);
 }
 
+void destination_note_unjoined(struct destination *destination, const struct sample *sample)
+{
+	const struct context *context =
+		context_of(destination->source->dictionary, sample->context);
+	destination->is_joined = true;
+	if (destination->gaps && context->kind == KIND_SAMPLED)
+		count_gaps(destination, sample);
+}
+
 void destination_sample(struct destination *destination, const struct sample *sample)
 {
-	if (destination->gaps)
+	if (destination->gaps && !destination->is_joined)
 		count_gaps(destination, sample);
 	if (destination->product == PRODUCT_STREAM)
 		stage_emit_sample(destination->source, sample);
@@ -134,6 +143,7 @@ void destination_end(struct destination *destination, struct text closing)
 		gap_counter_destroy(destination->gaps);
 	destination->gaps = NULL;
 	destination->on_cpu_samples = 0;
+	destination->is_joined = false;
 }
 
 void destination_finish(struct destination *destination)

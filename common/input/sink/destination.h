@@ -17,6 +17,8 @@ void destination_record(struct destination *destination, struct text record);
 void destination_note_binary(struct destination *destination, struct text path,
 			     struct binary *binary);
 void destination_sample(struct destination *destination, const struct sample *sample);
+/* The join takes this sample. Missing symbols are then counted in these, and not in its result. */
+void destination_note_unjoined(struct destination *destination, const struct sample *sample);
 /* See sink_needs_callers(). */
 bool destination_needs_callers(const struct destination *destination, const struct sample *sample);
 /* Only simpleperf's text shows switches. */

@@ -1,7 +1,10 @@
 #include "input/sink/ordering.h"
 
 /* For ORDER_NEARLY, in ns. With an interval above the lateness, no stack is copied twice. */
-enum { LATENESS = 250000000, RELEASE_INTERVAL = 2 * LATENESS };
+enum { RELEASE_INTERVAL = 2 * NEARLY_LATENESS };
+
+/* For ORDER_PROMISED: so many moments are worth a sort, however little time they cover. */
+enum { PROMISE_INTERVAL = 100000000, RELEASE_COUNT = 1 << 14 };
 
 static void release(struct ordering *ordering, uint64_t until)
 {
@@ -14,8 +17,8 @@ static void add_nearly_ordered(struct ordering *ordering, const struct sink_mome
 	backlog_add(&ordering->backlog, moment);
 	if (backlog_bytes(&ordering->backlog) > ordering->sort_bytes) {
 		release(ordering, NO_TIME);
-	} else if (moment->time >= ordering->next_release && moment->time >= LATENESS) {
-		release(ordering, moment->time - LATENESS);
+	} else if (moment->time >= ordering->next_release && moment->time >= NEARLY_LATENESS) {
+		release(ordering, moment->time - NEARLY_LATENESS);
 		ordering->next_release =
 			moment->time + MIN(RELEASE_INTERVAL, NO_TIME - moment->time);
 	}
@@ -39,10 +42,36 @@ static void add_unordered(struct ordering *ordering, const struct sink_moment *m
 	sorter_add(ordering->sorter, (struct sorter_item){ moment->time, 0, buffer_text(packed) });
 }
 
+static void add_promised(struct ordering *ordering, const struct sink_moment *moment)
+{
+	struct backlog *backlog = &ordering->backlog;
+	backlog_add(backlog, moment);
+	if (backlog_bytes(backlog) <= ordering->sort_bytes)
+		return;
+	ordering->order = ORDER_NONE;
+	for (const struct sink_moment *held; (held = backlog_take(backlog, NO_TIME));)
+		add_unordered(ordering, held);
+	backlog_release(backlog);
+}
+
+/* What is left over is sorted again, so a release waits until enough is new. */
+void ordering_promise(struct ordering *ordering, uint64_t time)
+{
+	size_t count = ordering->backlog.held.count, added = count - ordering->left_over;
+	if (ordering->order != ORDER_PROMISED || added < ordering->left_over / 8 ||
+	    (time < ordering->next_release && added < MAX(RELEASE_COUNT, ordering->left_over)))
+		return;
+	release(ordering, time);
+	ordering->left_over = ordering->backlog.held.count;
+	ordering->next_release = time + MIN(PROMISE_INTERVAL, NO_TIME - time);
+}
+
 void ordering_add(struct ordering *ordering, const struct sink_moment *moment)
 {
 	if (ordering->order == ORDER_NONE)
 		add_unordered(ordering, moment);
+	else if (ordering->order == ORDER_PROMISED)
+		add_promised(ordering, moment);
 	else if (ordering->order == ORDER_NEARLY && moment->time != NO_TIME)
 		add_nearly_ordered(ordering, moment);
 	else
@@ -74,5 +103,5 @@ void ordering_drain(struct ordering *ordering, void (*checkpoint)(void *receiver
 		drain_sorter(ordering, checkpoint);
 	release(ordering, NO_TIME);
 	backlog_release(&ordering->backlog);
-	ordering->next_release = 0;
+	ordering->next_release = ordering->left_over = 0;
 }

@@ -14,7 +14,7 @@ enum { CHECKPOINTS_PER_PROGRESS = 4096 };
 struct open_segment {
 	bool is_copied;	     /* already decoded */
 	struct waits *waits; /* NULL where samples stay as they came */
-	bool owes_start;
+	bool owes_start, is_intercepted;
 	bool has_times;
 	struct span span;
 	uint64_t received, written, lost, late;
@@ -30,6 +30,7 @@ struct sink {
 	struct stage *source;
 	bool owns_source;
 	struct destination *destination;
+	struct sink_interceptor interceptor;
 	struct open_segment segment;
 	ARRAY(struct id_holder) holders;
 	bool shows_progress;
@@ -196,16 +197,54 @@ static struct buffer meta_record(const struct recording_meta *meta)
 	return record;
 }
 
+static void leave_waits_alone(struct open_segment *segment)
+{
+	if (segment->waits)
+		waits_destroy(segment->waits);
+	segment->waits = NULL;
+}
+
+static bool is_intercepted(struct sink *sink, const struct recording_meta *meta,
+			   struct text meta_info)
+{
+	struct sink_interceptor *interceptor = &sink->interceptor;
+	sink->segment.is_intercepted = interceptor->owner && !sink->ordering.sorter &&
+				       interceptor->begin(interceptor->owner, meta, meta_info);
+	return sink->segment.is_intercepted;
+}
+
 void sink_begin(struct sink *sink, const struct recording_meta *meta)
 {
 	struct buffer record = meta_record(meta);
-	begin(sink, buffer_text(&record), meta->order, sink->settings.encoding);
-	if (meta->is_weighed && sink->segment.waits) {
-		waits_destroy(sink->segment.waits);
-		sink->segment.waits = NULL;
+	if (!is_intercepted(sink, meta, buffer_text(&record))) {
+		begin(sink, buffer_text(&record), meta->order, sink->settings.encoding);
+		if (meta->is_weighed)
+			leave_waits_alone(&sink->segment);
+		sink->segment.owes_start = !meta->trace_offcpu && !meta->is_traced;
 	}
-	sink->segment.owes_start = !meta->trace_offcpu && !meta->is_traced;
 	buffer_release(&record);
+}
+
+void sink_intercept(struct sink *sink, struct sink_interceptor interceptor)
+{
+	sink->interceptor = interceptor;
+}
+
+void sink_begin_joined(struct sink *sink, struct text meta_info)
+{
+	begin(sink, meta_info, ORDER_PROMISED, ENCODING_TEXT);
+	leave_waits_alone(&sink->segment);
+}
+
+void sink_joined_sample(struct sink *sink, const struct sample *sample)
+{
+	struct sink_moment moment = moment_of_sample(sink->dictionary, sample);
+	ordering_add(&sink->ordering, &moment);
+}
+
+void sink_promise(struct sink *sink, uint64_t time)
+{
+	ordering_promise(&sink->ordering, time);
 }
 
 bool sink_release(struct sink *sink)
@@ -280,19 +319,24 @@ void sink_sample(struct sink *sink, const struct sample *sample)
 		     "show; give it the recording instead",
 		     sink->input);
 	sink->segment.received++;
+	if (sink->segment.is_intercepted) {
+		destination_note_unjoined(sink->destination, sample);
+		sink->interceptor.sample(sink->interceptor.owner, sample);
+		return;
+	}
 	struct sink_moment moment = moment_of_sample(sink->dictionary, sample);
 	ordering_add(&sink->ordering, &moment);
 }
 
 bool sink_needs_callers(const struct sink *sink, const struct sample *sample)
 {
-	return destination_needs_callers(sink->destination, sample);
+	return sink->segment.is_intercepted || destination_needs_callers(sink->destination, sample);
 }
 
 void sink_switch(struct sink *sink, struct context_switch change)
 {
 	struct sink_moment moment = moment_of_switch(change);
-	if (change.time != NO_TIME)
+	if (change.time != NO_TIME && !sink->segment.is_intercepted)
 		ordering_add(&sink->ordering, &moment);
 }
 
@@ -360,6 +404,8 @@ static void checkpoint(void *sink)
 static void write_the_rest(struct sink *sink)
 {
 	struct open_segment *segment = &sink->segment;
+	if (segment->is_intercepted)
+		sink->interceptor.end(sink->interceptor.owner);
 	ordering_drain(&sink->ordering, checkpoint);
 	if (segment->waits)
 		waits_end_all(segment->waits, segment->span.end);
@@ -419,8 +465,7 @@ void sink_end(struct sink *sink)
 		rebuild_closing_record(segment);
 	destination_end(sink->destination, buffer_text(&segment->closing_record));
 
-	if (segment->waits)
-		waits_destroy(segment->waits);
+	leave_waits_alone(segment);
 	buffer_release(&segment->span_record);
 	buffer_release(&segment->closing_record);
 	buffer_release(&segment->truncation);

@@ -50,6 +50,8 @@ enum input_order {
 	ORDER_NEARLY,
 	/* Any. Everything waits for sink_end(), in TMPDIR when there is much. */
 	ORDER_NONE,
+	/* Any, but see sink_promise(). It turns into ORDER_NONE when too much has to wait. */
+	ORDER_PROMISED,
 };
 
 struct recording_meta {
@@ -62,6 +64,7 @@ struct recording_meta {
 	bool is_weighed; /* weights and events are final, as in a profile that another tool summed
 			  */
 	bool is_traced;	 /* intervals or timed records (stream/timed.h) may be among the samples */
+	bool has_states; /* its intervals are known to come from scheduler events */
 	const struct text *events;
 	size_t event_count;
 	/* Further lines of meta_info, such as app_package_name, as record_add() writes them. */
@@ -105,6 +108,23 @@ void sink_revise(struct sink *sink, const struct recording_meta *meta);
 
 /* The same for a stream's own `meta_info:`. A segment that is already decoded is only copied. */
 void sink_begin_stream(struct sink *sink, struct text meta_info, enum stream_encoding encoding);
+
+/* How the join takes the samples of a reader, as they come and with their waits unweighed. */
+struct sink_interceptor {
+	void *owner;
+	/* To take the segment, it calls sink_begin_joined() and returns true. */
+	bool (*begin)(void *owner, const struct recording_meta *meta, struct text meta_info);
+	void (*sample)(void *owner, const struct sample *sample);
+	void (*end)(void *owner);
+};
+
+/* It is asked at each sink_begin(). A zeroed one removes it. */
+void sink_intercept(struct sink *sink, struct sink_interceptor interceptor);
+/* Starts a segment of finished samples, which sink_joined_sample() takes in any order. */
+void sink_begin_joined(struct sink *sink, struct text meta_info);
+void sink_joined_sample(struct sink *sink, const struct sample *sample);
+/* No later sample ends before `time`, so the earlier ones may be written. */
+void sink_promise(struct sink *sink, uint64_t time);
 
 /*
  * Call it between samples, where you hold no id but in caches. It resets the dictionary when that

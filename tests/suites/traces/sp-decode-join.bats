@@ -1,4 +1,4 @@
-# sp-decode's --trace, --markers, --sched and --trace-offset.
+# sp-decode's --trace, --markers, --sched, --join and --trace-offset.
 # shellcheck disable=SC2154
 load ../../helpers/common
 load ../../helpers/decode
@@ -27,6 +27,7 @@ agrees_with_simulation() {
 	same "$(fields thread_id event_count symbol <stream | awk -F '|' '$3 ~ /^[abc](;|$)/ {
 		stack = substr($0, length($1 $2) + 3); sum[$1 "|" stack] += $2 }
 		END { for (key in sum) print key "|" sum[key] }' | sort)" "$(sort expected)"
+	intervals_in_order <stream
 	same "$(totals thread_id sched waker_tid marker <stream | sed -E 's/\|[0-9]+(\|[0-9]+)$/\1/')" \
 		"$(sp-decode "$3" | totals thread_id sched waker_tid marker | sed -E 's/\|[0-9]+(\|[0-9]+)$/\1/')"
 }
@@ -39,6 +40,113 @@ agrees_with_simulation() {
 		agrees_with_simulation $seed 0 trace
 	done
 	agrees_with_simulation 5 7000000000 trace --trace-offset -7s
+}
+
+intervals_in_order() {
+	fields time event_count | awk -F '|' '{ late += $1 + $2 < end; end = $1 + $2 } END { exit late || !NR }'
+}
+
+# shares [OPTION]...: the percent of the running time in each leaf.
+shares() {
+	sp-decode "$@" perf.data 2>/dev/null | sp-aggregate --where state=on-cpu -f tsv | columns symbol weight |
+		awk -F '|' '{ sum[$1] = $2; all += $2 } END { for (leaf in sum) printf "%s %.0f\n", leaf, 100 * sum[leaf] / all }' | sort
+}
+
+@test "a sample stands for its thread's running time across waits" {
+	# Bursts of 50 µs in a and of 450 µs in b, sampled after each 1.01 ms of running.
+	run_of <<-'END'
+		records, lines, time, due = [], [], 0, 505
+		for length, symbol in [(50, "a"), (450, "b")] * 3030:
+		    records.append(switch_record(time))
+		    if due < length:
+		        records.append(tick(time + due, symbol, period=1_010_000))
+		        due += 1010
+		    records.append(switch_record(time + length, OUT))
+		    lines += [switch(time, 0, "R", 10), switch(time + length, 10, "S", 0)]
+		    time, due = time + length + 200, due - length
+		write_run(records)
+		write_trace("trace.txt", lines)
+	END
+	same "$(shares)" $'a 10\nb 90'
+	same "$(shares --sched)" $'a 10\nb 90'
+	same "$(shares --trace trace.txt)" $'a 10\nb 90'
+	sp-decode --sched perf.data | intervals_in_order
+}
+
+@test "a sample stays under its markers, whatever their numbers, and reaches eight periods" {
+	run_of <<-'END'
+		write_run([tick(150, "a", period=100_000)])
+		write_trace("trace.txt", [switch(0, 0, "R", 10), mark(100, "B|10|frame 1"), mark(200, "E|10"), mark(300, "B|10|other"),
+		                          mark(400, "E|10"), mark(500, "B|10|frame 2"), switch(1500, 10, "S", 0)])
+	END
+	same "$(sp-decode perf.data --trace trace.txt 2>/dev/null | pieces 10 symbol)" '0|100|[not sampled]
+100|100|a;main;frame 1
+200|100|[not sampled]
+300|100|[not sampled];other
+400|100|[not sampled]
+500|750|a;main;frame 2
+1250|250|[not sampled];frame 2'
+}
+
+@test "a thread that runs for seconds keeps its samples and the stream its order" {
+	run_of <<-'END'
+		records = [switch_record(0)]
+		for at in range(5000, 4_000_000, 10_000):
+		    records += [tick(at, "ab"[at // 2_000_000], period=10_000_000), switch_record(at + 1, tid=11), switch_record(at + 9, OUT, 11)]
+		write_run(records + [switch_record(4_000_000, OUT)])
+	END
+	sp-decode --sched perf.data >stream 2>stderr
+	intervals_in_order <stream
+	same "$(sp-aggregate --where 'tid=10 and state=on-cpu' -f tsv stream | columns symbol weight | sort)" $'a|2000000000\nb|2000000000'
+	same "$(cat stderr)" ''
+}
+
+@test "--sched writes a piped recording as it arrives" {
+	run_of <<-'END'
+		records = [each for at in range(0, 5_000_000, 100_000)
+		           for each in (switch_record(at), tick(at + 5, "a"), switch_record(at + 10, OUT), record(68, b""))]
+		write(pipe([ticks], records))
+	END
+	mkfifo go
+	{
+		cat perf.data
+		read -r <go
+	} | sp-decode --sched | {
+		timeout 60 grep -q -m 20 'sched: running' && touch arrived
+		echo >go
+		cat >/dev/null
+	}
+	[[ -e arrived ]]
+}
+
+@test "--join is --sched where that can be, and changes nothing elsewhere" {
+	one_frame
+	for options in '' '--markers trace.txt'; do
+		# shellcheck disable=SC2086
+		sp-decode --sched perf.data $options >expected
+		# shellcheck disable=SC2086
+		sp-decode --join perf.data $options | cmp - expected
+	done
+	run_of <<<"write(pipe([plain, switches, wakings], [record(66, pair(len(data := tracing_data() + bytes(-len(tracing_data()) % 8)), 0)) + data,
+		record(73, words(1, 2**64 - 1, 0, 0))] + all_cpus))"
+	sp-decode --sched perf.data >expected
+	sp-decode --join perf.data | cmp - expected
+
+	run_of <<<'write_run([traced_switch(at, 10, SLEEPING, 99) for at in (1, 2, 3)], [plain, switches])'
+	mv perf.data outs.data
+	run_of <<<'write_run([tick(1200, "a")], [plain])'
+	echo 'main;a 1' >folded
+	for input in perf.data outs.data trace.txt folded 'perf.data --markers trace.txt' 'perf.data --trace trace.txt'; do
+		# shellcheck disable=SC2086
+		sp-decode $input >expected 2>&1
+		# shellcheck disable=SC2086
+		sp-decode --join $input 2>&1 | cmp - expected
+	done
+}
+
+@test "--join takes a recording whose program was never switched out" {
+	run_of <<<'write_run([tick(0, "a"), tick(1000, "b")])'
+	same "$(sp-decode --join perf.data 2>/dev/null | pieces 10 sched symbol)" '0|1000|running|a;main'
 }
 
 @test "a trace that must wait in TMPDIR gives the same times and markers" {

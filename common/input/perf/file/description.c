@@ -241,6 +241,10 @@ bool description_add_record(struct description *description, const struct record
 	case RECORD_BUILD_ID:
 		take_build_id(description, record->misc, &in);
 		break;
+	case RECORD_THREAD_MAP: /* a count, and then ids */
+		description->follows_all_threads =
+			cursor_u64(&in) == 1 && cursor_u32(&in) == UINT32_MAX;
+		return true;
 	case RECORD_EVENT_UPDATE:
 		take_event_update(&description->events, &in);
 		break;

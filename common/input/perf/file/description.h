@@ -9,7 +9,7 @@
 struct description {
 	const char *input_name;
 	bool is_simpleperf, is_pipe, is_compressed;
-	bool says_trace_offcpu;
+	bool says_trace_offcpu, follows_all_threads;
 	int64_t written_at; /* the input file's modification time in seconds; 0 for a pipe */
 	/* Empty when unknown. */
 	struct text host_name, kernel_release, perf_version, architecture;

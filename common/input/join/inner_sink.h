@@ -1,10 +1,10 @@
 /* A sink whose finished items go to two functions. */
 #pragma once
 
-#include "input/sink/sink.h"
+#include "input/format.h"
 #include "stream/view.h"
 
-struct tap_receiver {
+struct item_receiver {
 	void *receiver;
 	/* The view has already noted the record. */
 	void (*record)(void *receiver, const struct stream_view *view, struct text record);
@@ -12,8 +12,8 @@ struct tap_receiver {
 };
 
 /* `parent` gets only the facts for --info. */
-struct tap *tap_create(struct tap_receiver receiver, const struct input *input,
-		       struct sink *parent);
-struct sink *tap_sink(const struct tap *tap);
+struct inner_sink *inner_sink_create(struct item_receiver receiver, const struct input *input,
+				     const struct format *format, struct sink *parent);
+struct sink *sink_of(const struct inner_sink *inner);
 /* Call it only on success. It hands over the last record. */
-void tap_destroy(struct tap *tap);
+void inner_sink_destroy(struct inner_sink *inner);
