@@ -107,7 +107,8 @@ struct joiner *joiner_create(struct sink *sink, struct text meta_info, const cha
 {
 	struct joiner *joiner = NEW(struct joiner);
 	*joiner = (struct joiner){ sink, sink_dictionary(sink), input, threads,
-				   .running = running_time_create(sink, input) };
+				   .running = running_time_create(sink, input,
+								  &threads->first_weight) };
 	sink_add_holder(sink, (struct id_holder){ visit_waits, joiner });
 	struct buffer record = { 0 };
 	build_joined_meta_info(&record, meta_info, true);

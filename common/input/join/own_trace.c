@@ -131,6 +131,8 @@ static void take_sample(struct own_trace *own, const struct sample *sample)
 			2 * recorded_add(&own->threads, context->tid, context->pid,
 					 name_text(dictionary, context->thread_name));
 	bool is_wait = (*kind - 1) % 2;
+	if (!is_wait && !own->threads.first_weight)
+		own->threads.first_weight = sample->weight;
 	uint64_t time = sample->time == NO_TIME ? 0 : sample->time;
 	own->latest_sample = MAX(own->latest_sample, time);
 	if (time && !is_wait && context->tid > 0)

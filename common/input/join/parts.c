@@ -71,6 +71,8 @@ static void take_sampled(struct gatherer *gatherer, struct dictionary *dictionar
 		return;
 	}
 	bool is_wait = is_wait_sample(dictionary, sample);
+	if (!is_wait && !parts->threads.first_weight)
+		parts->threads.first_weight = sample->weight;
 	queue_add(is_wait ? &parts->waits : &parts->samples, sample->time, dictionary, sample);
 	if (context->tid <= 0)
 		return;

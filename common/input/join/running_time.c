@@ -4,7 +4,7 @@
 #include "input/join/stacks.h"
 
 enum {
-	/* Beyond its own interval, a sample stands for at most this many periods on each side. */
+	/* In short intervals, a sample stands for at most this many periods on each side. */
 	REACH_PERIODS = 8,
 	/* A smaller weight is a count, and says nothing of the period. Cycles pass for ns. */
 	LEAST_PERIOD = 1000,
@@ -19,7 +19,10 @@ struct pending {
 	uint32_t depth;
 };
 
-/* One thread's running time under the same markers. A position counts the ns of it so far. */
+/*
+ * A thread's short intervals under the same markers, or all its long ones. A position counts their
+ * ns so far.
+ */
 struct activity {
 	uint64_t key[2];
 	uint64_t written, total; /* positions */
@@ -34,6 +37,7 @@ struct activity {
 struct run {
 	uint64_t begin, end;
 	uint64_t key[2];
+	bool is_long;
 	uint32_t activity; /* a hint: it is stale when the key differs */
 };
 
@@ -41,6 +45,8 @@ struct running_time {
 	struct sink *sink;
 	struct dictionary *dictionary;
 	const char *input;
+	const uint64_t *weight; /* of a recent sample */
+	uint64_t latest_weight;
 	ARRAY(struct run) runs; /* by thread */
 	struct tuple_table keys;
 	ARRAY(struct activity) activities; /* by key */
@@ -68,10 +74,11 @@ static size_t visit_activities(void *owner, struct keeper *keeper, id_rewriter *
 	return held;
 }
 
-struct running_time *running_time_create(struct sink *sink, const char *input)
+struct running_time *running_time_create(struct sink *sink, const char *input,
+					 const uint64_t *first_weight)
 {
 	struct running_time *running = NEW(struct running_time);
-	*running = (struct running_time){ sink, sink_dictionary(sink), input,
+	*running = (struct running_time){ sink, sink_dictionary(sink), input, first_weight,
 					  .sweep_at = FEWEST_ACTIVITIES_TO_SWEEP };
 	sink_add_holder(sink, (struct id_holder){ visit_activities, running });
 	return running;
@@ -180,14 +187,21 @@ static uint32_t activity_of(struct running_time *running, struct run *run)
 	return run->activity;
 }
 
+static uint64_t period_of(const struct running_time *running)
+{
+	return *running->weight < LEAST_PERIOD ? ASSUMED_PERIOD : MIN(*running->weight, UINT32_MAX);
+}
+
 void running_time_add_interval(struct running_time *running, uint32_t thread,
 			       const struct sample *interval)
 {
 	ARRAY_EXTEND(running->runs, (size_t)thread + 1);
 	struct run *run = &running->runs.items[thread];
+	bool is_long = interval->weight >= period_of(running);
 	*run = (struct run){ interval->time,
 			     interval->time + interval->weight,
-			     { thread, hash_of_markers(running, interval) },
+			     { thread, is_long ? 0 : hash_of_markers(running, interval) },
+			     is_long,
 			     run->activity };
 	uint32_t index = activity_of(running, run);
 	struct activity *activity = &running->activities.items[index];
@@ -200,12 +214,6 @@ void running_time_add_interval(struct running_time *running, uint32_t thread,
 	activity->is_listed = true;
 }
 
-static uint64_t reach_of(const struct sample *sample)
-{
-	uint64_t period = sample->weight / MAX(sample->count, 1);
-	return REACH_PERIODS * (period < LEAST_PERIOD ? ASSUMED_PERIOD : MIN(period, UINT32_MAX));
-}
-
 bool running_time_add_sample(struct running_time *running, uint32_t thread,
 			     const struct sample *sample)
 {
@@ -216,7 +224,9 @@ bool running_time_add_sample(struct running_time *running, uint32_t thread,
 	uint32_t index = activity_of(running, run);
 	struct activity *activity = &running->activities.items[index];
 	uint64_t at = MAX(activity->total - (run->end - sample->time), activity->sampled_at);
-	uint64_t reach = reach_of(sample);
+	running->latest_weight = sample->weight;
+	running->weight = &running->latest_weight;
+	uint64_t reach = run->is_long ? 0 : REACH_PERIODS * period_of(running);
 	uint64_t reach_begin = MIN(at - MIN(at, reach), activity->total - (run->end - run->begin));
 	uint64_t middle = activity->sampled_at + (at - activity->sampled_at) / 2;
 	write_sampled_until(running, activity, MAX(reach_begin, MIN(middle, activity->reach_end)));

@@ -1,6 +1,7 @@
 /*
- * Shares running time among stack samples. A thread's running intervals under the same markers are
- * laid end to end, without the waits between them, and each moment goes to the nearest sample:
+ * Shares running time among stack samples: each moment goes to the nearest. An interval of a period
+ * or more has samples of its own. A thread's shorter ones under the same markers are laid end to
+ * end, without what lies between them, and share theirs:
  *
  *	intervals:  |-- running --|  sleeping  |- running -|  sleeping  |--- running ---|
  *	samples:        a                                                      b
@@ -13,8 +14,9 @@
 
 #include "input/sink/sink.h"
 
-/* Pieces go to sink_joined_sample(). `input` names the recording. */
-struct running_time *running_time_create(struct sink *sink, const char *input);
+/* Pieces go to sink_joined_sample(). `first_weight` is read until the first sample comes. */
+struct running_time *running_time_create(struct sink *sink, const char *input,
+					 const uint64_t *first_weight);
 /* Writes what is left. */
 void running_time_finish(struct running_time *running);
 

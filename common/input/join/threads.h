@@ -15,6 +15,7 @@ struct recorded_threads {
 	struct tuple_table pids, aliases;
 	ARRAY(uint32_t) aliased; /* indexes in `list`, by index in `aliases` */
 	uint64_t changes;
+	uint64_t first_weight; /* of the first sample that is no wait; set by whoever adds them */
 };
 
 /* These two return the thread's index. */

@@ -194,9 +194,9 @@ RUN_STATES=$'100-110 running\n110-150 running frame\n150-200 running'
 	perfetto "$RUN, sampler({1: 10, 4: 1}), sample(120, 7, 1), sample(140, 7, 2), sample(170, 7, 1)" >trace
 	contains "$(sp-decode trace 2>&1 >/dev/null)" 'pass --sched'
 	same "$(sp-decode --sched trace 2>said | sp-select event=trace-clock | sp-export --format folded --root none)" \
-		'frame;main;draw() 20
-frame;main;schedule 20
-main;draw() 60'
+		'main;draw() 60
+frame;main;draw() 20
+frame;main;schedule 20'
 	[[ $(cat said) != *'pass --sched'* ]]
 	perfetto 'sampler({1: 10, 4: 1}), sample(120, 7, 1)' >trace
 	refuses 'holds no scheduler events' sp-decode --sched trace

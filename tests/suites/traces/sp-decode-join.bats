@@ -73,27 +73,27 @@ shares() {
 	sp-decode --sched perf.data | intervals_in_order
 }
 
-@test "a sample stays under its markers, whatever their numbers, and reaches eight periods" {
+@test "a sample in a short interval stands for others under its markers, whatever their numbers" {
 	run_of <<-'END'
-		write_run([tick(150, "a", period=100_000)])
+		write_run([tick(150, "a", period=500_000)])
 		write_trace("trace.txt", [switch(0, 0, "R", 10), mark(100, "B|10|frame 1"), mark(200, "E|10"), mark(300, "B|10|other"),
-		                          mark(400, "E|10"), mark(500, "B|10|frame 2"), switch(1500, 10, "S", 0)])
+		                          mark(400, "E|10"), mark(500, "B|10|frame 2"), mark(600, "E|10"), mark(700, "B|10|frame 3"),
+		                          switch(1500, 10, "S", 0)])
 	END
-	same "$(sp-decode perf.data --trace trace.txt 2>/dev/null | pieces 10 symbol)" '0|100|[not sampled]
-100|100|a;main;frame 1
-200|100|[not sampled]
+	same "$(sp-decode perf.data --trace trace.txt 2>/dev/null | pieces 10 symbol | grep -v '|\[not sampled\]$')" '100|100|a;main;frame 1
 300|100|[not sampled];other
-400|100|[not sampled]
-500|750|a;main;frame 2
-1250|250|[not sampled];frame 2'
+500|100|a;main;frame 2
+700|800|[not sampled];frame 3'
 }
 
 @test "a thread that runs for seconds keeps its samples and the stream its order" {
 	run_of <<-'END'
+		import joined
+		joined.ticks = ticks = Event(flags=SWITCHES)  # without CPUs, so that two threads can run
 		records = [switch_record(0)]
 		for at in range(5000, 4_000_000, 10_000):
-		    records += [tick(at, "ab"[at // 2_000_000], period=10_000_000), switch_record(at + 1, tid=11), switch_record(at + 9, OUT, 11)]
-		write_run(records + [switch_record(4_000_000, OUT)])
+		    records += [tick(at, "ab"[at // 2_000_000], event=ticks, period=10_000_000), switch_record(at + 1, tid=11), switch_record(at + 9, OUT, 11)]
+		write_run(records + [switch_record(4_000_000, OUT)], [ticks])
 	END
 	sp-decode --sched perf.data >stream 2>stderr
 	intervals_in_order <stream
