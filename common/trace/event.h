@@ -7,8 +7,11 @@
 /* As a tid: whichever thread the event's CPU last switched to, for formats that leave it out. */
 #define CPU_HOLDER (NO_ID + 1)
 
+/* In ns. CPUs' clocks differ by far less, so a longer step back is a damaged time. */
+enum { TRACE_MAX_STEP_BACK = 100000000 };
+
 enum trace_event_kind {
-	TRACE_OTHER,  /* only shows that the trace goes on, and that `tid` ran on `cpu` */
+	TRACE_OTHER,  /* only shows that `tid` ran on `cpu`; with a `name` it counts as not read */
 	TRACE_SWITCH, /* `tid` leaves `cpu` in `state`, and `target` takes it; either may be NO_ID
 		       */
 	TRACE_WAKING, /* `tid` wakes `target` */
@@ -20,7 +23,7 @@ enum trace_event_kind {
 	TRACE_EXIT,	       /* `target` is gone, in a trace whose switches do not say so */
 	TRACE_INTERRUPT_BEGIN, /* on `cpu`; for wakeups that lack `in_interrupt` */
 	TRACE_INTERRUPT_END,
-	TRACE_WAIT_DETAILS, /* `details` add to `target`'s present wait, or its next if it runs */
+	TRACE_NO_EFFECT, /* it was read, and says no more than TRACE_OTHER */
 
 	/* `cookie` is the transaction. One-way transactions are no calls. */
 	TRACE_BINDER_CALL,     /* `tid` calls `target_pid`, and there `target` if that is chosen */
@@ -89,15 +92,11 @@ static inline struct text *verdict_field(struct frame_verdict *verdict, size_t f
 	return fields[field];
 }
 
-/* What was not recorded, but worked out. */
-enum { INFERRED_WAKER = 1, INFERRED_STACK = 2, INFERRED_STATE = 4 };
-
-/* Empty when zeroed. */
-struct wait_details {
-	struct text waits_on, owner;
-	int64_t owner_tid;
-	bool is_iowait;
-	uint8_t inferred;
+/* What a recorder adds to an interval, with ids of the sink's dictionary. */
+struct interval_detail {
+	const frame_id *frames; /* leaf first; they go under the thread's markers */
+	uint32_t depth;		/* may be 0 */
+	fields_id fields;
 };
 
 /* Start from BLANK_TRACE_EVENT. An empty text or NO_ID means that the trace does not say. */
@@ -106,11 +105,11 @@ struct trace_event {
 	enum sched_state state;
 	bool in_interrupt; /* `tid` was only interrupted, so it woke nobody */
 	bool is_partial; /* of a marker or state that is cut, or a switch that bounds such states */
-	bool lacks_flags; /* so only interrupt events can show that `tid` was interrupted */
-	bool is_iowait;	  /* of TRACE_BLOCKED_REASON and TRACE_STATE_END */
-	uint8_t inferred; /* of a wakeup */
-	uint64_t time;	  /* ns */
-	uint64_t place;	  /* a line or an offset, for messages; 0 for none */
+	bool lacks_flags;   /* so only interrupt events can show that `tid` was interrupted */
+	bool is_iowait;	    /* of TRACE_BLOCKED_REASON and TRACE_STATE_END */
+	bool is_unnestable; /* of TRACE_ASYNC_BEGIN: it is ignored while its like is open */
+	uint64_t time;	    /* ns */
+	uint64_t place;	    /* a line or an offset, for messages; 0 for none */
 
 	/* Where it happened. Give a `cpu` only when the kernel saw `tid` run there. */
 	int64_t tid, pid, cpu;
@@ -125,8 +124,8 @@ struct trace_event {
 	union {
 		uint64_t duration, cookie, count;
 		double value;
-		const struct sample *sample; /* with ids of the sink's dictionary */
-		const struct wait_details *details;
+		const struct sample *sample;	      /* with ids of the sink's dictionary */
+		const struct interval_detail *detail; /* of TRACE_STATE_END, or NULL */
 	};
 	uint64_t inner_time; /* of TRACE_ASYNC_BEGIN: in markers that the trace does not nest in it
 			      */
@@ -140,7 +139,9 @@ struct trace_event {
 static inline enum trace_event_kind binder_transaction_kind(bool is_reply, uint64_t flags)
 {
 	enum { ONE_WAY = 1 };
-	return is_reply ? TRACE_BINDER_REPLY : flags & ONE_WAY ? TRACE_OTHER : TRACE_BINDER_CALL;
+	return is_reply		 ? TRACE_BINDER_REPLY
+	       : flags & ONE_WAY ? TRACE_NO_EFFECT
+				 : TRACE_BINDER_CALL;
 }
 
 typedef void trace_event_receiver(void *receiver, const struct trace_event *event);

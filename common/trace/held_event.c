@@ -4,7 +4,7 @@
 static bool has_rare_members(const struct trace_event *event)
 {
 	return event->state || event->in_interrupt || event->is_partial || event->inner_time ||
-	       event->is_iowait || event->inferred || event->cpu != NO_ID ||
+	       event->is_iowait || event->is_unnestable || event->cpu != NO_ID ||
 	       event->target != NO_ID || event->target_pid != NO_ID || event->thread_name.size ||
 	       event->name_when_read.size || event->target_name.size || event->verdict;
 }
@@ -38,7 +38,7 @@ void held_event_pack(struct buffer *out, const struct trace_event *event)
 	add_protobuf_varint(out, event->in_interrupt);
 	add_protobuf_varint(out, event->is_partial);
 	add_protobuf_varint(out, event->is_iowait);
-	add_protobuf_varint(out, event->inferred);
+	add_protobuf_varint(out, event->is_unnestable);
 	add_protobuf_varint(out, event->inner_time);
 	add_id(out, event->cpu);
 	add_id(out, event->target);
@@ -70,7 +70,7 @@ void held_event_unpack(struct cursor *held, uint64_t time, struct trace_event *e
 	event->in_interrupt = protobuf_varint(held);
 	event->is_partial = protobuf_varint(held);
 	event->is_iowait = protobuf_varint(held);
-	event->inferred = (uint8_t)protobuf_varint(held);
+	event->is_unnestable = protobuf_varint(held);
 	event->inner_time = protobuf_varint(held);
 	event->cpu = take_id(held);
 	event->target = take_id(held);

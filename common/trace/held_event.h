@@ -4,7 +4,7 @@
 #include "base/protobuf.h"
 #include "trace/event.h"
 
-/* Appends all but its time. It must be no TRACE_SAMPLE or TRACE_WAIT_DETAILS. */
+/* Appends all but its time. It must be no TRACE_SAMPLE, and have no `detail`. */
 void held_event_pack(struct buffer *out, const struct trace_event *event);
 
 /* The texts point into the cursor's bytes, and event->verdict at `verdict`. */

@@ -3,9 +3,6 @@
 #include "base/quantity.h"
 #include "trace/model_parts.h"
 
-/* In ns. CPUs' clocks differ by far less; more than this is another trace, or no order at all. */
-enum { MAX_STEP_BACK = 100000000 };
-
 struct trace_model *trace_model_begin(struct sink *sink, const struct trace_source *source)
 {
 	struct trace_model *model = NEW(struct trace_model);
@@ -43,30 +40,13 @@ struct thread_facts trace_model_thread(struct trace_model *model, int64_t tid)
 		      : (struct thread_facts){ TEXT(""), NO_ID };
 }
 
-static void note_step_back(struct trace_model *model, uint64_t step)
-{
-	if (step > MAX_STEP_BACK) {
-		struct buffer length = { 0 };
-		add_duration(&length, (double)step);
-		model_fail(
-			model,
-			"time steps back by %s; if several traces were joined, pass each as a "
-			"file of its own; if these are one CPU's events after another's, sort them "
-			"by time",
-			buffer_string(&length));
-	}
-	trouble_note(model, &model->troubles.steps_back);
-	model->troubles.longest_step_back = MAX(model->troubles.longest_step_back, step);
-}
-
 static void advance(struct trace_model *model, uint64_t time)
 {
-	if (time == NO_TIME)
-		model_fail(model, "the time does not fit in 64 bits of nanoseconds");
 	if (!model->has_times)
 		model->first = time;
 	model->has_times = true;
 	model->event_count++;
+	model->troubles.far_steps_in_a_row = 0;
 	if (model->due_ends.count)
 		markers_end_due(model, time);
 	model->now = time;
@@ -76,9 +56,6 @@ static struct trace_cpu *cpu_numbered(struct trace_model *model, int64_t number)
 {
 	if (number == NO_ID)
 		return NULL;
-	if (number < 0 || number >= LIMIT_CPUS)
-		model_fail(model, "CPU %" PRId64 " is past the limit of %d CPUs", number,
-			   LIMIT_CPUS);
 	ARRAY_EXTEND(model->cpus, (size_t)number + 1);
 	struct trace_cpu *cpu = &model->cpus.items[number];
 	if (!cpu->has_events) {
@@ -201,9 +178,6 @@ static void dispatch(struct trace_model *model, const struct trace_event *event,
 	case TRACE_EXIT:
 		add_exit(model, event);
 		break;
-	case TRACE_WAIT_DETAILS:
-		schedule_wait_details(model, event);
-		break;
 	case TRACE_BINDER_CALL:
 	case TRACE_BINDER_REPLY:
 	case TRACE_BINDER_RECEIVED:
@@ -228,9 +202,17 @@ static void dispatch(struct trace_model *model, const struct trace_event *event,
 	case TRACE_SAMPLE:
 		holdback_add(&model->pieces.out, event->sample, (struct hold){ 0 }, 0);
 		break;
+	case TRACE_NO_EFFECT:
+		break;
 	case TRACE_OTHER:
+		if (event->name.size)
+			troubles_count_unread(model, event->name);
 		break;
 	default:
+		if (!event->tid && cpu && event->kind <= TRACE_INSTANT && !event->track.size)
+			thread = trace_threads_idle(&model->threads, event->cpu);
+		if (thread)
+			schedule_watch(model, thread);
 		markers_add(model, event, thread);
 	}
 }
@@ -259,6 +241,36 @@ static void add_in_order(struct trace_model *model, const struct trace_event *ev
 	release(model);
 }
 
+/* One event from long ago has a damaged time. Many are another trace, or in no order at all. */
+static void leave_out_far_step(struct trace_model *model, uint64_t step)
+{
+	enum { MOST_IN_A_ROW = 8 };
+	trouble_note(model, &model->troubles.bad_times);
+	if (++model->troubles.far_steps_in_a_row <= MOST_IN_A_ROW)
+		return;
+	struct buffer length = { 0 };
+	add_duration(&length, (double)step);
+	model_fail(
+		model,
+		"time steps back by %s; if several traces were joined, pass each as a file of its "
+		"own; if these are one CPU's events after another's, sort them by time",
+		buffer_string(&length));
+}
+
+static void add_late(struct trace_model *model, const struct trace_event *event)
+{
+	uint64_t step = model->now - event->time;
+	if (step > TRACE_MAX_STEP_BACK) {
+		leave_out_far_step(model, step);
+		return;
+	}
+	trouble_note(model, &model->troubles.steps_back);
+	model->troubles.longest_step_back = MAX(model->troubles.longest_step_back, step);
+	struct trace_event moved = *event;
+	moved.time = model->now;
+	add_in_order(model, &moved);
+}
+
 void trace_model_add(struct trace_model *model, const struct trace_event *event)
 {
 	model->place = event->place;
@@ -273,11 +285,12 @@ void trace_model_add(struct trace_model *model, const struct trace_event *event)
 	} else if (event->kind == TRACE_OVERWRITTEN) {
 		model->troubles.overwritten_events = event->count;
 		sink_lost(model->sink, event->count);
+	} else if (event->time == NO_TIME) {
+		trouble_note(model, &model->troubles.bad_times);
+	} else if (event->cpu != NO_ID && (uint64_t)event->cpu >= LIMIT_CPUS) {
+		trouble_note(model, &model->troubles.bad_cpus);
 	} else if (event->time < model->now) {
-		note_step_back(model, model->now - event->time);
-		struct trace_event moved = *event;
-		moved.time = model->now;
-		add_in_order(model, &moved);
+		add_late(model, event);
 	} else {
 		add_in_order(model, event);
 	}
@@ -335,6 +348,10 @@ void trace_model_end(struct trace_model *model)
 		trace_clocks_release(&model->clocks);
 	}
 	trace_threads_release(&model->threads);
+	free(model->watched.items);
+	free(model->is_watched.items);
+	free(model->unread.items);
+	string_table_release(&model->unread_names);
 	cores_release(&model->cores);
 	free(model->cpus.items);
 	free(model->due_ends.items);

@@ -1,6 +1,7 @@
 /* The inside of the model, which model.c, scheduling.c, markers.c and troubles.c share. */
 #pragma once
 
+#include "base/protobuf.h"
 #include "trace/model.h"
 #include "trace/tracks.h"
 
@@ -27,6 +28,8 @@ struct trouble {
 
 struct troubles {
 	struct trouble losses, missing_switches, steps_back, unmatched_ends;
+	struct trouble bad_times, bad_cpus;
+	unsigned far_steps_in_a_row;
 	uint64_t lost_events, overwritten_events, longest_step_back;
 	bool has_uncounted_loss;
 	int64_t first_lossy_cpu;
@@ -51,6 +54,9 @@ struct trace_model {
 	bool has_wakings, has_wakeups, has_given_states, has_interrupts;
 
 	struct trace_threads threads;
+	ARRAY(uint32_t) watched; /* ids of threads */
+	ARRAY(bool) is_watched;	 /* by id, which a later thread of the same tid takes over */
+	uint64_t repeated_doubts;
 	ARRAY(struct trace_cpu) cpus;
 	uint64_t cpus_seen, cpus_expected;
 	struct cores cores;
@@ -60,6 +66,9 @@ struct trace_model {
 	ARRAY(struct due_end) due_ends; /* a heap */
 	uint64_t serials;
 	struct troubles troubles;
+	struct string_table unread_names;
+	number_list unread; /* counts, by name */
+	uint32_t last_unread;
 };
 
 /* scheduling.c. `thread` is the event's own and `cpu` its CPU; either may be NULL. */
@@ -69,7 +78,8 @@ void schedule_wakeup(struct trace_model *model, const struct trace_event *event,
 		     struct trace_thread *thread, const struct trace_cpu *cpu);
 void schedule_birth(struct trace_model *model, const struct trace_event *event);
 void schedule_blocked_reason(struct trace_model *model, const struct trace_event *event);
-void schedule_wait_details(struct trace_model *model, const struct trace_event *event);
+/* The thread has a new state or marker, which lost events would put in doubt. */
+void schedule_watch(struct trace_model *model, struct trace_thread *thread);
 /* The CPU's clock has changed. */
 void schedule_frequency(struct trace_model *model, int64_t cpu);
 void schedule_given_state(struct trace_model *model, const struct trace_event *event,
@@ -102,5 +112,7 @@ void binder_begin_sleep(struct trace_thread *thread);
 void trouble_note(const struct trace_model *model, struct trouble *trouble);
 /* Fails with the input's name and the place of the event in hand before the message. */
 _Noreturn void model_fail(const struct trace_model *model, const char *format, ...) PRINTF_LIKE(2);
+/* For --info: an event of this name was not read. */
+void troubles_count_unread(struct trace_model *model, struct text name);
 /* As warnings, and as facts for --info. */
 void troubles_report(const struct trace_model *model);

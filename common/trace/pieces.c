@@ -1,5 +1,6 @@
 #include "trace/pieces.h"
 
+#include "base/limits.h"
 #include "stream/fields.h"
 #include "stream/timed.h"
 
@@ -73,18 +74,10 @@ struct piece_key {
 	int32_t cpu; /* or -1 */
 	uint32_t khz;
 	name_id thread_name, process, marker, waker, waker_tid;
-	fields_id call, wait;
-	uint8_t state, core, is_partial, inferred;
+	name_id queue;
+	fields_id call;
+	uint8_t state, core, is_partial, is_inferred;
 };
-
-static fields_id with_inferred(struct pieces *pieces, fields_id fields, uint8_t inferred)
-{
-	static const char *const words[] = {
-		"",	 "waker",	"stack",       "waker stack",
-		"state", "waker state", "stack state", "waker stack state",
-	};
-	return with_text(pieces, fields, KEY_INFERRED, text_of(words[inferred % COUNT_OF(words)]));
-}
 
 static context_id make_piece_context(struct pieces *pieces, const struct piece_key *key)
 {
@@ -94,7 +87,9 @@ static context_id make_piece_context(struct pieces *pieces, const struct piece_k
 	fields = with_field(pieces, fields, KEY_MARKER, key->marker);
 	fields = with_field(pieces, fields, KEY_PARTIAL, key->is_partial ? pieces->yes : 0);
 	fields = with_field(pieces, fields, KEY_PROCESS, key->process);
-	fields = with_list(pieces, with_list(pieces, fields, key->call), key->wait);
+	fields = with_field(pieces, with_list(pieces, fields, key->call), KEY_QUEUE, key->queue);
+	if (key->is_inferred)
+		fields = with_text(pieces, fields, KEY_INFERRED, TEXT("waker"));
 	if (key->core)
 		fields = with_text(pieces, fields, KEY_CORE, nth_word(CORE_SIZE_NAMES, key->core));
 	fields = with_number(pieces, fields, KEY_KHZ, key->khz);
@@ -103,7 +98,7 @@ static context_id make_piece_context(struct pieces *pieces, const struct piece_k
 				   .cpu = key->cpu < 0 ? NO_ID : key->cpu,
 				   .event = pieces->event,
 				   .thread_name = key->thread_name,
-				   .fields = with_inferred(pieces, fields, key->inferred),
+				   .fields = fields,
 				   .off_cpu = key->state > SCHED_RUNNING,
 				   .preempted = key->state == SCHED_PREEMPTED,
 				   .state_unknown = key->state == SCHED_UNKNOWN,
@@ -117,11 +112,6 @@ static context_id piece_context(struct pieces *pieces, const struct piece_key *k
 	if (id == pieces->piece_contexts.count)
 		ARRAY_PUSH(pieces->piece_contexts, make_piece_context(pieces, key));
 	return pieces->piece_contexts.items[id];
-}
-
-static fields_id with_owner(struct pieces *pieces, fields_id fields, struct text name, int64_t tid)
-{
-	return with_number(pieces, with_text(pieces, fields, KEY_OWNER, name), KEY_OWNER_TID, tid);
 }
 
 /* The binder call and the lock that the thread has waited for since `begin`. */
@@ -142,28 +132,18 @@ static fields_id call_fields(struct pieces *pieces, const struct trace_thread *t
 		owner = marker->owner.size ? marker->owner : owner;
 		owner_tid = marker->owner_tid ? marker->owner_tid : owner_tid;
 	}
-	return with_owner(pieces, fields, owner, owner_tid);
+	return with_number(pieces, with_text(pieces, fields, KEY_OWNER, owner), KEY_OWNER_TID,
+			   owner_tid);
 }
 
-static fields_id wait_fields(struct pieces *pieces, const struct known_wait *wait, fields_id call)
-{
-	fields_id fields = with_field(pieces, 0, KEY_IOWAIT, wait->is_iowait ? pieces->yes : 0);
-	if (!fields_find(pieces->dictionary, call, KEY_OWNER_TID) &&
-	    !fields_find(pieces->dictionary, call, KEY_OWNER))
-		fields =
-			with_owner(pieces, fields, buffer_text(&wait->owner.text), wait->owner_tid);
-	return with_text(pieces, fields, KEY_WAITS_ON, buffer_text(&wait->waits_on.text));
-}
-
-/* `wait` may be NULL. */
 static inline void key_outcome(struct pieces *pieces, struct piece_key *key,
-			       const struct outcome *outcome, const struct known_wait *wait)
+			       const struct outcome *outcome)
 {
 	struct trace_thread *waker = outcome->waker;
 	key->state = (uint8_t)outcome->state;
 	key->is_partial = outcome->is_partial;
 	key->cpu = outcome->cpu == NO_ID ? -1 : (int32_t)outcome->cpu;
-	key->inferred = outcome->inferred;
+	key->is_inferred = outcome->waker_is_inferred;
 	if (outcome->woken_by_interrupt) {
 		key->waker = pieces->interrupt;
 	} else if (waker) {
@@ -172,11 +152,8 @@ static inline void key_outcome(struct pieces *pieces, struct piece_key *key,
 		key->waker = lasting_name_id(&waker->name, pieces->dictionary);
 		key->waker_tid = waker->tid_name;
 	}
-	if (wait && wait->is_known && outcome->state >= SCHED_SLEEPING) {
-		key->wait = wait_fields(pieces, wait, key->call);
-		key->inferred |= wait->inferred;
-	}
-	key->wait = with_text(pieces, key->wait, KEY_QUEUE, outcome->queue);
+	if (outcome->queue.size)
+		key->queue = intern_foreign_name(pieces->dictionary, outcome->queue);
 }
 
 static struct context thread_context(struct pieces *pieces, struct trace_thread *thread,
@@ -211,22 +188,27 @@ static frame_id reason_frame(struct pieces *pieces, struct trace_thread *thread)
 	return intern_frame(pieces->dictionary, frame);
 }
 
-static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint64_t end,
-			const struct outcome *outcome, struct hold hold)
+/* Fills in the sample's frames, which last until the next call. */
+static void build_stack(struct pieces *pieces, struct trace_thread *thread,
+			const struct interval_detail *detail, struct sample *sample)
 {
-	uint64_t begin = thread->piece_begin;
-	bool continues = thread->continues_piece;
-	thread->piece_begin = end;
-	thread->continues_piece = false;
-	if (begin == end)
-		return;
-	refresh_ids(pieces);
+	size_t leaves = detail ? MIN(detail->depth, LIMIT_STACK_DEPTH - thread->depth) : 0;
+	size_t depth = leaves + thread->depth;
 	frame_list *stack = &pieces->stack;
-	ARRAY_RESERVE(*stack, thread->depth + 1);
+	ARRAY_RESERVE(*stack, depth + 1);
 	stack->items[0] = pieces->empty_frame;
+	for (size_t i = 0; i < leaves; i++)
+		stack->items[i] = detail->frames[i];
 	for (size_t i = 0; i < thread->depth; i++)
-		stack->items[thread->depth - 1 - i] =
-			marker_frame(pieces, &thread->markers.items[i]);
+		stack->items[depth - 1 - i] = marker_frame(pieces, &thread->markers.items[i]);
+	sample->depth = (uint32_t)MAX(depth, 1);
+	sample->frames = stack->items;
+}
+
+/* Call it after build_stack(), which looks up the markers' names. */
+static context_id thread_piece_context(struct pieces *pieces, struct trace_thread *thread,
+				       uint64_t begin, const struct outcome *outcome)
+{
 	struct piece_key key = {
 		.tid = thread->tid,
 		.pid = thread->pid,
@@ -240,16 +222,41 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 		key.khz = thread->khz;
 		key.core = (uint8_t)thread->core;
 	}
-	key_outcome(pieces, &key, outcome, &thread->wait);
-	struct sample sample = { .time = begin,
-				 .weight = end - begin,
-				 .count = !continues,
-				 .context = piece_context(pieces, &key),
-				 .depth = (uint32_t)MAX(thread->depth, 1),
-				 .frames = stack->items };
+	key_outcome(pieces, &key, outcome);
+	return piece_context(pieces, &key);
+}
 
-	if (outcome->state == SCHED_UNINTERRUPTIBLE || outcome->state == SCHED_DORMANT)
+static fields_id with_overrides(struct pieces *pieces, fields_id fields, fields_id overrides)
+{
+	if (!overrides)
+		return fields;
+	struct field last = *field_of(pieces->dictionary, overrides);
+	fields = with_overrides(pieces, fields, last.previous);
+	if (fields_find(pieces->dictionary, fields, last.key))
+		fields = fields_without(pieces->dictionary, fields, last.key);
+	return with_field(pieces, fields, last.key, last.value);
+}
+
+static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint64_t end,
+			const struct outcome *outcome, struct hold hold)
+{
+	struct sample sample = { .time = thread->piece_begin,
+				 .weight = end - thread->piece_begin,
+				 .count = !thread->continues_piece };
+	thread->piece_begin = end;
+	thread->continues_piece = false;
+	if (!sample.weight || !thread->tid)
+		return;
+	refresh_ids(pieces);
+	build_stack(pieces, thread, outcome->detail, &sample);
+	sample.context = thread_piece_context(pieces, thread, sample.time, outcome);
+	if (outcome->detail) {
+		struct context context = *context_of(pieces->dictionary, sample.context);
+		context.fields = with_overrides(pieces, context.fields, outcome->detail->fields);
+		sample.context = intern_context(pieces->dictionary, context);
+	} else if (outcome->state == SCHED_UNINTERRUPTIBLE || outcome->state == SCHED_DORMANT) {
 		hold.awaits |= AWAITS_REASON;
+	}
 	if (pieces->has_pids && !thread->has_own_event && thread->pid == NO_ID)
 		hold.awaits |= AWAITS_PID;
 	hold.is_doubtful = outcome->state > SCHED_RUNNING;
@@ -312,7 +319,7 @@ static fields_id kept_call_fields(struct pieces *pieces, fields_id fields)
 }
 
 static void set_outcome(struct pieces *pieces, struct held_sample *held,
-			const struct outcome *outcome, const struct known_wait *wait)
+			const struct outcome *outcome)
 {
 	struct context context = *context_of(pieces->dictionary, held->sample.context);
 	struct piece_key key = {
@@ -323,7 +330,7 @@ static void set_outcome(struct pieces *pieces, struct held_sample *held,
 		.marker = fields_find(pieces->dictionary, context.fields, KEY_MARKER),
 		.call = kept_call_fields(pieces, context.fields),
 	};
-	key_outcome(pieces, &key, outcome, wait);
+	key_outcome(pieces, &key, outcome);
 	held->sample.context = piece_context(pieces, &key);
 	if (outcome->state == SCHED_UNKNOWN)
 		held->hold.awaits &= (uint8_t) ~(AWAITS_OUTCOME | AWAITS_REASON);
@@ -342,9 +349,9 @@ static void amend(struct pieces *pieces, struct trace_thread *thread, struct hel
 		  uint8_t what, const struct outcome *outcome)
 {
 	if (what & AWAITS_OUTCOME)
-		set_outcome(pieces, held, outcome, &thread->wait);
+		set_outcome(pieces, held, outcome);
 	if (what & AWAITS_SCHEDULER && thread->is_scheduled) {
-		set_outcome(pieces, held, &unknown_outcome, NULL);
+		set_outcome(pieces, held, &unknown_outcome);
 		held->hold.is_void = false;
 	}
 	if (what & AWAITS_REASON && thread->reason.text.size)
@@ -403,7 +410,7 @@ void pieces_condemn(struct pieces *pieces)
 	     ticket > pieces->condemned && (held = holdback_find(&pieces->out, ticket)); ticket--) {
 		struct context context = *context_of(pieces->dictionary, held->sample.context);
 		if (held->hold.is_doubtful && context.kind == KIND_INTERVAL) {
-			set_outcome(pieces, held, &unknown_outcome, NULL);
+			set_outcome(pieces, held, &unknown_outcome);
 		} else if (held->hold.is_doubtful) {
 			add_field(pieces, held, KEY_PARTIAL, pieces->yes);
 		}

@@ -9,10 +9,11 @@ struct outcome {
 	enum sched_state state;
 	bool is_partial;
 	bool woken_by_interrupt;
-	uint8_t inferred;
+	bool waker_is_inferred;
 	struct trace_thread *waker; /* or NULL */
 	struct text queue;	    /* of the GPU job or fence that ended it */
 	int64_t cpu;
+	const struct interval_detail *detail; /* or NULL */
 };
 
 /* Set `out.sink`, `dictionary` and `threads`, and zero the rest. */

@@ -22,6 +22,18 @@ struct trace_thread *event_target(struct trace_model *model, const struct trace_
 	return thread;
 }
 
+void schedule_watch(struct trace_model *model, struct trace_thread *thread)
+{
+	if (thread->is_watched && !thread->is_quiet_since_loss)
+		return;
+	thread->is_watched = true;
+	thread->is_quiet_since_loss = false;
+	ARRAY_EXTEND(model->is_watched, (size_t)thread->id + 1);
+	if (!model->is_watched.items[thread->id])
+		ARRAY_PUSH(model->watched, thread->id);
+	model->is_watched.items[thread->id] = true;
+}
+
 static struct outcome outcome_so_far(const struct trace_thread *thread)
 {
 	return (struct outcome){ .state = thread->state,
@@ -60,33 +72,6 @@ static void set_reason(struct trace_thread *thread, const struct trace_event *ev
 	thread->has_reason = event->name.size || event->is_iowait;
 }
 
-static void forget_wait(struct known_wait *wait)
-{
-	lasting_name_set(&wait->waits_on, TEXT(""));
-	lasting_name_set(&wait->owner, TEXT(""));
-	wait->is_known = wait->is_iowait = false;
-	wait->inferred = 0;
-	wait->owner_tid = 0;
-}
-
-void schedule_wait_details(struct trace_model *model, const struct trace_event *event)
-{
-	struct trace_thread *thread = event_target(model, event);
-	if (!thread)
-		return;
-	struct known_wait *wait = &thread->wait;
-	const struct wait_details *details = event->details;
-	wait->is_known = true;
-	wait->is_iowait |= details->is_iowait;
-	wait->inferred |= details->inferred;
-	if (details->waits_on.size)
-		lasting_name_set(&wait->waits_on, details->waits_on);
-	if (details->owner.size)
-		lasting_name_set(&wait->owner, details->owner);
-	if (details->owner_tid > 0)
-		wait->owner_tid = details->owner_tid;
-}
-
 static void take_core(struct trace_model *model, struct trace_thread *thread)
 {
 	const struct core *core = cores_at(&model->cores, thread->cpu, model->now);
@@ -119,8 +104,7 @@ static void change_state(struct trace_model *model, struct trace_thread *thread,
 		binder_begin_sleep(thread);
 	if (thread->has_reason && outcome.state != SCHED_RUNNING)
 		forget_reason(model, thread);
-	if (thread->wait.is_known && is_blocked(thread->state))
-		forget_wait(&thread->wait);
+	schedule_watch(model, thread);
 	thread->state = next;
 	thread->state_begin = model->now;
 	thread->follows_loss = thread->began_partial = false;
@@ -236,9 +220,8 @@ void schedule_wakeup(struct trace_model *model, const struct trace_event *event,
 	outcome.woken_by_interrupt =
 		event->in_interrupt || is_idle || (cpu && cpu->interrupt_depth);
 	outcome.waker = thread;
-	outcome.inferred = event->inferred;
 	if (event->lacks_flags && !model->has_interrupts && thread && !outcome.woken_by_interrupt) {
-		outcome.inferred |= INFERRED_WAKER;
+		outcome.waker_is_inferred = true;
 		model->troubles.unsure_wakers++;
 	}
 	change_state(model, target, outcome, SCHED_RUNNABLE);
@@ -279,13 +262,12 @@ static void end_given_state(struct trace_model *model, const struct trace_event 
 	struct outcome outcome = { .state = event->state,
 				   .is_partial = event->is_partial,
 				   .woken_by_interrupt = event->in_interrupt,
-				   .inferred = event->inferred,
+				   .detail = event->detail,
 				   .waker = event->target != NO_ID ? &waker : NULL,
 				   .cpu = event->cpu };
 	pieces_end_state(&model->pieces, thread, model->now, &outcome);
 	set_reason(thread, event);
 	forget_reason(model, thread);
-	forget_wait(&thread->wait);
 	buffer_release(&waker.name.text);
 }
 
@@ -294,6 +276,7 @@ void schedule_given_state(struct trace_model *model, const struct trace_event *e
 			  struct trace_thread *thread)
 {
 	bool begins = event->kind == TRACE_STATE_BEGIN;
+	schedule_watch(model, thread);
 	if (begins)
 		pieces_cut(&model->pieces, thread, model->now);
 	else if (thread->is_scheduled)
@@ -311,35 +294,67 @@ static bool may_have_run_there(const struct trace_thread *thread, int64_t cpu)
 	return thread && (thread->state != SCHED_RUNNING || thread->cpu == cpu);
 }
 
-/*
- * Any thread that no other CPU holds may have run during the loss. Its state until then is kept if
- * the order of the stream still allows a piece to end there.
+/* Its state until the loss is kept, if the order of the stream still allows a piece to end there.
  */
+static void end_before_loss(struct trace_model *model, struct trace_thread *thread, uint64_t since)
+{
+	if (!thread->state || thread->piece_begin > since || thread->follows_loss)
+		return;
+	struct outcome outcome = outcome_so_far(thread);
+	outcome.is_partial = true;
+	pieces_end_state(&model->pieces, thread, since, &outcome);
+}
+
+static void end_after_loss(struct trace_model *model, struct trace_thread *thread)
+{
+	struct outcome unknown = unknown_outcome();
+	pieces_end_state(&model->pieces, thread, model->now, &unknown);
+	markers_abandon(model, thread, true);
+	thread->calls.count = 0;
+	forget_reason(model, thread);
+	if (thread->state == SCHED_RUNNING)
+		change_state(model, thread, unknown, SCHED_UNKNOWN);
+	thread->follows_loss = thread->is_scheduled;
+	thread->is_newborn = false;
+	thread->is_quiet_since_loss = true;
+	holdback_release(&model->pieces.out);
+}
+
+/*
+ * Each loss costs a piece of every waiting thread. When that outgrows the trace itself, a thread
+ * that has done nothing since the last loss is unknown until its next event, in one piece.
+ */
+static bool stops_watching(struct trace_model *model, struct trace_thread *thread)
+{
+	enum { FREE_PIECES = 4096, EVENTS_FOR_A_PIECE = 4 };
+	if (!thread->is_quiet_since_loss)
+		return false;
+	if (model->repeated_doubts < FREE_PIECES + model->event_count / EVENTS_FOR_A_PIECE) {
+		model->repeated_doubts++;
+		return false;
+	}
+	thread->state = SCHED_UNKNOWN;
+	return true;
+}
+
+/* Any thread that no other CPU holds may have run during the loss. */
 void schedule_loss(struct trace_model *model, int64_t cpu, uint64_t since)
 {
-	struct trace_threads *threads = &model->threads;
-	for (size_t i = 0; i < threads->list.count && since >= model->pieces.out.latest_end; i++) {
-		struct trace_thread *thread = threads->list.items[i];
-		if (!may_have_run_there(thread, cpu) || !thread->state ||
-		    thread->piece_begin > since || thread->follows_loss)
+	struct trace_thread **threads = model->threads.list.items;
+	uint32_t *watched = model->watched.items;
+	size_t count = model->watched.count, kept = 0;
+	for (size_t i = 0; i < count && since >= model->pieces.out.latest_end; i++)
+		if (may_have_run_there(threads[watched[i]], cpu))
+			end_before_loss(model, threads[watched[i]], since);
+	for (size_t i = 0; i < count; i++) {
+		struct trace_thread *thread = threads[watched[i]];
+		if (!thread || stops_watching(model, thread)) {
+			model->is_watched.items[watched[i]] = false;
 			continue;
-		struct outcome outcome = outcome_so_far(thread);
-		outcome.is_partial = true;
-		pieces_end_state(&model->pieces, thread, since, &outcome);
+		}
+		watched[kept++] = watched[i];
+		if (may_have_run_there(thread, cpu))
+			end_after_loss(model, thread);
 	}
-	for (size_t i = 0; i < threads->list.count; i++) {
-		struct trace_thread *thread = threads->list.items[i];
-		if (!may_have_run_there(thread, cpu))
-			continue;
-		struct outcome unknown = unknown_outcome();
-		pieces_end_state(&model->pieces, thread, model->now, &unknown);
-		markers_abandon(model, thread, true);
-		thread->calls.count = 0;
-		forget_reason(model, thread);
-		if (thread->state == SCHED_RUNNING)
-			change_state(model, thread, unknown, SCHED_UNKNOWN);
-		thread->follows_loss = thread->is_scheduled;
-		thread->is_newborn = false;
-		holdback_release(&model->pieces.out);
-	}
+	model->watched.count = kept;
 }

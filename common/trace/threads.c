@@ -34,11 +34,22 @@ struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t ti
 	struct trace_thread **thread = &threads->list.items[id];
 	if (!*thread) {
 		*thread = NEW(struct trace_thread);
-		**thread = (struct trace_thread){ .tid = tid, .pid = NO_ID, .cpu = NO_ID };
+		**thread =
+			(struct trace_thread){ .tid = tid, .pid = NO_ID, .id = id, .cpu = NO_ID };
 		if (tuple_table_find(&threads->pids, &tid, sizeof(tid), &id))
 			set_main_thread(threads->processes.items[id], *thread);
 	}
 	return *thread;
+}
+
+struct trace_thread *trace_threads_idle(struct trace_threads *threads, int64_t cpu)
+{
+	struct trace_thread *thread = trace_threads_get(threads, CPU_HOLDER + 1 + cpu);
+	if (thread->tid) {
+		thread->tid = 0;
+		buffer_printf(&thread->name.text, "swapper/%" PRId64, cpu);
+	}
+	return thread;
 }
 
 struct trace_process *trace_threads_process(struct trace_threads *threads, int64_t pid)
@@ -64,16 +75,13 @@ static void destroy(struct trace_thread *thread)
 	free(thread->markers.items);
 	buffer_release(&thread->name.text);
 	buffer_release(&thread->reason.text);
-	buffer_release(&thread->wait.waits_on.text);
-	buffer_release(&thread->wait.owner.text);
 	free(thread->calls.items);
 	free(thread);
 }
 
 void trace_threads_remove(struct trace_threads *threads, struct trace_thread *thread)
 {
-	uint32_t id = tuple_table_intern(&threads->tids, &thread->tid, sizeof(thread->tid));
-	threads->list.items[id] = NULL;
+	threads->list.items[thread->id] = NULL;
 	struct trace_process *process = thread->led_process;
 	if (process && !process->has_full_name)
 		lasting_name_set(&process->name, buffer_text(&thread->name.text));

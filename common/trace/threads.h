@@ -52,17 +52,9 @@ struct binder_call {
 	bool was_received, was_answered, has_slept;
 };
 
-/* What is known of a thread's wait before its end. */
-struct known_wait {
-	bool is_known; /* any of the rest */
-	bool is_iowait;
-	uint8_t inferred;
-	struct lasting_name waits_on, owner;
-	int64_t owner_tid;
-};
-
 struct trace_thread {
 	int64_t tid, pid;			     /* set `pid` with trace_threads_set_pid() */
+	uint32_t id;				     /* in its table */
 	struct trace_process *process, *led_process; /* its own; the one whose pid is its tid */
 	struct lasting_name name;
 	bool name_is_sure, has_own_event;
@@ -78,13 +70,13 @@ struct trace_thread {
 	bool follows_loss; /* the state is a guess until its end bears it out */
 	int64_t cpu;	   /* while it runs */
 	uint64_t state_begin, piece_begin;
+	bool is_watched, is_quiet_since_loss; /* see schedule_watch() */
 	bool has_pieces;
 	bool continues_piece; /* only a field has changed, so its next piece counts no sample */
 	uint32_t khz;	      /* this and `core` while it runs */
 	enum core_size core;
 	bool has_reason, reason_is_iowait;
-	struct lasting_name reason; /* why it is blocked */
-	struct known_wait wait;
+	struct lasting_name reason;	 /* why it is blocked */
 	ARRAY(struct binder_call) calls; /* outermost first */
 
 	/* Outermost first. Those past `depth` only keep their memory. */
@@ -131,6 +123,8 @@ struct trace_threads {
 /* Both return NULL for NO_ID, and for the idle threads, which have tid 0. */
 struct trace_thread *trace_threads_find(struct trace_threads *threads, int64_t tid);
 struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid);
+/* One for each CPU, to hold the markers of interrupts. It has no intervals. */
+struct trace_thread *trace_threads_idle(struct trace_threads *threads, int64_t cpu);
 /* NULL for NO_ID and 0. */
 struct trace_process *trace_threads_process(struct trace_threads *threads, int64_t pid);
 

@@ -81,6 +81,32 @@ static void report_steps_back(const struct trace_model *model, struct buffer *pl
 	buffer_release(&longest);
 }
 
+/* "2 events are left out, the first at line 3, ...; REMEDY" */
+static void report_counted(const struct trace_model *model, const struct trouble *trouble,
+			   const char *noun, const char *fate, const char *remedy)
+{
+	struct buffer place = { 0 };
+	if (trouble->count)
+		warning("%s: %" PRIu64 " %s%s %s, the first %s; %s", model->name, trouble->count,
+			noun, trouble->count == 1 ? " is" : "s are", fate,
+			first_place(model, trouble, &place), remedy);
+	buffer_release(&place);
+}
+
+void troubles_count_unread(struct trace_model *model, struct text name)
+{
+	enum { MOST_NAMES = 4096 };
+	struct string_table *names = &model->unread_names;
+	if (!model->unread.count ||
+	    !text_equal(string_table_text(names, model->last_unread), name)) {
+		if (!string_table_find(names, name, &model->last_unread))
+			model->last_unread = string_table_intern(
+				names, model->unread.count < MOST_NAMES ? name : TEXT("[other]"));
+		ARRAY_EXTEND(model->unread, names->strings.count);
+	}
+	model->unread.items[model->last_unread]++;
+}
+
 void troubles_report(const struct trace_model *model)
 {
 	const struct troubles *troubles = &model->troubles;
@@ -102,13 +128,19 @@ void troubles_report(const struct trace_model *model)
 			"scheduler events on one clock",
 			model->name, troubles->unresolved_waits,
 			plural(troubles->unresolved_waits));
+	report_counted(model, &troubles->bad_times, "event", "left out for a damaged time",
+		       "copy the trace again if there are many");
+	report_counted(model, &troubles->bad_cpus, "event",
+		       "left out for a CPU past the limit of 8192 CPUs", "copy the trace again");
 	if (troubles->unsure_wakers && !model->has_interrupts)
-		sink_fact(model->sink, "inferred wakers",
-			  "%" PRIu64 "; the trace cannot tell a waker from a thread "
-			  "that an interrupt stopped; record the irq events, or use trace-cmd "
-			  "report -l "
-			  "or Perfetto's compact_sched",
-			  troubles->unsure_wakers);
+		note("%s: its wakers are only inferred, since nothing in it shows which wakeups "
+		     "came "
+		     "from interrupts; record the irq events too, or use trace-cmd report -l, or "
+		     "Perfetto's compact_sched",
+		     model->name);
+	for (uint32_t i = 0; i < model->unread.count; i++)
+		sink_unread(model->sink, string_table_text(&model->unread_names, i),
+			    model->unread.items[i]);
 	if (troubles->unmatched_ends.count)
 		sink_fact(model->sink, "unmatched ends", "%" PRIu64 ", the first %s",
 			  troubles->unmatched_ends.count,

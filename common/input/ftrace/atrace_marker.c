@@ -1,5 +1,7 @@
 #include "input/ftrace/atrace_marker.h"
 
+#define NO_MARKER "print (text that is no marker)"
+
 enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000, FLOAT_PRECISION_BITS = 24 };
 
 static void add_clock_sync(struct text fact, uint64_t time, struct trace_clocks *clocks)
@@ -23,20 +25,10 @@ static void add_clock_sync(struct text fact, uint64_t time, struct trace_clocks 
 	ARRAY_PUSH(clocks->readings, reading);
 }
 
-/* Removes and returns what follows the last bar; empty when there is none. */
-static struct text take_last_field(struct text *fields)
-{
-	size_t start = fields->size;
-	while (start && fields->at[start - 1] != '|')
-		start--;
-	struct text last = text_after(*fields, start);
-	fields->size = start ? start - 1 : 0;
-	return last;
-}
+typedef bool number_parser(struct text digits, struct trace_event *event);
 
-static bool take_cookie(struct text *fields, struct trace_event *event)
+static bool parse_cookie(struct text digits, struct trace_event *event)
 {
-	struct text digits = take_last_field(fields);
 	int64_t negative;
 	if (parse_decimal(digits, &event->cookie))
 		return true;
@@ -46,21 +38,51 @@ static bool take_cookie(struct text *fields, struct trace_event *event)
 	return true;
 }
 
-/* "name|value", perhaps with a category after it, or with bars in the name. */
-static bool parse_counter(struct text fields, struct trace_event *event)
+static bool parse_value(struct text digits, struct trace_event *event)
 {
-	for (int tries = 0; tries < 2; tries++) {
-		struct text value = take_last_field(&fields);
-		int64_t whole;
-		event->name = fields;
-		if (fields.size && parse_signed(value, &whole)) {
-			event->value = (double)whole;
-			return true;
-		}
-		if (fields.size && parse_double(value, &event->value))
-			return true;
+	int64_t whole;
+	if (!parse_signed(digits, &whole))
+		return parse_double(digits, &event->value);
+	event->value = (double)whole;
+	return true;
+}
+
+/* Removes and returns what follows the last `separator`; all of it when there is none. */
+static struct text take_last(struct text *text, char separator)
+{
+	size_t start = text->size;
+	while (start && text->at[start - 1] != separator)
+		start--;
+	struct text last = text_after(*text, start);
+	text->size = start ? start - 1 : 0;
+	return last;
+}
+
+/*
+ * "name|number", or HiTrace's "name number", perhaps with more fields after it. The name may hold
+ * bars, so it ends at the first field that is a number.
+ */
+static bool parse_name_and_number(struct text fields, number_parser *parse,
+				  struct trace_event *event)
+{
+	struct text rest = fields, first = text_take_until(&rest, '|');
+	while (rest.size) {
+		event->name = text_between(fields.at, rest.at - 1);
+		if (parse(text_take_until(&rest, '|'), event))
+			return event->name.size;
 	}
-	return false;
+	event->name = text_trim_end(first);
+	return parse(take_last(&event->name, ' '), event) && event->name.size;
+}
+
+/* "track|name|cookie". An end may leave the name out. */
+static bool parse_on_track(struct text fields, struct trace_event *event)
+{
+	event->scope = event->track = text_take_until(&fields, '|');
+	if (parse_name_and_number(fields, parse_cookie, event))
+		return true;
+	event->name = TEXT("");
+	return parse_cookie(text_take_until(&fields, '|'), event);
 }
 
 static enum trace_event_kind parse_fields(char letter, struct text fields,
@@ -76,19 +98,19 @@ static enum trace_event_kind parse_fields(char letter, struct text fields,
 		event->name = fields;
 		return event->track.size && fields.size ? TRACE_INSTANT : TRACE_OTHER;
 	case 'C':
-		return parse_counter(fields, event) ? TRACE_COUNTER : TRACE_OTHER;
+		return parse_name_and_number(fields, parse_value, event) ? TRACE_COUNTER
+									 : TRACE_OTHER;
 	case 'S':
 	case 'F':
-		if (!take_cookie(&fields, event) || !fields.size)
+		if (!parse_name_and_number(fields, parse_cookie, event))
 			return TRACE_OTHER;
-		event->scope = event->name = fields;
+		event->scope = event->name;
+		event->is_unnestable = true;
 		return letter == 'S' ? TRACE_ASYNC_BEGIN : TRACE_ASYNC_END;
 	case 'G':
 	case 'H':
-		if (!take_cookie(&fields, event) || !fields.size)
+		if (!parse_on_track(fields, event) || !event->track.size)
 			return TRACE_OTHER;
-		event->scope = event->track = text_take_until(&fields, '|');
-		event->name = fields;
 		return letter == 'G' ? TRACE_ASYNC_BEGIN : TRACE_ASYNC_END;
 	default:
 		return TRACE_OTHER;
@@ -103,7 +125,12 @@ void parse_atrace_marker(struct text payload, struct trace_event *event,
 		payload.size--;
 	event->kind = TRACE_OTHER;
 	if (payload.size != 1 && (payload.size < 2 || payload.at[1] != '|')) {
-		if (clocks && text_take_prefix(&payload, "trace_event_clock_sync: "))
+		if (!text_take_prefix(&payload, "trace_event_clock_sync: ")) {
+			event->name = TEXT(NO_MARKER);
+			return;
+		}
+		event->kind = TRACE_NO_EFFECT;
+		if (clocks && event->time)
 			add_clock_sync(payload, event->time, clocks);
 		return;
 	}
@@ -115,9 +142,11 @@ void parse_atrace_marker(struct text payload, struct trace_event *event,
 		event->kind = TRACE_END;
 	else if (has_pid)
 		event->kind = parse_fields(letter, fields, event);
-	if (event->kind == TRACE_OTHER)
+	if (event->kind == TRACE_OTHER) {
 		event->track = TEXT("");
-	else if (event->kind >= TRACE_ASYNC_BEGIN || event->track.size ||
-		 (has_pid && pid && event->pid == NO_ID))
+		event->name = TEXT(NO_MARKER);
+	} else if (event->kind >= TRACE_ASYNC_BEGIN || event->track.size ||
+		   (has_pid && pid && event->pid == NO_ID && !event->in_interrupt)) {
 		event->pid = pid;
+	}
 }

@@ -244,6 +244,29 @@ static bool is_placeholder(struct text comm)
 	return text_starts_with(comm, "<") && text_ends_with(comm, ">");
 }
 
+static bool parse_named(struct ftrace_bodies *bodies, const struct ftrace_line *line,
+			struct trace_event *event)
+{
+	struct text name = line->event;
+	if (text_take_prefix(&name, "sched_"))
+		return parse_scheduler_event(bodies, name, line->body, event);
+	if (text_ends_with(name, "mark_write"))
+		parse_atrace_marker(line->body, event, bodies->clocks);
+	else if (text_is(name, "print") || text_is(name, "0"))
+		parse_atrace_marker(printed_text(line->body), event, bodies->clocks);
+	else if (text_is(name, "cpu_frequency"))
+		return parse_frequency(line->body, event);
+	else if (text_take_prefix(&name, "binder_transaction"))
+		return parse_binder(name, line->body, event);
+	else if (text_is(name, "task_newtask"))
+		return parse_new_task(line->body, event);
+	else if (text_is(name, "task_rename"))
+		return parse_rename(line->body, event);
+	else if ((event->kind = interrupt_kind(name)) && line->has_flags)
+		event->kind = TRACE_NO_EFFECT;
+	return true;
+}
+
 /* Flattened, so that every key is compared as a constant. */
 __attribute__((flatten)) bool parse_ftrace_body(struct ftrace_bodies *bodies,
 						const struct ftrace_line *line,
@@ -259,22 +282,9 @@ __attribute__((flatten)) bool parse_ftrace_body(struct ftrace_bodies *bodies,
 	if (!is_placeholder(line->comm))
 		event->name_when_read = line->comm;
 
-	struct text name = line->event;
-	if (text_take_prefix(&name, "sched_"))
-		return parse_scheduler_event(bodies, name, line->body, event);
-	if (text_is(name, "tracing_mark_write"))
-		parse_atrace_marker(line->body, event, bodies->clocks);
-	else if (text_is(name, "print") || text_is(name, "0"))
-		parse_atrace_marker(printed_text(line->body), event, bodies->clocks);
-	else if (text_is(name, "cpu_frequency"))
-		return parse_frequency(line->body, event);
-	else if (text_take_prefix(&name, "binder_transaction"))
-		return parse_binder(name, line->body, event);
-	else if (text_is(name, "task_newtask"))
-		return parse_new_task(line->body, event);
-	else if (text_is(name, "task_rename"))
-		return parse_rename(line->body, event);
-	else if (!line->has_flags)
-		event->kind = interrupt_kind(name);
+	if (!parse_named(bodies, line, event))
+		return false;
+	if (event->kind == TRACE_OTHER && !event->name.size)
+		event->name = line->event.size ? line->event : TEXT("[line of another tracer]");
 	return true;
 }

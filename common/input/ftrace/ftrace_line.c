@@ -36,6 +36,12 @@ static inline bool skip_spaces(struct scan *scan)
 	return true;
 }
 
+/* Columns that are full leave no space before a bracket. */
+static inline bool skip_gap(struct scan *scan)
+{
+	return skip_spaces(scan) || next_byte(scan) == '[' || next_byte(scan) == '(';
+}
+
 static inline bool is_digit(char byte)
 {
 	return byte >= '0' && byte <= '9';
@@ -67,19 +73,41 @@ static inline bool take_process(struct scan *scan, int64_t *pid)
 		return false;
 	if (take_byte(scan, '-'))
 		scan->at = scan_past(scan->at, scan->end, '-');
-	return take_byte(scan, ')') && skip_spaces(scan);
+	return take_byte(scan, ')') && skip_gap(scan);
 }
 
-/* Interrupts off, reschedule wanted, context, and then one or two depths. */
+/* Where the flags end in "d..2.200.000100:", which has no gap before its time. */
+static const char *end_of_fused_flags(const char *flags, const char *colon)
+{
+	enum { FEWEST = 4 };
+	const char *at = colon;
+	for (int part = 0; part < 2; part++)
+		for (at -= part; at - flags > FEWEST && is_digit(at[-1]);)
+			at--;
+	return at;
+}
+
+static inline bool is_interrupt_flag(char flag)
+{
+	return (flag | 0x20) == 'h' || (flag | 0x20) == 'z' || flag == 's';
+}
+
+/*
+ * Interrupts off, reschedule wanted, context, and then some depths. Real-time kernels have one more
+ * flag before the context.
+ */
 static inline bool take_flags(struct scan *scan, struct ftrace_line *line)
 {
 	const char *flags = scan->at;
-	scan->at = scan_word_to(flags, scan->end, ' ');
+	scan->at = scan_word_to(flags, scan->end, ':');
+	if (next_byte(scan) == ':')
+		scan->at = end_of_fused_flags(flags, scan->at);
 	if (scan->at - flags < 3 || scan->at - flags > 8)
 		return false;
 	line->has_flags = true;
-	line->in_interrupt = flags[2] != '.' && strchr("hHszZ", flags[2]);
-	return skip_spaces(scan);
+	line->in_interrupt = is_interrupt_flag(flags[2]) ||
+			     (scan->at - flags > 3 && is_interrupt_flag(flags[3]));
+	return skip_spaces(scan) || is_digit(next_byte(scan));
 }
 
 static inline bool take_cpu_and_flags(struct scan *scan, struct ftrace_line *line)
@@ -130,6 +158,16 @@ static inline bool take_rest(struct scan *scan, struct ftrace_line *line)
 	return true;
 }
 
+/* trace-cmd puts "INSTANCE: " before the thread's column, which is narrower with -l. */
+static struct text without_instance(struct text comm, bool is_narrow)
+{
+	enum { WIDTH = 16, NARROW_WIDTH = 8 };
+	struct text rest = comm;
+	bool has_prefix = text_ends_with(text_take_until(&rest, ' '), ":") && rest.size &&
+			  (rest.at[0] == ' ' || rest.size == (is_narrow ? NARROW_WIDTH : WIDTH));
+	return has_prefix ? text_trim_start(rest) : comm;
+}
+
 /*
  * Returns where the CPU is, or NULL. A thread's name may hold anything, so each dash is tried as
  * the one before the tid.
@@ -142,13 +180,15 @@ static const char *parse_any_line(struct text text, struct ftrace_line *line)
 	const char *last = start + MIN(end - start, MAX_COMM_SIZE);
 	for (const char *dash = start; (dash = scan_to(dash, last, '-')) < last; dash++) {
 		struct scan scan = { dash + 1, end };
-		if (!take_id(&scan, &line->tid) || !skip_spaces(&scan) ||
+		if (!take_id(&scan, &line->tid) || !skip_gap(&scan) ||
 		    !take_process(&scan, &line->pid))
 			continue;
 		const char *cpu = scan.at;
 		line->comm = text_between(start, dash);
-		if (take_rest(&scan, line))
+		if (take_rest(&scan, line)) {
+			line->comm = without_instance(line->comm, *cpu != '[');
 			return cpu;
+		}
 	}
 	return NULL;
 }

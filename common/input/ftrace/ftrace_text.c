@@ -2,6 +2,8 @@
 
 #include "os/lines.h"
 
+enum { TRACECONV_ENTRIES = 30624 }; /* Perfetto's converter states this of every trace */
+
 static bool take_number(struct text *text, uint64_t *number)
 {
 	struct text digits = { text->at, 0 };
@@ -18,6 +20,10 @@ static bool parse_loss(struct text line, struct trace_event *loss)
 	uint64_t cpu;
 	*loss = BLANK_TRACE_EVENT;
 	loss->kind = TRACE_LOST;
+	line = text_trim_start(line);
+	struct text rest = line;
+	if (text_ends_with(text_take_until(&rest, ' '), ":")) /* a trace-cmd instance */
+		line = text_trim_start(rest);
 	if (!(text_take_prefix(&line, "CPU:") || text_take_prefix(&line, "##### CPU ")) ||
 	    !take_number(&line, &cpu) || cpu > INT32_MAX)
 		return false;
@@ -56,6 +62,8 @@ static void read_entry_counts(struct ftrace_parser *parser, struct text line)
 	if (!take_number(&line, &kept) || !text_take_prefix(&line, "/") ||
 	    !take_number(&line, &written))
 		return;
+	if (kept != TRACECONV_ENTRIES || written != TRACECONV_ENTRIES)
+		parser->stated_events = kept;
 	if (kept < written)
 		announce(parser, TRACE_OVERWRITTEN, written - kept);
 	line = text_trim_start(line);
@@ -76,25 +84,28 @@ static bool is_cpu_count(struct text line, uint64_t *count)
 	return text_take_prefix(&line, "cpus=") && parse_decimal(line, count);
 }
 
-static void note_damage(struct ftrace_parser *parser)
+static void note_damage(struct ftrace_parser *parser, uint64_t number)
 {
 	if (!parser->damaged_lines++)
-		parser->first_damaged_line = parser->input->line;
+		parser->first_damaged_line = number;
 }
 
-/* False for a line that means nothing to us, such as the rest of a long body. */
-static bool read_notice(struct ftrace_parser *parser, struct text line)
+static void accept_doubted(struct ftrace_parser *parser);
+
+/* A line may also mean nothing to us, such as the rest of a long body. */
+static void read_notice(struct ftrace_parser *parser, struct text line)
 {
 	struct trace_event loss;
 	uint64_t cpus;
 	if (parse_loss(line, &loss)) {
+		accept_doubted(parser);
 		loss.place = parser->input->line;
 		ARRAY_PUSH(parser->losses, loss);
 	} else if (text_take_prefix(&line, "# entries-in-buffer/entries-written: ")) {
 		read_entry_counts(parser, line);
 	} else if (is_empty_cpu_notice(line)) {
 		parser->empty_cpus++;
-	} else if (parser->events &&
+	} else if ((parser->events || parser->doubted_count) &&
 		   (text_starts_with(line, "# tracer: ") || is_cpu_count(line, &cpus))) {
 		fail("%s: line %" PRIu64 ": another trace begins here, and nothing says what "
 		     "happened between the two; pass each as a file of its own",
@@ -103,11 +114,8 @@ static bool read_notice(struct ftrace_parser *parser, struct text line)
 		announce_last_cpu(parser, cpus);
 		announce(parser, TRACE_CPU_COUNT, cpus - MIN(cpus, parser->empty_cpus));
 	} else if (text_find(line, ": sched_") || text_find(line, " tracing_mark_write: ")) {
-		note_damage(parser);
-	} else {
-		return !line.size || line.at[0] == '#' || text_is(line, "TRACE:");
+		note_damage(parser, parser->input->line);
 	}
-	return true;
 }
 
 static void hand_over_losses(struct ftrace_parser *parser)
@@ -119,40 +127,153 @@ static void hand_over_losses(struct ftrace_parser *parser)
 	parser->losses.count = 0;
 }
 
-/* A marker that stops before its last field. */
-static bool seems_cut(const struct ftrace_line *line, const struct trace_event *event)
+static void note_marker_form(struct ftrace_parser *parser, const struct ftrace_line *line,
+			     const struct trace_event *event)
 {
-	return !line->event.size || !line->body.size ||
-	       (event->kind == TRACE_OTHER && text_is(line->event, "tracing_mark_write") &&
-		(line->body.size == 1 || line->body.at[1] == '|'));
+	if (event->kind == TRACE_BEGIN)
+		parser->last_marker_pid = event->pid;
+	else
+		parser->has_bare_ends |= line->body.at[line->body.size - 1] == 'E';
+}
+
+static void add_event(struct ftrace_parser *parser, const struct ftrace_line *line, uint64_t number)
+{
+	struct trace_event event;
+	if (!parse_ftrace_body(&parser->bodies, line, &event)) {
+		note_damage(parser, number);
+		return;
+	}
+	parser->events++;
+	if (!line->time && event.kind == TRACE_NO_EFFECT)
+		return; /* old systrace ends with a clock sync line at time 0 */
+	if (event.kind == TRACE_BEGIN || event.kind == TRACE_END)
+		note_marker_form(parser, line, &event);
+	parser->is_in_ticks |= line->is_in_ticks;
+	if (line->time != NO_TIME)
+		parser->last_time = MAX(parser->last_time, line->time);
+	if (parser->losses.count)
+		hand_over_losses(parser);
+	event.place = number;
+	parser->receive(parser->receiver, &event);
+}
+
+static void add_doubted(struct ftrace_parser *parser, const struct doubted_line *doubted)
+{
+	struct ftrace_line line;
+	parse_ftrace_line(buffer_text(&doubted->text), &line);
+	add_event(parser, &line, doubted->number);
+}
+
+static void accept_doubted(struct ftrace_parser *parser)
+{
+	for (size_t i = 0; i < parser->doubted_count; i++)
+		add_doubted(parser, &parser->doubted[i]);
+	parser->doubted_count = 0;
+}
+
+/* The line after it takes its place. */
+static void reject_first_doubted(struct ftrace_parser *parser)
+{
+	struct doubted_line first = parser->doubted[0];
+	note_damage(parser, first.number);
+	parser->doubted[0] = parser->doubted[1];
+	parser->doubted[1] = first;
+	parser->doubted_count = 1;
+}
+
+static bool is_far_ahead(uint64_t time, uint64_t of)
+{
+	return time > of && time - of > TRACE_MAX_STEP_BACK && time != NO_TIME;
+}
+
+/* A time is damaged when the next two lines are far before it. Says whether this line waits. */
+static bool doubt_line(struct ftrace_parser *parser, struct text text, uint64_t time)
+{
+	if (parser->doubted_count == 2 && is_far_ahead(parser->doubted[0].time, time))
+		reject_first_doubted(parser);
+	if (parser->doubted_count && !is_far_ahead(parser->doubted[0].time, time))
+		accept_doubted(parser);
+	if (!parser->doubted_count && !is_far_ahead(time, parser->last_time))
+		return false;
+	struct doubted_line *doubted = &parser->doubted[parser->doubted_count++];
+	doubted->text.size = 0;
+	buffer_add(&doubted->text, text);
+	doubted->time = time;
+	doubted->number = parser->input->line;
+	return true;
+}
+
+/* Priorities go from -1 to 139, so a shorter one can be the start of a longer. */
+static bool ends_in_whole_priority(struct text body)
+{
+	struct text value = text_after(body, body.size - MIN(body.size, sizeof("next_prio=120")));
+	uint64_t priority;
+	text_take_until(&value, '=');
+	return text_is(value, "-1") || (parse_decimal(value, &priority) && priority > 13);
+}
+
+static bool ends_in_whole_cpu(struct text body)
+{
+	enum { DIGITS = 3 };
+	body.size -= MIN(body.size, DIGITS);
+	return text_ends_with(body, " target_cpu=") || text_ends_with(body, " CPU:");
+}
+
+static bool is_whole_end(const struct ftrace_parser *parser, const struct ftrace_line *line)
+{
+	struct text pid_text = line->body;
+	int64_t pid;
+	if (text_ends_with(pid_text, "E"))
+		return parser->has_bare_ends && !text_find(pid_text, "|");
+	text_take_until(&pid_text, '|');
+	return parse_signed(pid_text, &pid) &&
+	       (pid == line->pid || pid == line->tid || pid == parser->last_marker_pid);
+}
+
+/* For a line with no LF. Most could have gone on, with more of a name or a number. */
+static bool shows_it_is_whole(struct ftrace_parser *parser, const struct ftrace_line *line)
+{
+	struct ftrace_bodies bodies = { 0 };
+	struct trace_event event;
+	accept_doubted(parser);
+	if (!parse_ftrace_body(&bodies, line, &event))
+		return false;
+	if (event.kind == TRACE_SWITCH)
+		return text_ends_with(line->body, "]") || ends_in_whole_priority(line->body);
+	if (event.kind == TRACE_END)
+		return is_whole_end(parser, line);
+	return (event.kind == TRACE_WAKING || event.kind == TRACE_WAKEUP ||
+		event.kind == TRACE_WAKEUP_NEW) &&
+	       ends_in_whole_cpu(line->body);
 }
 
 bool ftrace_parser_add(struct ftrace_parser *parser, struct text text, bool is_ended)
 {
 	struct ftrace_line line;
-	struct trace_event event;
-	if (!parse_next_ftrace_line(&parser->heads, text, &line))
-		return read_notice(parser, text) || is_ended;
-	bool is_whole = parse_ftrace_body(&parser->bodies, &line, &event);
-	if (!is_ended && (!is_whole || seems_cut(&line, &event)))
-		return false;
-	if (!is_whole) {
-		note_damage(parser);
-		return true;
+	if (!parse_next_ftrace_line(&parser->heads, text, &line)) {
+		bool is_whole = is_ended || text_ends_with(text, "EVENTS]") ||
+				text_ends_with(text, "DROPPED]") || text_is(text, "# tracer: nop");
+		if (is_whole)
+			read_notice(parser, text);
+		return is_whole;
 	}
-	parser->events++;
-	parser->is_in_ticks |= line.is_in_ticks;
-	parser->last_time = line.time;
-	if (parser->losses.count)
-		hand_over_losses(parser);
-	event.place = parser->input->line;
-	parser->receive(parser->receiver, &event);
+	if (!is_ended && !shows_it_is_whole(parser, &line))
+		return false;
+	bool is_in_step = !parser->doubted_count && !is_far_ahead(line.time, parser->last_time);
+	if (is_in_step || !doubt_line(parser, text, line.time))
+		add_event(parser, &line, parser->input->line);
 	return true;
 }
 
 void ftrace_parser_finish(struct ftrace_parser *parser)
 {
+	if (parser->doubted_count == 2 && parser->events &&
+	    !is_far_ahead(parser->last_time, parser->doubted[1].time))
+		reject_first_doubted(parser);
+	accept_doubted(parser);
 	hand_over_losses(parser);
+	for (size_t i = 0; i < COUNT_OF(parser->doubted); i++)
+		buffer_release(&parser->doubted[i].text);
 	free(parser->losses.items);
 	const char *name = parser->input->name;
 	if (parser->damaged_lines)
@@ -160,6 +281,10 @@ void ftrace_parser_finish(struct ftrace_parser *parser)
 			"; copy the trace again, and let nothing else write to its file",
 			name, parser->damaged_lines, parser->damaged_lines == 1 ? " is" : "s are",
 			parser->first_damaged_line);
+	if (parser->events + parser->damaged_lines < parser->stated_events)
+		warning("%s: its header states %" PRIu64 " events, but it holds %" PRIu64
+			"; unless you took lines out, copy the trace again",
+			name, parser->stated_events, parser->events);
 	if (parser->is_in_ticks)
 		warning("%s: its clock counts ticks, which are shown as if they were nanoseconds; "
 			"for real times set trace_clock to mono or boot",

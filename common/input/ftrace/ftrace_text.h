@@ -19,13 +19,21 @@ struct ftrace_parser {
 	void *receiver;
 
 	ARRAY(struct trace_event) losses; /* they take the time of the next event */
-	uint64_t events, last_time, empty_cpus;
+	uint64_t events, stated_events, last_time, empty_cpus;
+	/* A line far ahead of the last waits until those after it bear its time out. */
+	struct doubted_line {
+		struct buffer text;
+		uint64_t time, number;
+	} doubted[2];
+	size_t doubted_count;
+	int64_t last_marker_pid;
+	bool has_bare_ends; /* "E" with no pid */
 	uint64_t damaged_lines, first_damaged_line;
 	bool is_in_ticks;
 	struct ftrace_heads heads;
 };
 
-/* False when the line has no LF and is not whole. */
+/* False when the line has no LF, and does not show that it is whole. */
 bool ftrace_parser_add(struct ftrace_parser *parser, struct text line, bool is_ended);
 /* Warns of lines that it could not read. */
 void ftrace_parser_finish(struct ftrace_parser *parser);

@@ -42,7 +42,10 @@ void text_trace_add(struct text_trace *trace, struct text line)
 {
 	const struct input *input = trace->parser.input;
 	if (!ftrace_parser_add(&trace->parser, line, input_line_was_ended(input)))
-		sink_truncated(trace->sink, "it is cut short in line %" PRIu64, input->line);
+		sink_truncated(trace->sink,
+			       "it is cut short in line %" PRIu64
+			       ", or that line lacks only its newline",
+			       input->line);
 }
 
 void text_trace_end(struct text_trace *trace)

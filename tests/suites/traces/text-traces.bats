@@ -195,8 +195,31 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 		sp-decode >stream 2>warnings
 	same "$(pieces 2 <stream)" '0-100010 running'
 	contains "$(cat warnings)" 'time steps back at 1 event, by up to 100.0 ms, first at line 4'
-	refuses 'line 3: time steps back by 100.0 ms; if several traces were joined' \
-		sp-decode <(trace '100011 1 b/3 mark hi' '10 0 a/2 switch S idle/0')
+	refuses 'line 20: time steps back by 100.0 ms; if several traces were joined' \
+		sp-decode <(trace "10002"{0..9}' 1 b/3 mark hi' {10..19}' 0 a/2 mark hi')
+}
+
+@test "one damaged time costs its line, wherever it is" {
+	local line time
+	for line in 2 3 6; do
+		for time in 1.900000 99999.000000 99999999999999999999.000000; do
+			handover | sed "${line}i x-9 [003] .... $time: tracing_mark_write: B|9|bad" |
+				sp-decode 2>warnings | cmp - <(handover | sp-decode)
+			matches "$(cat warnings)" "1 (damaged line|event) is left out.* line $line"
+		done
+	done
+	handover | sed "6i x-9 [003] .... 0.100000: tracing_mark_write: B|9|bad" | sp-decode 2>warnings |
+		cmp - <(handover | sp-decode)
+	contains "$(cat warnings)" '1 event is left out for a damaged time, the first at line 6'
+}
+
+@test "a pause is no damaged time" {
+	decodes 2 $'0-5000000 unknown x\n9000000-9000010 unknown y' \
+		'0 0 a/2 mark B|1|x' '5000000 0 a/2 mark E' '9000000 0 a/2 mark B|1|y' '9000010 0 a/2 mark E'
+}
+
+@test "old systrace's last line, at time 0, is no flaw" {
+	{ handover && echo 'dummy-0000 [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0'; } | reads_like_handover
 }
 
 @test "two traces in one file are refused, even when time goes on" {
@@ -239,7 +262,7 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 	trace '0 0 a/2 mark I|1|' | sed "2s/\$/$name/" | sp-decode | grep -qx "  symbol: $name"
 	refuses 'limit of 65536 bytes' sp-decode <(trace '0 0 a/2 mark I|1|x' | sed "2s/\$/$name/")
 	trace '0 8191 a/2 mark hi' | sp-decode >/dev/null
-	refuses 'limit of 8192 CPUs' sp-decode <(trace '0 8192 a/2 mark hi')
+	contains "$(trace '0 8192 a/2 mark hi' | sp-decode 2>&1)" '1 event is left out for a CPU past the limit of 8192'
 }
 
 @test "so are those on counters and open asynchronous markers" {
