@@ -31,6 +31,20 @@ enum trace_event_kind {
 	TRACE_BINDER_RECEIVED, /* `tid` takes a transaction of any kind */
 
 	/*
+	 * GPU work. `cookie` is the key of the job within its `family`, or of the fence; `name` is
+	 * the queue or the fence's timeline; `scope` is the device or the fence's driver.
+	 */
+	TRACE_JOB_SUBMIT,
+	TRACE_JOB_RUN,	/* it is handed to its queue; `inner_time` is as in TRACE_GPU_CLOCK, or 0 */
+	TRACE_JOB_DONE, /* it ran from the tick `inner_time` to the tick `target`, if those are set
+			 */
+	TRACE_GPU_CLOCK, /* Adreno's 19.2 MHz counter shows `inner_time` */
+	TRACE_FENCE_INIT,
+	TRACE_FENCE_SIGNALED,
+	TRACE_FENCE_WAIT_BEGIN,
+	TRACE_FENCE_WAIT_END,
+
+	/*
 	 * For a trace that gives `tid`'s states in place of switches. The end has the `state` and
 	 * `cpu` again, the waker as `target`, and the blocked reason as `name`.
 	 */
@@ -63,6 +77,15 @@ enum trace_event_kind {
 	TRACE_CPU_COUNT,
 	TRACE_OVERWRITTEN,
 	TRACE_SAMPLE, /* `sample` is passed on in order; `time` is its own */
+};
+
+/* Whose events a job comes from, which says what its key is. */
+enum job_family {
+	FAMILY_FENCE,	      /* not a job: a fence's context and number */
+	FAMILY_AMDGPU,	      /* the same, of the fence that is signaled when it is done */
+	FAMILY_SCHEDULER,     /* the same, from Linux 6.17 */
+	FAMILY_OLD_SCHEDULER, /* the address of that fence */
+	FAMILY_ADRENO,	      /* a context and a timestamp */
 };
 
 enum sched_state {
@@ -107,6 +130,7 @@ struct trace_event {
 	bool is_partial; /* of a marker or state that is cut, or a switch that bounds such states */
 	bool lacks_flags;   /* so only interrupt events can show that `tid` was interrupted */
 	bool is_iowait;	    /* of TRACE_BLOCKED_REASON and TRACE_STATE_END */
+	uint8_t family;	    /* an enum job_family */
 	bool is_unnestable; /* of TRACE_ASYNC_BEGIN: it is ignored while its like is open */
 	uint64_t time;	    /* ns */
 	uint64_t place;	    /* a line or an offset, for messages; 0 for none */

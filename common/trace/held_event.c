@@ -4,9 +4,10 @@
 static bool has_rare_members(const struct trace_event *event)
 {
 	return event->state || event->in_interrupt || event->is_partial || event->inner_time ||
-	       event->is_iowait || event->is_unnestable || event->cpu != NO_ID ||
-	       event->target != NO_ID || event->target_pid != NO_ID || event->thread_name.size ||
-	       event->name_when_read.size || event->target_name.size || event->verdict;
+	       event->is_iowait || event->family || event->lacks_flags || event->is_unnestable ||
+	       event->cpu != NO_ID || event->target != NO_ID || event->target_pid != NO_ID ||
+	       event->thread_name.size || event->name_when_read.size || event->target_name.size ||
+	       event->verdict;
 }
 
 /* Rotated, so that NO_ID and small ids are all short. */
@@ -38,6 +39,8 @@ void held_event_pack(struct buffer *out, const struct trace_event *event)
 	add_protobuf_varint(out, event->in_interrupt);
 	add_protobuf_varint(out, event->is_partial);
 	add_protobuf_varint(out, event->is_iowait);
+	add_protobuf_varint(out, event->lacks_flags);
+	add_protobuf_varint(out, event->family);
 	add_protobuf_varint(out, event->is_unnestable);
 	add_protobuf_varint(out, event->inner_time);
 	add_id(out, event->cpu);
@@ -70,6 +73,8 @@ void held_event_unpack(struct cursor *held, uint64_t time, struct trace_event *e
 	event->in_interrupt = protobuf_varint(held);
 	event->is_partial = protobuf_varint(held);
 	event->is_iowait = protobuf_varint(held);
+	event->lacks_flags = protobuf_varint(held);
+	event->family = (uint8_t)protobuf_varint(held);
 	event->is_unnestable = protobuf_varint(held);
 	event->inner_time = protobuf_varint(held);
 	event->cpu = take_id(held);

@@ -18,7 +18,7 @@ uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, st
 		      uint64_t older)
 {
 	holdback->latest_end = sample_end(sink_dictionary(holdback->sink), sample);
-	if (!hold.awaits && !holdback->held.count && !holdback->is_paused) {
+	if (!hold.awaits && !holdback->held.count && !holdback->is_paused && !holdback->delay) {
 		sink_sample(holdback->sink, sample);
 		return 0;
 	}
@@ -52,10 +52,24 @@ bool holdback_is_full(const struct holdback *holdback)
 	return count > MAX_HELD || frames > MAX_HELD_FRAMES;
 }
 
+static uint64_t end_of(const struct holdback *holdback, const struct held_sample *held)
+{
+	return sample_end(sink_dictionary(holdback->sink), &held->sample);
+}
+
+static bool must_wait(const struct holdback *holdback, const struct held_sample *held)
+{
+	return held->hold.awaits || holdback->is_paused ||
+	       (holdback->delay &&
+		holdback->now - MIN(holdback->now, end_of(holdback, held)) < holdback->delay);
+}
+
 static void write_oldest(struct holdback *holdback)
 {
 	struct held_sample *held = &holdback->held.items[holdback->released++];
 	held->sample.frames = holdback->stacks.items + held->stack_at;
+	if (holdback->delay)
+		holdback->make_way(holdback->owner, end_of(holdback, held));
 	if (!held->hold.is_void)
 		sink_sample(holdback->sink, &held->sample);
 }
@@ -84,10 +98,10 @@ uint64_t holdback_release(struct holdback *holdback)
 {
 	uint64_t without_outcome = 0;
 	while (holdback->released < holdback->held.count) {
-		uint8_t awaits = holdback->held.items[holdback->released].hold.awaits;
-		if ((awaits || holdback->is_paused) && !holdback_is_full(holdback))
+		const struct held_sample *oldest = &holdback->held.items[holdback->released];
+		if (must_wait(holdback, oldest) && !holdback_is_full(holdback))
 			break;
-		without_outcome += (awaits & AWAITS_OUTCOME) != 0;
+		without_outcome += (oldest->hold.awaits & AWAITS_OUTCOME) != 0;
 		write_oldest(holdback);
 	}
 	remove_released(holdback);

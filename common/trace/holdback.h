@@ -33,6 +33,14 @@ struct holdback {
 	bool is_paused; /* holds everything */
 	uint64_t latest_end;
 
+	/*
+	 * Lets an owner write records whose ends are found late. With a `delay`, samples wait that
+	 * long after their end, and `make_way` is called with the end of each before it goes.
+	 */
+	uint64_t delay, now;
+	void (*make_way)(void *owner, uint64_t end);
+	void *owner;
+
 	ARRAY(struct held_sample) held;
 	frame_list stacks;
 	size_t released;  /* of `held` */

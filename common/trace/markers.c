@@ -12,8 +12,6 @@ static bool is_due_before(struct due_end a, struct due_end b)
 
 static uint64_t add_due_end(struct trace_model *model, uint64_t duration, int64_t tid)
 {
-	if (duration >= NO_TIME - model->now)
-		model_fail(model, "the marker's end does not fit in 64 bits of nanoseconds");
 	struct due_end end = { model->now + duration, ++model->serials, tid };
 	ARRAY_PUSH(model->due_ends, end);
 	struct due_end *heap = model->due_ends.items;
@@ -119,23 +117,6 @@ static struct open_marker *next_marker(struct trace_model *model, struct trace_t
 	return marker;
 }
 
-static struct open_marker *open_marker(struct trace_model *model, struct trace_thread *thread,
-				       const struct trace_event *event)
-{
-	if (thread->depth == LIMIT_MARKER_DEPTH)
-		model_fail(model,
-			   "thread %" PRId64 " nests markers deeper than the limit of %d; the "
-			   "program may begin \"%.*s\" and never end it",
-			   thread->tid, LIMIT_MARKER_DEPTH, TEXT_BRIEF(event->name));
-	pieces_cut(&model->pieces, thread, model->now);
-	charge_innermost(model, thread);
-	struct open_marker *marker = next_marker(model, thread, event);
-	find_owner(model, thread, marker);
-	thread->lock_markers += names_owner(marker);
-	thread->depth++;
-	return marker;
-}
-
 /* It need not be the innermost, since complete markers can overlap. */
 static void close_marker(struct trace_model *model, struct trace_thread *thread, size_t index,
 			 bool is_partial)
@@ -149,6 +130,31 @@ static void close_marker(struct trace_model *model, struct trace_thread *thread,
 	struct open_marker closed = markers[index];
 	memmove(markers + index, markers + index + 1, (thread->depth - index) * sizeof(closed));
 	markers[thread->depth] = closed;
+}
+
+/* A thread that nests so deep has most likely left these open by mistake. */
+static void abandon_outer_half(struct trace_model *model, struct trace_thread *thread)
+{
+	if (!model->troubles.deep_markers.count)
+		model->troubles.first_deep_tid = thread->tid;
+	for (size_t i = LIMIT_MARKER_DEPTH / 2; i--;) {
+		close_marker(model, thread, i, true);
+		trouble_note(model, &model->troubles.deep_markers);
+	}
+}
+
+static struct open_marker *open_marker(struct trace_model *model, struct trace_thread *thread,
+				       const struct trace_event *event)
+{
+	pieces_cut(&model->pieces, thread, model->now);
+	if (thread->depth == LIMIT_MARKER_DEPTH)
+		abandon_outer_half(model, thread);
+	charge_innermost(model, thread);
+	struct open_marker *marker = next_marker(model, thread, event);
+	find_owner(model, thread, marker);
+	thread->lock_markers += names_owner(marker);
+	thread->depth++;
+	return marker;
 }
 
 /* Of a marker that an event will end. Those of complete markers count from 1. */
@@ -209,19 +215,25 @@ void markers_end_due(struct trace_model *model, uint64_t time)
 static void begin_on_track(struct trace_model *model, const struct trace_event *event,
 			   const struct trace_thread *thread, uint64_t serial)
 {
-	if (model->tracks.open_count == LIMIT_OPEN_ASYNC_MARKERS)
-		model_fail(model,
-			   "more asynchronous markers are open than the limit of %d; the program "
-			   "may begin \"%.*s\" and never end it",
-			   LIMIT_OPEN_ASYNC_MARKERS, TEXT_BRIEF(event->name));
+	if (event->is_unnestable && tracks_is_open(&model->tracks, event))
+		return;
+	if (model->tracks.open_count == LIMIT_OPEN_ASYNC_MARKERS) {
+		for (size_t count = tracks_shed(&model->tracks, &model->pieces, model->now);
+		     count--;)
+			trouble_note(model, &model->troubles.shed_markers);
+	}
 	tracks_begin(&model->tracks, event, thread, serial);
 }
 
 static void add_complete(struct trace_model *model, const struct trace_event *event,
 			 struct trace_thread *thread, uint64_t duration)
 {
-	if (event->track.size || !thread) {
+	if (duration >= NO_TIME - model->now) {
+		trouble_note(model, &model->troubles.bad_times);
+	} else if (event->track.size || !thread) {
 		begin_on_track(model, event, thread, add_due_end(model, duration, NO_ID));
+	} else if (duration && thread->depth == LIMIT_MARKER_DEPTH) {
+		trouble_note(model, &model->troubles.skipped_markers);
 	} else if (duration) {
 		struct open_marker *marker = open_marker(model, thread, event);
 		marker->serial = add_due_end(model, duration, thread->tid);
@@ -242,38 +254,59 @@ static void add_named(struct trace_model *model, const struct trace_event *event
 			     event->kind == TRACE_COMPLETE ? event->duration : 0);
 	} else if (event->kind == TRACE_ASYNC_BEGIN) {
 		begin_on_track(model, event, thread, 0);
-	} else if (event->kind == TRACE_COUNTER) {
-		tracks_set_counter(&model->tracks, &model->pieces, event);
-		if (model->tracks.counters.count > LIMIT_COUNTERS)
-			model_fail(model, "the trace has more than the limit of %d counters",
-				   LIMIT_COUNTERS);
+	} else if (event->kind == TRACE_COUNTER &&
+		   !tracks_set_counter(&model->tracks, &model->pieces, event)) {
+		trouble_note(model, &model->troubles.extra_counters);
 	}
+}
+
+static void end_marker(struct trace_model *model, const struct trace_event *event,
+		       struct trace_thread *thread)
+{
+	bool is_matched = event->kind == TRACE_END
+				  ? close_innermost(model, thread, serial_of_cookie(event->cookie),
+						    event->name)
+				  : tracks_end(&model->tracks, &model->pieces, event);
+	if (!is_matched)
+		trouble_note(model, &model->troubles.unmatched_ends);
+}
+
+/* It ends where a character does. */
+static struct text within_limit(struct text name)
+{
+	enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80, LONGEST_CHARACTER = 4 };
+	if (name.size <= LIMIT_MARKER_NAME_BYTES)
+		return name;
+	name.size = LIMIT_MARKER_NAME_BYTES;
+	for (int i = 1;
+	     i < LONGEST_CHARACTER && (name.at[name.size] & CONTINUATION_MASK) == CONTINUATION; i++)
+		name.size--;
+	return name;
 }
 
 void markers_add(struct trace_model *model, const struct trace_event *event,
 		 struct trace_thread *thread)
 {
+	bool is_end = event->kind == TRACE_END || event->kind == TRACE_ASYNC_END;
+	struct trace_event mended;
 	if (MAX(event->name.size, MAX(event->track.size, event->scope.size)) >
-	    LIMIT_MARKER_NAME_BYTES)
-		model_fail(model,
-			   "the name of a marker, counter or track is longer than the limit of %d "
-			   "bytes; shorten it in the program",
-			   LIMIT_MARKER_NAME_BYTES);
+	    LIMIT_MARKER_NAME_BYTES) {
+		if (!is_end)
+			trouble_note(model, &model->troubles.long_names);
+		mended = *event;
+		mended.name = within_limit(event->name);
+		mended.track = within_limit(event->track);
+		mended.scope = within_limit(event->scope);
+		event = &mended;
+	} else if (!is_end && !text_trim(event->name).size) {
+		mended = *event;
+		mended.name = TEXT(NO_NAME);
+		event = &mended;
+	}
 	if (thread && thread->calls.count && !event->in_interrupt && event->kind <= TRACE_END)
 		binder_leave(model, thread);
-	if (event->kind == TRACE_END || event->kind == TRACE_ASYNC_END) {
-		bool is_matched =
-			event->kind == TRACE_END
-				? close_innermost(model, thread, serial_of_cookie(event->cookie),
-						  event->name)
-				: tracks_end(&model->tracks, &model->pieces, event);
-		if (!is_matched)
-			trouble_note(model, &model->troubles.unmatched_ends);
-	} else if (text_trim(event->name).size) {
+	if (is_end)
+		end_marker(model, event, thread);
+	else
 		add_named(model, event, thread);
-	} else {
-		struct trace_event named = *event;
-		named.name = TEXT(NO_NAME);
-		add_named(model, &named, thread);
-	}
 }

@@ -11,6 +11,7 @@ struct trace_model *trace_model_begin(struct sink *sink, const struct trace_sour
 	model->place_unit = source->place_unit;
 	model->clocks_wanted = source->clocks;
 	model->pieces.dictionary = sink_dictionary(sink);
+	model->jobs.pieces = &model->pieces;
 	model->pieces.threads = &model->threads;
 	model->pieces.has_switches = source->has_switches;
 	model->pieces.has_pids = source->has_pids;
@@ -99,6 +100,7 @@ static void add_loss(struct trace_model *model, const struct trace_event *event,
 	troubles->lost_events = checked_add(troubles->lost_events, event->count);
 	troubles->has_uncounted_loss |= !event->count;
 	sink_lost(model->sink, event->count);
+	model->jobs.losses++;
 	struct trace_thread *writer = trace_threads_find(&model->threads, event->target);
 	if (writer) {
 		pieces_cut(&model->pieces, writer, model->now);
@@ -139,6 +141,17 @@ static void add_frequency(struct trace_model *model, const struct trace_event *e
 		return;
 	cores_set_frequency(&model->cores, event);
 	schedule_frequency(model, event->target);
+}
+
+static void add_interrupt(struct trace_model *model, const struct trace_event *event,
+			  struct trace_cpu *cpu)
+{
+	model->has_interrupts = true;
+	if (event->kind == TRACE_INTERRUPT_BEGIN)
+		cpu->interrupt_depth++;
+	else if (cpu->interrupt_depth)
+		cpu->interrupt_depth--;
+	cpu->signal.is_live &= cpu->interrupt_depth >= cpu->signal.interrupt_depth;
 }
 
 static void add_names(struct trace_model *model, const struct trace_event *event)
@@ -184,17 +197,23 @@ static void dispatch(struct trace_model *model, const struct trace_event *event,
 		if (thread)
 			binder_add(model, event, thread);
 		break;
+	case TRACE_JOB_SUBMIT:
+	case TRACE_JOB_RUN:
+	case TRACE_JOB_DONE:
+	case TRACE_GPU_CLOCK:
+	case TRACE_FENCE_INIT:
+	case TRACE_FENCE_SIGNALED:
+	case TRACE_FENCE_WAIT_BEGIN:
+	case TRACE_FENCE_WAIT_END:
+		gpu_add(model, event, thread, cpu);
+		break;
 	case TRACE_FREQUENCY:
 		add_frequency(model, event);
 		break;
 	case TRACE_INTERRUPT_BEGIN:
-		model->has_interrupts = true;
-		if (cpu)
-			cpu->interrupt_depth++;
-		break;
 	case TRACE_INTERRUPT_END:
-		if (cpu && cpu->interrupt_depth)
-			cpu->interrupt_depth--;
+		if (cpu)
+			add_interrupt(model, event, cpu);
 		break;
 	case TRACE_LOST:
 		add_loss(model, event, cpu);
@@ -228,6 +247,7 @@ static void release(struct trace_model *model)
 			model->cpus_expected = 0;
 		out->is_paused = model->cpus_seen < model->cpus_expected;
 	}
+	out->now = model->now;
 	model->troubles.unresolved_waits += holdback_release(out);
 }
 
@@ -341,6 +361,8 @@ void trace_model_end(struct trace_model *model)
 	end_everything(model);
 	describe(model);
 	troubles_report(model);
+	jobs_finish(&model->jobs, model->name);
+	free(model->fence_waits.items);
 	if (model->clocks_wanted) {
 		trace_clocks_release(model->clocks_wanted);
 		*model->clocks_wanted = model->clocks;

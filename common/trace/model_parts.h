@@ -2,8 +2,17 @@
 #pragma once
 
 #include "base/protobuf.h"
+#include "trace/jobs.h"
 #include "trace/model.h"
 #include "trace/tracks.h"
+
+/* The last job or fence that a CPU completed, while its next wakeups may come from that. */
+struct gpu_signal {
+	bool is_live, is_job, in_interrupt, lacks_flags;
+	unsigned interrupt_depth;
+	uint32_t queue;
+	uint64_t time;
+};
 
 struct trace_cpu {
 	bool has_events;
@@ -12,6 +21,15 @@ struct trace_cpu {
 	uint64_t watched_since,
 		last; /* the times of its first event after any loss, and its last */
 	unsigned interrupt_depth;
+	struct gpu_signal signal;
+};
+
+/* A thread between the two events of a wait for a fence. */
+struct fence_wait {
+	int64_t tid;
+	uint64_t fence, begin;
+	uint32_t queue;
+	bool is_signaled, is_for_display;
 };
 
 /* The end of a TRACE_COMPLETE. */
@@ -28,7 +46,9 @@ struct trouble {
 
 struct troubles {
 	struct trouble losses, missing_switches, steps_back, unmatched_ends;
-	struct trouble bad_times, bad_cpus;
+	struct trouble bad_times, bad_cpus, long_names, extra_counters;
+	struct trouble deep_markers, skipped_markers, shed_markers;
+	int64_t first_deep_tid;
 	unsigned far_steps_in_a_row;
 	uint64_t lost_events, overwritten_events, longest_step_back;
 	bool has_uncounted_loss;
@@ -63,6 +83,9 @@ struct trace_model {
 	struct recent_call recent_calls[1024]; /* by the low bits of the id */
 	struct pieces pieces;
 	struct trace_tracks tracks;
+	struct gpu_jobs jobs;
+	ARRAY(struct fence_wait) fence_waits;
+	bool has_fence_signals;
 	ARRAY(struct due_end) due_ends; /* a heap */
 	uint64_t serials;
 	struct troubles troubles;
@@ -98,6 +121,14 @@ void markers_add(struct trace_model *model, const struct trace_event *event,
 void markers_end_due(struct trace_model *model, uint64_t time);
 /* Writes the thread's open markers as partial; its piece must have just ended. */
 void markers_abandon(struct trace_model *model, struct trace_thread *thread, bool only_from_kernel);
+
+/* gpu_waits.c. This takes the kinds from TRACE_JOB_SUBMIT to TRACE_FENCE_WAIT_END. */
+void gpu_add(struct trace_model *model, const struct trace_event *event,
+	     const struct trace_thread *thread, struct trace_cpu *cpu);
+/* These give the queue whose work ended a wait just now, or an empty text. */
+struct text gpu_queue_of_wakeup(struct trace_model *model, const struct trace_event *wakeup,
+				const struct trace_cpu *cpu);
+struct text gpu_queue_of_fence_wait(struct trace_model *model, const struct trace_thread *waiter);
 
 /* binder.c */
 void binder_add(struct trace_model *model, const struct trace_event *event,

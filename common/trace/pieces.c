@@ -418,16 +418,16 @@ void pieces_condemn(struct pieces *pieces)
 	pieces->condemned = holdback_last_ticket(&pieces->out);
 }
 
-static void write_timed(struct pieces *pieces, struct sample sample, struct context context,
-			frame_id frame, struct hold hold)
+static struct sample timed_record(struct pieces *pieces, struct sample sample,
+				  struct context context, const frame_id *frame)
 {
 	struct trace_process *process = trace_threads_process(pieces->threads, context.pid);
 	context.fields = with_field(pieces, context.fields, KEY_PROCESS,
 				    trace_process_name(process, pieces->dictionary));
 	sample.count = sample.depth = 1;
-	sample.frames = &frame;
+	sample.frames = frame;
 	sample.context = intern_context(pieces->dictionary, context);
-	holdback_add(&pieces->out, &sample, hold, 0);
+	return sample;
 }
 
 void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
@@ -443,7 +443,8 @@ void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
 	sample.self = marker->self;
 	bool kept_its_cpu = thread->state == SCHED_RUNNING && thread->state_begin <= marker->begin;
 	bool is_doubtful = marker->is_from_kernel && !is_partial && !kept_its_cpu && sample.weight;
-	write_timed(pieces, sample, context, frame, (struct hold){ .is_doubtful = is_doubtful });
+	sample = timed_record(pieces, sample, context, &frame);
+	holdback_add(&pieces->out, &sample, (struct hold){ .is_doubtful = is_doubtful }, 0);
 }
 
 void pieces_write_track_item(struct pieces *pieces, const struct track_item *item,
@@ -453,6 +454,9 @@ void pieces_write_track_item(struct pieces *pieces, const struct track_item *ite
 	name_id name = intern_foreign_name(pieces->dictionary, item->name);
 	fields_id fields = with_field(pieces, 0, KEY_MARKER, name);
 	fields = with_text(pieces, fields, KEY_TRACK, item->track.size ? item->track : item->name);
+	if (item->driver.size)
+		fields = with_text(pieces, fields, intern_key(pieces->dictionary, TEXT("driver")),
+				   item->driver);
 	struct frame_verdict verdict = item->verdict;
 	for (size_t i = 0; item->kind == KIND_MARKER && i < TIMELINE_FIELDS; i++)
 		if (verdict_field(&verdict, i)->size)
@@ -469,7 +473,13 @@ void pieces_write_track_item(struct pieces *pieces, const struct track_item *ite
 	};
 	if (item->thread_name.size)
 		context.thread_name = intern_foreign_name(pieces->dictionary, item->thread_name);
-	write_timed(pieces, times, context, frame_named(pieces, name), (struct hold){ 0 });
+	frame_id frame = frame_named(pieces, name);
+	struct sample record = timed_record(pieces, times, context, &frame);
+	if (item->route == ROUTE_AT_ONCE)
+		sink_sample(pieces->out.sink, &record);
+	else
+		holdback_add(&pieces->out, &record,
+			     (struct hold){ .is_void = item->route == ROUTE_PLACEHOLDER }, 0);
 }
 
 void pieces_finish(struct pieces *pieces)

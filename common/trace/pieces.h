@@ -50,16 +50,23 @@ void pieces_condemn(struct pieces *pieces);
 void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
 			 struct open_marker *marker, uint64_t end, bool is_partial);
 
-/* A marker or counter value that is on no thread's stack. Empty texts are left out. */
+enum item_route {
+	ROUTE_IN_TURN,
+	ROUTE_AT_ONCE,	   /* for holdback.make_way */
+	ROUTE_PLACEHOLDER, /* it only takes its turn, so that holdback.make_way is called */
+};
+
+/* A marker, job or counter value that is on no thread's stack. Empty texts are left out. */
 struct track_item {
 	enum sample_kind kind;
 	int64_t tid, pid;
-	struct text thread_name, name, track;
+	struct text thread_name, name, track, driver;
+	enum item_route route;
 	struct frame_verdict verdict;
 	bool is_partial;
 };
 
-/* `times` has the time, the weight, and `self` or `value`. */
+/* `times` has the time, the weight, and `self`, `queued` or `value`. */
 void pieces_write_track_item(struct pieces *pieces, const struct track_item *item,
 			     struct sample times);
 

@@ -97,6 +97,8 @@ static void change_state(struct trace_model *model, struct trace_thread *thread,
 {
 	thread->is_first_state = !thread->is_scheduled;
 	start_tiling(model, thread);
+	if (model->fence_waits.count && is_blocked(outcome.state) && !outcome.queue.size)
+		outcome.queue = gpu_queue_of_fence_wait(model, thread);
 	if (thread->calls.count && thread->state == SCHED_SLEEPING)
 		binder_end_sleep(thread);
 	pieces_end_state(&model->pieces, thread, model->now, &outcome);
@@ -199,6 +201,7 @@ void schedule_switch(struct trace_model *model, const struct trace_event *event,
 		cpu->holder = event->target;
 		cpu->has_switched = true;
 		cpu->interrupt_depth = 0;
+		cpu->signal.is_live = false;
 	}
 }
 
@@ -220,6 +223,8 @@ void schedule_wakeup(struct trace_model *model, const struct trace_event *event,
 	outcome.woken_by_interrupt =
 		event->in_interrupt || is_idle || (cpu && cpu->interrupt_depth);
 	outcome.waker = thread;
+	if (cpu && cpu->signal.is_live && is_blocked(target->state))
+		outcome.queue = gpu_queue_of_wakeup(model, event, cpu);
 	if (event->lacks_flags && !model->has_interrupts && thread && !outcome.woken_by_interrupt) {
 		outcome.waker_is_inferred = true;
 		model->troubles.unsure_wakers++;

@@ -1,5 +1,7 @@
 #include "trace/tracks.h"
 
+#include "base/limits.h"
+
 enum { MIN_KEYS_TO_SWEEP = 4096, MOST_SEARCHED = 64 };
 
 struct async_marker {
@@ -140,6 +142,52 @@ bool tracks_end_serial(struct trace_tracks *tracks, struct pieces *pieces, uint6
 	return end_by_key(tracks, pieces, serial_key(tracks, serial), TEXT(""), time);
 }
 
+bool tracks_is_open(struct trace_tracks *tracks, const struct trace_event *event)
+{
+	uint32_t id;
+	return string_table_find(&tracks->async_keys, event_key(tracks, event), &id) &&
+	       tracks->innermost.items[id];
+}
+
+/* Those of one process, or of all when `pid` is NULL. */
+static void abandon(struct trace_tracks *tracks, struct pieces *pieces, const int64_t *pid,
+		    uint64_t time)
+{
+	for (uint32_t id = 0; id < tracks->innermost.count; id++) {
+		struct async_marker **link = &tracks->innermost.items[id];
+		while (*link && (!pid || (*link)->item.pid == *pid)) {
+			(*link)->item.is_partial = true;
+			end_marker(tracks, pieces, link, time);
+			holdback_release(&pieces->out);
+		}
+	}
+}
+
+/* By Boyer and Moore's vote, so it is right when one has more than half. */
+static int64_t commonest_pid(const struct trace_tracks *tracks)
+{
+	int64_t pid = NO_ID;
+	size_t lead = 0;
+	for (size_t id = 0; id < tracks->innermost.count; id++) {
+		for (const struct async_marker *marker = tracks->innermost.items[id]; marker;
+		     marker = marker->outer) {
+			pid = lead ? pid : marker->item.pid;
+			lead = marker->item.pid == pid ? lead + 1 : lead - 1;
+		}
+	}
+	return pid;
+}
+
+size_t tracks_shed(struct trace_tracks *tracks, struct pieces *pieces, uint64_t time)
+{
+	size_t before = tracks->open_count;
+	int64_t pid = commonest_pid(tracks);
+	abandon(tracks, pieces, &pid, time);
+	if (tracks->open_count > before / 4 * 3)
+		abandon(tracks, pieces, NULL, time);
+	return before - tracks->open_count;
+}
+
 static void write_counter(struct pieces *pieces, const struct counter *counter, uint64_t end)
 {
 	struct sample times = { .time = counter->since, .weight = end - counter->since };
@@ -147,12 +195,16 @@ static void write_counter(struct pieces *pieces, const struct counter *counter, 
 	pieces_write_track_item(pieces, &counter->item, times);
 }
 
-void tracks_set_counter(struct trace_tracks *tracks, struct pieces *pieces,
+bool tracks_set_counter(struct trace_tracks *tracks, struct pieces *pieces,
 			const struct trace_event *event)
 {
 	size_t track_at = make_key(tracks, false, event->pid, event->name.size, event->name).size;
 	buffer_add(&tracks->key, event->track);
-	uint32_t id = string_table_intern(&tracks->counter_keys, buffer_text(&tracks->key));
+	uint32_t id;
+	if (tracks->counters.count < LIMIT_COUNTERS)
+		id = string_table_intern(&tracks->counter_keys, buffer_text(&tracks->key));
+	else if (!string_table_find(&tracks->counter_keys, buffer_text(&tracks->key), &id))
+		return false;
 	if (id < tracks->counters.count) {
 		write_counter(pieces, &tracks->counters.items[id], event->time);
 	} else {
@@ -168,18 +220,13 @@ void tracks_set_counter(struct trace_tracks *tracks, struct pieces *pieces,
 	}
 	tracks->counters.items[id].since = event->time;
 	tracks->counters.items[id].value = event->value;
+	return true;
 }
 
 size_t tracks_finish(struct trace_tracks *tracks, struct pieces *pieces, uint64_t time)
 {
 	size_t unfinished = tracks->open_count;
-	for (uint32_t id = 0; id < tracks->innermost.count; id++) {
-		while (tracks->innermost.items[id]) {
-			tracks->innermost.items[id]->item.is_partial = true;
-			end_marker(tracks, pieces, &tracks->innermost.items[id], time);
-			holdback_release(&pieces->out);
-		}
-	}
+	abandon(tracks, pieces, NULL, time);
 	for (size_t i = 0; i < tracks->counters.count; i++) {
 		tracks->counters.items[i].item.is_partial = true;
 		write_counter(pieces, &tracks->counters.items[i], time);

@@ -23,7 +23,16 @@ bool tracks_end(struct trace_tracks *tracks, struct pieces *pieces,
 bool tracks_end_serial(struct trace_tracks *tracks, struct pieces *pieces, uint64_t serial,
 		       uint64_t time);
 
-void tracks_set_counter(struct trace_tracks *tracks, struct pieces *pieces,
+/* Whether a marker with the event's key is open. */
+bool tracks_is_open(struct trace_tracks *tracks, const struct trace_event *event);
+/*
+ * Makes room: writes as partial the markers of the process that holds most of them, or else all.
+ * Returns how many.
+ */
+size_t tracks_shed(struct trace_tracks *tracks, struct pieces *pieces, uint64_t time);
+
+/* False for a new counter past the limit. */
+bool tracks_set_counter(struct trace_tracks *tracks, struct pieces *pieces,
 			const struct trace_event *event);
 
 /* Writes what is open as partial, and frees everything. Returns how many markers that was. */

@@ -1,4 +1,5 @@
 /* What the model tells the user about a flawed trace. */
+#include "base/limits.h"
 #include "base/quantity.h"
 #include "trace/model_parts.h"
 
@@ -81,16 +82,49 @@ static void report_steps_back(const struct trace_model *model, struct buffer *pl
 	buffer_release(&longest);
 }
 
-/* "2 events are left out, the first at line 3, ...; REMEDY" */
+/* "2 NOUNs are FATE, the first at line 3, ...; REMEDY" */
+PRINTF_LIKE(5)
 static void report_counted(const struct trace_model *model, const struct trouble *trouble,
-			   const char *noun, const char *fate, const char *remedy)
+			   const char *noun, const char *remedy, const char *fate, ...)
 {
-	struct buffer place = { 0 };
-	if (trouble->count)
-		warning("%s: %" PRIu64 " %s%s %s, the first %s; %s", model->name, trouble->count,
-			noun, trouble->count == 1 ? " is" : "s are", fate,
-			first_place(model, trouble, &place), remedy);
+	if (!trouble->count)
+		return;
+	struct buffer place = { 0 }, what = { 0 };
+	va_list arguments;
+	va_start(arguments, fate);
+	buffer_vprintf(&what, fate, arguments);
+	va_end(arguments);
+	warning("%s: %" PRIu64 " %s%s %s, the first %s; %s", model->name, trouble->count, noun,
+		trouble->count == 1 ? " is" : "s are", buffer_string(&what),
+		first_place(model, trouble, &place), remedy);
 	buffer_release(&place);
+	buffer_release(&what);
+}
+
+static void report_flawed_events(const struct trace_model *model)
+{
+	const struct troubles *troubles = &model->troubles;
+	report_counted(model, &troubles->bad_times, "event",
+		       "copy the trace again if there are many", "left out for a damaged time");
+	report_counted(model, &troubles->bad_cpus, "event", "copy the trace again",
+		       "left out for a CPU past the limit of %d CPUs", LIMIT_CPUS);
+	report_counted(model, &troubles->long_names, "name", "shorten such names in the program",
+		       "cut to the limit of %d bytes", LIMIT_MARKER_NAME_BYTES);
+	report_counted(model, &troubles->extra_counters, "value",
+		       "keep changing numbers out of counters' names",
+		       "left out for the limit of %d counters", LIMIT_COUNTERS);
+	report_counted(model, &troubles->deep_markers, "marker",
+		       "the program may begin markers and never end them",
+		       "ended early, as partial, where a thread such as %" PRId64
+		       " nests past the limit of %d",
+		       troubles->first_deep_tid, LIMIT_MARKER_DEPTH);
+	report_counted(model, &troubles->skipped_markers, "marker",
+		       "their time counts in the markers around them",
+		       "left out for nesting past the limit of %d", LIMIT_MARKER_DEPTH);
+	report_counted(model, &troubles->shed_markers, "asynchronous marker",
+		       "the program may begin markers and never end them",
+		       "ended early, as partial, for the limit of %d open ones",
+		       LIMIT_OPEN_ASYNC_MARKERS);
 }
 
 void troubles_count_unread(struct trace_model *model, struct text name)
@@ -128,10 +162,7 @@ void troubles_report(const struct trace_model *model)
 			"scheduler events on one clock",
 			model->name, troubles->unresolved_waits,
 			plural(troubles->unresolved_waits));
-	report_counted(model, &troubles->bad_times, "event", "left out for a damaged time",
-		       "copy the trace again if there are many");
-	report_counted(model, &troubles->bad_cpus, "event",
-		       "left out for a CPU past the limit of 8192 CPUs", "copy the trace again");
+	report_flawed_events(model);
 	if (troubles->unsure_wakers && !model->has_interrupts)
 		note("%s: its wakers are only inferred, since nothing in it shows which wakeups "
 		     "came "

@@ -57,7 +57,7 @@ tiles() {
 }
 
 @test "each thread's pieces tile its time" {
-	load ../traces
+	load ../helpers/traces
 	for_each_table states tiles
 }
 
@@ -90,7 +90,7 @@ same_samples() {
 }
 
 @test "each trace, exported as Chrome JSON, reads back to the same tables" {
-	load ../traces
+	load ../helpers/traces
 	needs_corpus
 	for trace in "${TRACES[@]}"; do
 		echo "$trace"

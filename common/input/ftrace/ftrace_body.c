@@ -244,6 +244,16 @@ static bool is_placeholder(struct text comm)
 	return text_starts_with(comm, "<") && text_ends_with(comm, ">");
 }
 
+static void parse_gpu_event(struct ftrace_bodies *bodies, const struct ftrace_line *line,
+			    struct trace_event *event)
+{
+	const struct gpu_event_type *type = gpu_event_named(line->event);
+	if (!type)
+		return;
+	read_gpu_text(type, line->body, &bodies->gpu);
+	make_gpu_event(type, &bodies->gpu, event);
+}
+
 static bool parse_named(struct ftrace_bodies *bodies, const struct ftrace_line *line,
 			struct trace_event *event)
 {
@@ -262,7 +272,9 @@ static bool parse_named(struct ftrace_bodies *bodies, const struct ftrace_line *
 		return parse_new_task(line->body, event);
 	else if (text_is(name, "task_rename"))
 		return parse_rename(line->body, event);
-	else if ((event->kind = interrupt_kind(name)) && line->has_flags)
+	else if (!(event->kind = interrupt_kind(name)))
+		parse_gpu_event(bodies, line, event);
+	else if (line->has_flags)
 		event->kind = TRACE_NO_EFFECT;
 	return true;
 }

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "input/ftrace/gpu_event.h"
 #include "trace/clocks.h"
-#include "trace/event.h"
 #include "trace/sched_state.h"
 
 struct ftrace_line {
@@ -42,6 +42,7 @@ bool parse_next_ftrace_line(struct ftrace_heads *heads, struct text text, struct
 struct ftrace_bodies {
 	struct trace_clocks *clocks;
 	enum state_layout layout;
+	struct gpu_values gpu;
 };
 
 /*

@@ -8,7 +8,8 @@ enum {
 	BUNDLE_CLOCK,
 	BUNDLE_NOW,
 	BUNDLE_BOOT_NOW,
-	BUNDLE_LAST_READ = 9,
+	BUNDLE_ERROR,
+	BUNDLE_LAST_READ,
 	BUNDLE_PREVIOUS_END,
 };
 enum {
@@ -111,9 +112,12 @@ struct bundle_summary summarise_bundle(const struct packet_source *source, struc
 			summary.now = field.value;
 		} else if (field.number == BUNDLE_BOOT_NOW) {
 			summary.boot_now = field.value;
+		} else if (field.number == BUNDLE_ERROR) {
+			summary.errors++;
 		} else if (field.number == BUNDLE_LAST_READ ||
 			   field.number == BUNDLE_PREVIOUS_END) {
 			summary.previous_end = field.value;
+			summary.end_is_any_sessions = field.number == BUNDLE_LAST_READ;
 		}
 	}
 	return summary;
@@ -145,7 +149,8 @@ static void add_compact_rows(const struct packet_source *source, struct bundle_s
 			  *names = &scratch->columns[layout->names];
 	number_list *bits = &scratch->columns[layout->bits];
 	if (layout->kind == ROW_WAKING && !bits->count)
-		ARRAY_EXTEND(*bits, times->count); /* older traces have no flags */
+		while (bits->count < times->count)
+			ARRAY_PUSH(*bits, NO_FLAGS);
 	if (tids->count != times->count || names->count != times->count ||
 	    bits->count != times->count)
 		packets_fail(source, "has lists of scheduler events that differ in length");

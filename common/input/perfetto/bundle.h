@@ -9,7 +9,9 @@ struct bundle_summary {
 	uint64_t cpu;
 	bool follows_loss, has_events, has_switches;
 	uint64_t first_time, last_time;
-	uint64_t previous_end;	/* of the CPU's bundle before it, or 0 */
+	uint64_t previous_end; /* of the CPU's bundle before it, or 0 */
+	bool end_is_any_sessions;
+	uint64_t errors;	/* pages that the recorder could not parse */
 	uint64_t clock;		/* an FtraceClock: 0 is BOOTTIME */
 	uint64_t now, boot_now; /* one moment on both clocks, or 0 */
 };
@@ -19,6 +21,7 @@ struct bundle_summary summarise_bundle(const struct packet_source *source, struc
 				       bool seeks_switches);
 
 enum row_kind { ROW_EVENT, ROW_WAKING, ROW_SWITCH };
+enum { NO_FLAGS = 1 << 29 }; /* the `bits` of a waking in older traces */
 
 struct bundle_row {
 	uint64_t time;

@@ -14,6 +14,7 @@ enum { CPU_SHIFT = 48, MOST_TIED = 256 }; /* a bundle's rank is its CPU and then
 
 /* ns by which a later snapshot may move the converted time of a bundle that is already held. */
 enum { CONVERSION_MARGIN = 100000000 };
+enum { LONGEST_READ_PERIOD = 1000000000 }; /* ns between two reads of the kernel's buffers */
 
 struct cpu_history {
 	bool has_events, has_loss, may_have_loss;
@@ -40,7 +41,7 @@ struct perfetto_ftrace {
 	 */
 	bool has_start, keeps_old_events;
 	uint64_t start, stale_events;
-	uint64_t early_wakings, unused_events;
+	uint64_t early_wakings, parse_errors;
 
 	struct trace_event blank; /* copying it is much faster than clearing one */
 	struct kernel_events events;
@@ -133,10 +134,16 @@ static uint64_t clock_of_bundle(struct perfetto *perfetto, const struct bundle_s
 }
 
 /* Newer bundles say where the CPU's previous one ended, which settles whether one is missing. */
-static bool follows_loss(const struct cpu_history *cpu, const struct bundle_summary *bundle)
+static bool follows_loss(const struct perfetto_ftrace *ftrace, const struct cpu_history *cpu,
+			 const struct bundle_summary *bundle)
 {
 	if (cpu->has_loss)
 		return true;
+	/* Perfetto v44 to v46 give the last event that any session read, even before this began. */
+	if (!cpu->has_events && bundle->end_is_any_sessions)
+		return ftrace->has_start && bundle->clock == FTRACE_BOOTTIME &&
+		       bundle->previous_end > ftrace->start &&
+		       bundle->previous_end - ftrace->start > LONGEST_READ_PERIOD;
 	if (!cpu->has_events)
 		return bundle->previous_end;
 	return cpu->may_have_loss &&
@@ -155,9 +162,10 @@ void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload 
 	uint64_t clock = clock_of_bundle(perfetto, &bundle);
 	payload->sequence->has_ftrace = true;
 	cpu->has_loss |= bundle.follows_loss;
+	ftrace->parse_errors += bundle.errors;
 	if (!bundle.has_events)
 		return;
-	bool is_after_loss = follows_loss(cpu, &bundle);
+	bool is_after_loss = follows_loss(ftrace, cpu, &bundle);
 	ftrace->starts_with_loss |= is_after_loss && !cpu->has_events;
 	ftrace->cpu_count += !cpu->has_events;
 	ftrace->has_switches |= bundle.has_switches;
@@ -259,6 +267,7 @@ static void fill_compact(struct perfetto_ftrace *ftrace, const struct bundle_row
 	} else {
 		event->kind = cpu->has_switched ? TRACE_WAKING : TRACE_OTHER;
 		event->in_interrupt = row->bits & INTERRUPT_FLAGS;
+		event->lacks_flags = row->bits & NO_FLAGS;
 		ftrace->early_wakings += !cpu->has_switched;
 	}
 }
@@ -268,11 +277,9 @@ static void give_row(struct perfetto *perfetto, struct open_bundle *bundle)
 	struct perfetto_ftrace *ftrace = perfetto->ftrace;
 	const struct bundle_row *row = &bundle->rows.items[bundle->next++];
 	/* Those at a bundle's ends still tell how long its CPU was traced. */
-	if (row->kind == ROW_EVENT && !kernel_event_is_used(row) &&
-	    bundle->next - 1 != bundle->first && bundle->next != bundle->rows.count) {
-		ftrace->unused_events++;
+	if (row->kind == ROW_EVENT && !kernel_event_is_used(&ftrace->events, row) &&
+	    bundle->next - 1 != bundle->first && bundle->next != bundle->rows.count)
 		return;
-	}
 	struct trace_event event = ftrace->blank;
 	event.time = row->time;
 	event.place = perfetto->source.offset = bundle->offset;
@@ -352,9 +359,16 @@ void perfetto_ftrace_finish(struct perfetto *perfetto)
 		sink_fact(perfetto->sink, "stale events",
 			  "%" PRIu64 " from before tracing started are left out",
 			  ftrace->stale_events);
-	if (ftrace->unused_events)
-		sink_fact(perfetto->sink, "unused events",
-			  "%" PRIu64 ", of kinds that are not read", ftrace->unused_events);
+	if (ftrace->parse_errors) {
+		sink_lost(perfetto->sink, ftrace->parse_errors);
+		warning("%s: Perfetto could not parse %" PRIu64
+			" page%s of the kernel's events while it "
+			"recorded, and lost the rest of each; record with a newer Perfetto, such "
+			"as its "
+			"tracebox",
+			perfetto->source.input->name, ftrace->parse_errors,
+			ftrace->parse_errors == 1 ? "" : "s");
+	}
 	report_early_wakings(perfetto);
 	for (size_t i = 0; i < ftrace->bundles.count; i++) {
 		buffer_release(&ftrace->bundles.items[i].bytes);
@@ -366,6 +380,6 @@ void perfetto_ftrace_finish(struct perfetto *perfetto)
 	free(ftrace->cpus.items);
 	free(ftrace->capacities.items);
 	bundle_scratch_release(&ftrace->scratch);
-	kernel_events_release(&ftrace->events);
+	kernel_events_finish(&ftrace->events, perfetto->sink);
 	free(ftrace);
 }

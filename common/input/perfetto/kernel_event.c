@@ -20,6 +20,12 @@ enum {
 	EVENT_WAKEUP_NEW = 114,
 	EVENT_NEW_TASK = 235,
 	EVENT_RENAME,
+	EVENT_GENERIC = 327,
+	EVENT_ZERO = 331,
+	EVENT_TIMER_ENTRY = 553,
+	EVENT_TIMER_EXIT,
+	EVENT_LOCAL_TIMER_ENTRY = 559,
+	EVENT_LOCAL_TIMER_EXIT,
 };
 enum { PRINT_TEXT = 2 };
 enum { SWITCH_NAME = 1, SWITCH_TID, SWITCH_STATE = 4, SWITCH_NEXT_NAME, SWITCH_NEXT_TID };
@@ -126,50 +132,215 @@ static void parse_body(struct kernel_events *events, uint64_t generation,
 	}
 }
 
-enum event_use { UNUSED, PARSED, ENTERS_INTERRUPT, LEAVES_INTERRUPT };
-
-static const uint8_t uses[] = {
-	[EVENT_PRINT] = PARSED,
-	[EVENT_SWITCH] = PARSED,
-	[EVENT_FREQUENCY] = PARSED,
-	[EVENT_WAKEUP] = PARSED,
-	[EVENT_BLOCKED_REASON] = PARSED,
-	[EVENT_WAKING] = PARSED,
-	[EVENT_WAKEUP_NEW] = PARSED,
-	[EVENT_NEW_TASK] = PARSED,
-	[EVENT_RENAME] = PARSED,
-	[EVENT_BINDER] = PARSED,
-	[EVENT_BINDER_RECEIVED] = PARSED,
-	[EVENT_IPI_ENTRY] = ENTERS_INTERRUPT,
-	[EVENT_SOFTIRQ_ENTRY] = ENTERS_INTERRUPT,
-	[EVENT_IRQ_ENTRY] = ENTERS_INTERRUPT,
-	[EVENT_IPI_EXIT] = LEAVES_INTERRUPT,
-	[EVENT_SOFTIRQ_EXIT] = LEAVES_INTERRUPT,
-	[EVENT_IRQ_EXIT] = LEAVES_INTERRUPT,
+/* A driver's own marker event, and the numbers of its fields; 0 for one that it lacks. */
+struct vendor_marker {
+	uint16_t event;
+	uint8_t pid, name, letter, begins, value;
 };
 
-bool kernel_event_is_used(const struct bundle_row *row)
+static const struct vendor_marker vendor_markers[] = {
+	{ 80, 1, 2, 0, 3, 0 },	       /* mdss */
+	{ EVENT_ZERO, 3, 2, 0, 1, 4 }, /* `begins` is 1, 2 or 4 for B, E or C */
+	{ 333, 1, 2, 3, 5, 4 },	       /* sde */
+	{ 348, 1, 4, 5, 3, 6 },	       /* dpu, whose older form has the name in field 2 */
+	{ 349, 1, 4, 5, 0, 6 },	       /* g2d */
+	{ 350, 2, 1, 3, 0, 4 },	       /* mali */
+	{ 467, 3, 4, 2, 0, 5 },	       /* lwis */
+	{ 484, 1, 2, 4, 3, 5 },	       /* samsung */
+};
+
+static const struct vendor_marker *vendor_marker_of(unsigned number)
 {
-	return row->bits < COUNT_OF(uses) && uses[row->bits];
+	for (size_t i = 0; i < COUNT_OF(vendor_markers); i++)
+		if (vendor_markers[i].event == number)
+			return &vendor_markers[i];
+	return NULL;
+}
+
+static uint64_t vendor_letter(const struct vendor_marker *layout, const struct small_message *body)
+{
+	uint64_t letter = field_value(body, layout->letter),
+		 begins = field_value(body, layout->begins);
+	if (layout->event == EVENT_ZERO)
+		return begins & 1 ? 'B' : begins & 2 ? 'E' : begins & 4 ? 'C' : 0;
+	return letter || !has_field(body, layout->begins) ? letter : begins ? 'B' : 'E';
+}
+
+/* The pid need not be the writer's, so it is taken only for counters. */
+static void parse_vendor_marker(struct kernel_events *events, const struct bundle_row *row,
+				struct trace_event *event)
+{
+	enum { OLDER_NAME = 2 };
+	const struct vendor_marker *layout = vendor_marker_of(row->bits);
+	struct small_message body;
+	read_small_message(events->source, row->text, &body);
+	uint64_t letter = vendor_letter(layout, &body);
+	if (letter != 'E')
+		event->name = field_bytes(&body, has_field(&body, layout->name) ? layout->name
+										: OLDER_NAME);
+	if (letter == 'C') {
+		event->kind = TRACE_COUNTER;
+		event->pid = field_id(&body, layout->pid);
+		event->value = (double)(int64_t)field_value(&body, layout->value);
+	} else if (letter == 'B' || letter == 'E' || letter == 'I') {
+		event->kind = letter == 'B'   ? TRACE_BEGIN
+			      : letter == 'E' ? TRACE_END
+					      : TRACE_INSTANT;
+	} else {
+		event->name = TEXT("");
+	}
+}
+
+static void parse_gpu_event(struct kernel_events *events, const struct bundle_row *row,
+			    struct trace_event *event)
+{
+	const struct gpu_event_type *type = gpu_event_numbered(row->bits);
+	struct gpu_values *values = &events->gpu;
+	struct small_message body;
+	read_small_message(events->source, row->text, &body);
+	values->present = 0;
+	for (const struct gpu_field *field = type->fields; field->key.size; field++) {
+		if (!field->number || !has_field(&body, field->number))
+			continue;
+		values->present |= 1U << field->role;
+		values->numbers[field->role] = field_value(&body, field->number);
+		if (field->role < ROLE_FENCE)
+			values->texts[field->role] = field_bytes(&body, field->number);
+	}
+	make_gpu_event(type, values, event);
+}
+
+static void add_generic_field(struct kernel_events *events, struct text bytes)
+{
+	enum { NAME = 1, STRING = 3, SIGNED, UNSIGNED };
+	struct small_message field;
+	read_small_message(events->source, bytes, &field);
+	buffer_printf(&events->scratch, " %.*s=", TEXT_BRIEF(field_bytes(&field, NAME)));
+	if (has_field(&field, STRING))
+		buffer_add(&events->scratch, field_bytes(&field, STRING));
+	else
+		buffer_printf(&events->scratch, "0x%" PRIx64,
+			      field_value(&field, SIGNED) | field_value(&field, UNSIGNED));
+}
+
+/* Perfetto writes so the events that it has no message for, such as amdgpu's. */
+static void parse_generic(struct kernel_events *events, const struct bundle_row *row,
+			  struct trace_event *event)
+{
+	enum { NAME = 1, FIELD };
+	struct small_message body;
+	read_small_message(events->source, row->text, &body);
+	const struct gpu_event_type *type = gpu_event_named(field_bytes(&body, NAME));
+	if (type) {
+		struct cursor rest = cursor_over(row->text);
+		events->scratch.size = 0;
+		for (struct protobuf_field field; next_field(events->source, &rest, &field);)
+			if (field.number == FIELD)
+				add_generic_field(events, field.bytes);
+		read_gpu_text(type, text_of(buffer_string(&events->scratch)), &events->gpu);
+		make_gpu_event(type, &events->gpu, event);
+	}
+	if (event->kind == TRACE_OTHER)
+		event->name = field_bytes(&body, NAME);
+}
+
+enum event_use {
+	NOT_YET_MET,
+	UNUSED,
+	PARSED,
+	ENTERS_INTERRUPT,
+	LEAVES_INTERRUPT,
+	VENDOR_MARKER,
+	GPU_EVENT,
+	GENERIC,
+};
+
+static enum event_use find_use(unsigned number)
+{
+	switch (number) {
+	case EVENT_PRINT:
+	case EVENT_SWITCH:
+	case EVENT_FREQUENCY:
+	case EVENT_WAKEUP:
+	case EVENT_BLOCKED_REASON:
+	case EVENT_WAKING:
+	case EVENT_WAKEUP_NEW:
+	case EVENT_NEW_TASK:
+	case EVENT_RENAME:
+	case EVENT_BINDER:
+	case EVENT_BINDER_RECEIVED:
+		return PARSED;
+	case EVENT_IPI_ENTRY:
+	case EVENT_SOFTIRQ_ENTRY:
+	case EVENT_IRQ_ENTRY:
+	case EVENT_TIMER_ENTRY:
+	case EVENT_LOCAL_TIMER_ENTRY:
+		return ENTERS_INTERRUPT;
+	case EVENT_IPI_EXIT:
+	case EVENT_SOFTIRQ_EXIT:
+	case EVENT_IRQ_EXIT:
+	case EVENT_TIMER_EXIT:
+	case EVENT_LOCAL_TIMER_EXIT:
+		return LEAVES_INTERRUPT;
+	case EVENT_GENERIC:
+		return GENERIC;
+	default:
+		return vendor_marker_of(number)	    ? VENDOR_MARKER
+		       : gpu_event_numbered(number) ? GPU_EVENT
+						    : UNUSED;
+	}
+}
+
+static unsigned slot_of(const struct bundle_row *row)
+{
+	return row->bits < KERNEL_EVENT_NUMBERS ? row->bits : 0;
+}
+
+bool kernel_event_is_used(struct kernel_events *events, const struct bundle_row *row)
+{
+	unsigned slot = slot_of(row);
+	if (!events->uses[slot])
+		events->uses[slot] = (uint8_t)find_use(slot);
+	events->unread[slot] += events->uses[slot] == UNUSED;
+	return events->uses[slot] != UNUSED;
 }
 
 void parse_kernel_event(struct kernel_events *events, uint64_t generation,
 			const struct bundle_row *row, struct trace_event *event)
 {
+	enum event_use use = events->uses[slot_of(row)];
+	event->kind = TRACE_OTHER;
 	event->tid = row->tid;
 	event->lacks_flags = true;
-	if (!kernel_event_is_used(row))
-		event->kind = TRACE_OTHER;
-	else if (uses[row->bits] == PARSED)
+	if (use == PARSED)
 		parse_body(events, generation, row, event);
-	else
-		event->kind = uses[row->bits] == ENTERS_INTERRUPT ? TRACE_INTERRUPT_BEGIN
-								  : TRACE_INTERRUPT_END;
+	else if (use == ENTERS_INTERRUPT || use == LEAVES_INTERRUPT)
+		event->kind = use == ENTERS_INTERRUPT ? TRACE_INTERRUPT_BEGIN : TRACE_INTERRUPT_END;
+	else if (use == VENDOR_MARKER)
+		parse_vendor_marker(events, row, event);
+	else if (use == GPU_EVENT)
+		parse_gpu_event(events, row, event);
+	else if (use == GENERIC)
+		parse_generic(events, row, event);
+	if (event->kind == TRACE_OTHER && !event->name.size && use != UNUSED)
+		events->unread[slot_of(row)]++;
 }
 
-void kernel_events_release(struct kernel_events *events)
+void kernel_events_finish(struct kernel_events *events, struct sink *sink)
 {
+	for (unsigned number = 0; number < KERNEL_EVENT_NUMBERS; number++) {
+		if (!events->unread[number])
+			continue;
+		events->scratch.size = 0;
+		buffer_add(&events->scratch, kernel_event_name(number));
+		if (!number)
+			buffer_add(&events->scratch, TEXT("other kernel events"));
+		else if (!events->scratch.size)
+			buffer_printf(&events->scratch, "kernel event %u", number);
+		sink_unread(sink, buffer_text(&events->scratch), events->unread[number]);
+	}
 	tuple_table_release(&events->symbol_keys);
 	free(events->symbols.items);
 	string_table_release(&events->names);
+	buffer_release(&events->scratch);
 }

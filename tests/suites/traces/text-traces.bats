@@ -205,7 +205,7 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 		for time in 1.900000 99999.000000 99999999999999999999.000000; do
 			handover | sed "${line}i x-9 [003] .... $time: tracing_mark_write: B|9|bad" |
 				sp-decode 2>warnings | cmp - <(handover | sp-decode)
-			matches "$(cat warnings)" "1 (damaged line|event) is left out.* line $line"
+			grep -Eq "1 (damaged line|event) is left out.* line $line" warnings
 		done
 	done
 	handover | sed "6i x-9 [003] .... 0.100000: tracing_mark_write: B|9|bad" | sp-decode 2>warnings |
@@ -253,24 +253,30 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 	contains "$stderr" '1 damaged line is left out, the first being line 6'
 }
 
-@test "the limits on depth, names and CPUs are exact" {
-	nest() { trace '0 0 a/2 mark B|1|x' | awk -v n="$1" 'NR == 2 { while (n--) print }'; }
-	same "$(nest 512 | sp-decode | grep -c ^marker:)" 512
-	refuses 'line 513: thread 2 nests markers deeper than the limit of 512' sp-decode <(nest 513)
-	local name
-	name=$(printf '%065536d' 0)
-	trace '0 0 a/2 mark I|1|' | sed "2s/\$/$name/" | sp-decode | grep -qx "  symbol: $name"
-	refuses 'limit of 65536 bytes' sp-decode <(trace '0 0 a/2 mark I|1|x' | sed "2s/\$/$name/")
+@test "past the limits on depth, names and CPUs, only those events suffer" {
+	nest() {
+		trace '0 0 a/2 mark B|1|x' | awk -v n="$1" 'NR == 2 { while (n--) print }'
+		trace '1 0 a/2 mark B|1|frame' '5 0 a/2 mark E' | sed 1d
+	}
+	nest 511 | sp-decode 2>warnings >/dev/null
+	same "$(cat warnings)" ''
+	same "$(nest 600 | sp-decode 2>warnings | sp-markers -f tsv | columns marker total)" 'frame|4000'
+	contains "$(cat warnings)" '256 markers are ended early, as partial, where a thread such as 2 nests past the limit of 512'
+	named() { printf 'a-2 [000] 1.0: tracing_mark_write: I|1|%0*d\n' "$1" 0 | sp-decode 2>warnings | grep symbol: | wc -c; }
+	same "$(named 65536)$(cat warnings)" 65547
+	same "$(named 65537)" 65547
+	contains "$(cat warnings)" '1 name is cut to the limit of 65536 bytes'
 	trace '0 8191 a/2 mark hi' | sp-decode >/dev/null
 	contains "$(trace '0 8192 a/2 mark hi' | sp-decode 2>&1)" '1 event is left out for a CPU past the limit of 8192'
 }
 
-@test "so are those on counters and open asynchronous markers" {
+@test "so it is with counters and open asynchronous markers" {
 	many() { seq "$2" | sed "s/.*/a-2 [000] 1.0: tracing_mark_write: $1/"; }
-	many 'C|1|&|0' 262144 | sp-decode -c >/dev/null
-	refuses 'limit of 262144 counters' sp-decode -c -o stream <(many 'C|1|&|0' 262145)
-	many 'S|1|x|&' 262144 | sp-decode -c >/dev/null
-	refuses 'open than the limit of 262144' sp-decode -c -o stream <(many 'S|1|x|&' 262145)
+	many 'C|1|x&|0' 262145 | sp-decode -c 2>warnings >/dev/null
+	contains "$(cat warnings)" '1 value is left out for the limit of 262144 counters, the first at line 262145'
+	{ many 'S|7|kept|1' 1 && many 'S|1|x|&' 262144 && many 'F|7|kept|1' 1; } | sp-decode -c 2>warnings >stream
+	same "$(sp-markers --async -f tsv stream | columns marker count)" 'kept|1'
+	contains "$(cat warnings)" '262143 asynchronous markers are ended early'
 }
 
 @test "a streamed trace is written as it is read" {

@@ -7,20 +7,25 @@
 
 #define BY_KEY FIGURES
 
-static const enum figure orders[] = { FIGURE_TOTAL, BY_KEY,	FIGURE_COUNT, FIGURE_SELF,
-				      FIGURE_MEAN,  FIGURE_MIN, FIGURE_P50,   FIGURE_P95,
-				      FIGURE_P99,   FIGURE_MAX, FIGURE_TOTAL, FIGURE_COUNT };
+static const enum figure orders[] = { FIGURE_TOTAL, BY_KEY,	FIGURE_COUNT,  FIGURE_SELF,
+				      FIGURE_MEAN,  FIGURE_MIN, FIGURE_P50,    FIGURE_P95,
+				      FIGURE_P99,   FIGURE_MAX, FIGURE_QUEUED, FIGURE_TOTAL,
+				      FIGURE_COUNT };
 
 static const char *const titles[FIGURES] = {
-	[FIGURE_COUNT] = "count", [FIGURE_TOTAL] = "total", [FIGURE_SELF] = "self",
-	[FIGURE_P50] = "p50",	  [FIGURE_P95] = "p95",	    [FIGURE_P99] = "p99",
-	[FIGURE_MIN] = "min",	  [FIGURE_MEAN] = "mean",   [FIGURE_MAX] = "max",
+	[FIGURE_COUNT] = "count",   [FIGURE_TOTAL] = "total", [FIGURE_SELF] = "self",
+	[FIGURE_P50] = "p50",	    [FIGURE_P95] = "p95",     [FIGURE_P99] = "p99",
+	[FIGURE_MIN] = "min",	    [FIGURE_MEAN] = "mean",   [FIGURE_MAX] = "max",
+	[FIGURE_QUEUED] = "queued",
 };
 
 /* Each ends in FIGURES. */
 static const enum figure marker_columns[] = { FIGURE_COUNT, FIGURE_TOTAL, FIGURE_SELF,
 					      FIGURE_MEAN,  FIGURE_P50,	  FIGURE_P95,
 					      FIGURE_P99,   FIGURE_MAX,	  FIGURES };
+static const enum figure job_columns[] = { FIGURE_COUNT,  FIGURE_TOTAL, FIGURE_SELF, FIGURE_MEAN,
+					   FIGURE_P50,	  FIGURE_P95,	FIGURE_P99,  FIGURE_MAX,
+					   FIGURE_QUEUED, FIGURES };
 static const enum figure counter_columns[] = { FIGURE_COUNT, FIGURE_MIN, FIGURE_MEAN, FIGURE_MAX,
 					       FIGURES };
 
@@ -50,6 +55,8 @@ void marker_table_check(const struct marker_table_settings *settings, enum timed
 	if (family == COUNTERS && order != FIGURE_COUNT && order < FIGURE_MIN)
 		fail("--sort: counters have no %s; they go by key, count, min, mean or max",
 		     titles[order]);
+	if (family != GPU_JOBS && order == FIGURE_QUEUED)
+		fail("--sort: only GPU jobs are queued; add --gpu, or sort by another column");
 	if (family == COUNTERS && settings->frames > 0)
 		fail("--frames divides the time of markers, so it does not combine with "
 		     "--counters");
@@ -161,7 +168,8 @@ static void write_summary_line(struct marker_writing *writing, struct output *ou
 {
 	static const char *const nouns[] = { [THREAD_MARKERS] = "marker",
 					     [ASYNC_MARKERS] = "asynchronous marker",
-					     [COUNTERS] = "counter value" };
+					     [COUNTERS] = "counter value",
+					     [GPU_JOBS] = "GPU job" };
 	const struct marker_tally *tally = writing->tally;
 	const struct stream_totals *totals = &tally->view->totals;
 	struct buffer *line = &writing->scratch;
@@ -187,7 +195,9 @@ void write_marker_table(const struct marker_tally *tally,
 	struct marker_writing writing = {
 		.tally = tally,
 		.settings = settings,
-		.columns = tally->family == COUNTERS ? counter_columns : marker_columns,
+		.columns = tally->family == COUNTERS   ? counter_columns
+			   : tally->family == GPU_JOBS ? job_columns
+						       : marker_columns,
 		.has_units = format == FORMAT_TABLE || format == FORMAT_MARKDOWN,
 	};
 	size_t count = tally->rows.count;

@@ -5,7 +5,7 @@
 #include "output/table/table_format.h"
 
 /* The last two are sp-aggregate's words for total and count. */
-#define MARKER_ORDERS "total|key|count|self|mean|min|p50|p95|p99|max|weight|samples"
+#define MARKER_ORDERS "total|key|count|self|mean|min|p50|p95|p99|max|queued|weight|samples"
 
 struct marker_table_settings {
 	int format;	/* an enum table_format */

@@ -1,16 +1,18 @@
 #include "output/table/markers/tally.h"
 
 #include "base/limits.h"
+#include "base/percentile.h"
 #include "base/quantity.h"
 #include "match/pattern.h"
 
-static void check_titles(const key_list *keys)
+static void check_titles(const key_list *keys, enum timed_family family)
 {
 	if (keys->count > LIMIT_KEYS)
 		fail("--by: more than the limit of %d keys", LIMIT_KEYS);
 	for (size_t i = 0; i < keys->count; i++) {
 		const char *title = keys->items[i]->title;
-		if (text_is_among(text_of(title), "count total self min"))
+		if (text_is_among(text_of(title), "count total self min") ||
+		    (family == GPU_JOBS && !strcmp(title, "queued")))
 			fail("--by: '%s' is a column of numbers here; write label.%s for a label",
 			     title, title);
 		for (size_t earlier = 0; earlier < i; earlier++)
@@ -25,11 +27,12 @@ struct marker_tally *marker_tally_create(struct stream_view *view,
 	struct marker_tally *tally = NEW(struct marker_tally);
 	tally->family = settings->family;
 	tally->view = view;
+	const char *default_key = tally->family == GPU_JOBS ? "track" : "marker";
 	for (size_t i = 0; i < MAX(settings->by.count, 1); i++)
 		keys_parse(&tally->keys, view,
-			   settings->by.count ? settings->by.items[i] : "marker", "--by",
+			   settings->by.count ? settings->by.items[i] : default_key, "--by",
 			   settings->shortens);
-	check_titles(&tally->keys);
+	check_titles(&tally->keys, tally->family);
 	for (size_t i = 0; i < settings->where.count; i++)
 		ARRAY_PUSH(tally->conditions,
 			   pattern_compile(view, text_of(settings->where.items[i]), "--where"));
@@ -47,15 +50,17 @@ static struct marker_row *row_of(struct marker_tally *tally, const struct sample
 	return &tally->rows.items[row];
 }
 
-static void add_to_row(struct marker_row *row, const struct sample *timed, bool is_counter)
+static void add_to_row(struct marker_row *row, const struct sample *timed, enum timed_family family)
 {
-	if (is_counter) {
+	if (family == COUNTERS) {
 		row->min = row->count ? MIN(row->min, timed->value) : timed->value;
 		row->max = row->count ? MAX(row->max, timed->value) : timed->value;
 		row->sum += timed->value;
 		row->sum_by_time += (long double)timed->value * timed->weight;
 	} else {
-		row->self = checked_add(row->self, timed->self);
+		row->self =
+			checked_add(row->self, family == GPU_JOBS ? timed->weight : timed->self);
+		row->queued = checked_add(row->queued, family == GPU_JOBS ? timed->queued : 0);
 		ARRAY_PUSH(row->lengths, timed->weight);
 	}
 	row->count++;
@@ -69,6 +74,8 @@ void marker_tally_add(struct marker_tally *tally, const struct sample *timed)
 	enum timed_family family = THREAD_MARKERS;
 	if (context.kind == KIND_COUNTER)
 		family = COUNTERS;
+	else if (context.kind == KIND_JOB)
+		family = GPU_JOBS;
 	else if (fields_find(dictionary, context.fields, KEY_TRACK))
 		family = ASYNC_MARKERS;
 	tally->seen[family]++;
@@ -83,7 +90,7 @@ void marker_tally_add(struct marker_tally *tally, const struct sample *timed)
 		tally->unfinished++;
 		return;
 	}
-	add_to_row(row_of(tally, timed), timed, family == COUNTERS);
+	add_to_row(row_of(tally, timed), timed, family);
 	tally->counted++;
 }
 
@@ -92,15 +99,19 @@ static void warn_of_none(const struct marker_tally *tally)
 	static const struct {
 		const char *noun, *way;
 	} families[] = {
-		[THREAD_MARKERS] = { "markers on threads", "with neither --async nor --counters" },
+		[THREAD_MARKERS] = { "markers on threads", "without --async, --counters or --gpu" },
 		[ASYNC_MARKERS] = { "asynchronous markers", "with --async" },
 		[COUNTERS] = { "counters", "with --counters" },
+		[GPU_JOBS] = { "GPU jobs", "with --gpu" },
 	};
 	struct buffer advice = { 0 };
 	for (size_t i = 0; i < TIMED_FAMILIES; i++)
 		if (tally->seen[i])
 			buffer_printf(&advice, "; its %s are listed %s", families[i].noun,
 				      families[i].way);
+	if (tally->family == GPU_JOBS)
+		buffer_add(&advice,
+			   TEXT("; record the kernel's job events as samplepipe-traces(7) shows"));
 	warning("the input has no %s%s", families[tally->family].noun,
 		advice.size ? buffer_string(&advice)
 			    : "; record some (atrace -a PACKAGE gfx view), and keep them: sp-merge "
@@ -151,12 +162,6 @@ void marker_tally_destroy(struct marker_tally *tally)
 	free(tally);
 }
 
-/* By nearest rank. */
-static uint64_t percentile(const struct marker_row *row, uint64_t percent)
-{
-	return row->lengths.items[(percent * row->lengths.count + 99) / 100 - 1];
-}
-
 static long double counter_figure(const struct marker_row *row, enum figure figure)
 {
 	if (figure == FIGURE_MEAN)
@@ -179,11 +184,13 @@ long double marker_figure(const struct marker_tally *tally, uint32_t index, enum
 		return row->total;
 	case FIGURE_SELF:
 		return row->self;
+	case FIGURE_QUEUED:
+		return row->queued;
 	case FIGURE_MEAN:
 		return (long double)row->total / row->count;
 	case FIGURE_MIN:
 		return row->lengths.items[0];
 	default:
-		return percentile(row, percents[figure]);
+		return percentile_of(row->lengths.items, row->lengths.count, percents[figure]);
 	}
 }

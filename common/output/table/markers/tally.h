@@ -1,9 +1,10 @@
-/* Sums markers or counter values into rows, one for each combination of the keys' values. */
+/* Sums markers, GPU jobs or counter values into rows, one for each combination of the keys' values.
+ */
 #pragma once
 
 #include "match/key.h"
 
-enum timed_family { THREAD_MARKERS, ASYNC_MARKERS, COUNTERS, TIMED_FAMILIES };
+enum timed_family { THREAD_MARKERS, ASYNC_MARKERS, COUNTERS, GPU_JOBS, TIMED_FAMILIES };
 
 struct marker_tally_settings {
 	enum timed_family family;
@@ -16,6 +17,7 @@ enum figure {
 	FIGURE_COUNT,
 	FIGURE_TOTAL,
 	FIGURE_SELF,
+	FIGURE_QUEUED,
 	FIGURE_P50,
 	FIGURE_P95,
 	FIGURE_P99,
@@ -26,7 +28,7 @@ enum figure {
 };
 
 struct marker_row {
-	uint64_t count, total, self;
+	uint64_t count, total, self, queued;
 	ARRAY(uint64_t) lengths; /* of markers; sorted by marker_tally_finish() */
 	double min, max;	 /* of counters */
 	long double sum, sum_by_time;
