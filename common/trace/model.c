@@ -22,6 +22,7 @@ struct trace_model *trace_model_begin(struct sink *sink, const struct trace_sour
 		events[i + 1] = source->events[i];
 	sink_begin(sink, &(struct recording_meta){ .order = ORDER_BY_TIME,
 						   .is_traced = true,
+						   .has_states = source->has_switches,
 						   .events = events,
 						   .event_count = source->event_count + 1,
 						   .fields = source->fields });

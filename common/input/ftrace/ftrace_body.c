@@ -209,7 +209,8 @@ static struct text printed_text(struct text body)
 	text_take_prefix(&rest, "ip=");
 	struct text writer = take_value(&rest);
 	rest = text_trim_start(rest);
-	if (text_take_prefix(&rest, "buf=") || text_ends_with(writer, ":"))
+	if (text_take_prefix(&rest, "buf=") ||
+	    (text_ends_with(writer, ":") && !text_is(writer, "trace_event_clock_sync:")))
 		return rest;
 	return body;
 }

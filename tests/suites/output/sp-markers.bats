@@ -122,7 +122,7 @@ and 2 more rows'
 	refuses "unknown field 'nope'" sp-markers --by nope stream
 	refuses "'total' is a column" sp-markers --by total stream
 	refuses "two keys are called 'tid'" sp-markers --by tid,tid stream
-	refuses 'only one of --async and --counters' sp-markers --async --counters stream
+	refuses 'only one of --async, --counters and --gpu' sp-markers --async --counters stream
 	refuses 'counters have no p99' sp-markers --counters --sort p99 stream
 	refuses 'does not combine with --counters' sp-markers --counters --frames 2 stream
 	refuses 'more than zero' sp-markers --frames 0 stream
