@@ -1,4 +1,4 @@
-/* Reads the fields of a protocol buffer message. */
+/* Reads and writes the fields of protocol buffer messages. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,6 +17,7 @@ struct protobuf_field {
 typedef ARRAY(uint64_t) number_list;
 
 enum { VARINT_MAX_SIZE = 10 };
+enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
 
 /* Joins the low seven bits of each byte. */
 static inline uint64_t join_septets(uint64_t word)
@@ -86,23 +87,22 @@ static inline void add_protobuf_bytes(struct buffer *out, struct text bytes)
 /* False at the end, and on a malformed field, which sets message->bad. */
 ALWAYS_INLINE bool protobuf_next(struct cursor *message, struct protobuf_field *field)
 {
-	enum { VARINT = 0, FIXED64 = 1, BYTES = 2, FIXED32 = 5 };
 	if (!cursor_left(message))
 		return false;
 	uint64_t tag = protobuf_varint(message);
 	*field = (struct protobuf_field){ .number = tag >> 3, .bytes = TEXT("") };
 	switch (tag & 7) {
-	case VARINT:
+	case WIRE_VARINT:
 		field->value = protobuf_varint(message);
 		break;
-	case FIXED64:
+	case WIRE_FIXED64:
 		field->value = cursor_u64(message);
 		break;
-	case BYTES:
+	case WIRE_BYTES:
 		field->bytes = protobuf_bytes(message);
 		field->is_bytes = true;
 		break;
-	case FIXED32:
+	case WIRE_FIXED32:
 		field->value = cursor_u32(message);
 		break;
 	default:
@@ -110,3 +110,54 @@ ALWAYS_INLINE bool protobuf_next(struct cursor *message, struct protobuf_field *
 	}
 	return !message->bad;
 }
+
+enum { SMALL_FIELDS = 24 };
+
+/* The last of each field of a message, by number; larger numbers are left out. */
+struct small_message {
+	uint32_t present; /* a bit for each; the others are not initialised */
+	struct protobuf_field fields[SMALL_FIELDS];
+};
+
+static inline void keep_small_field(struct small_message *message,
+				    const struct protobuf_field *field)
+{
+	if (field->number < SMALL_FIELDS) {
+		message->present |= 1U << field->number;
+		message->fields[field->number] = *field;
+	}
+}
+
+static inline bool has_field(const struct small_message *message, unsigned number)
+{
+	return message->present >> number & 1;
+}
+
+static inline uint64_t field_value(const struct small_message *message, unsigned number)
+{
+	return has_field(message, number) ? message->fields[number].value : 0;
+}
+
+static inline struct text field_bytes(const struct small_message *message, unsigned number)
+{
+	return has_field(message, number) ? message->fields[number].bytes : TEXT("");
+}
+
+/* Only the numbers of a message's first fields, by field number; 0 where it has none. */
+struct protobuf_numbers {
+	uint64_t of[8];
+};
+
+/* Each of these returns false for a malformed message, having read what precedes the flaw. */
+bool protobuf_read_small(struct text bytes, struct small_message *message);
+bool protobuf_read_numbers(struct text bytes, struct protobuf_numbers *numbers);
+/* Appends a repeated field's varint, or the first `most` of those that are packed in it. */
+bool protobuf_read_repeated(const struct protobuf_field *field, size_t most, number_list *numbers);
+/* The same for numbers of 8 bytes. */
+void protobuf_read_repeated_fixed(const struct protobuf_field *field, number_list *numbers);
+
+/* Leaves out a zero, which is every field's default. */
+void protobuf_write_number(struct buffer *message, unsigned field, uint64_t value);
+void protobuf_write_bytes(struct buffer *message, unsigned field, struct text bytes);
+/* Adds `inner` as a field, and empties it for its next use. */
+void protobuf_write_message(struct buffer *message, unsigned field, struct buffer *inner);

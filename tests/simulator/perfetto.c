@@ -5,7 +5,6 @@
 #include "base/protobuf.h"
 #include "base/string_table.h"
 #include "base/tuple_table.h"
-#include "output/export/proto_writer.h"
 #include "simulator.h"
 
 enum { PACKET = 1, PACKET_FTRACE = 1, PACKET_TREE, PACKET_SEQUENCE = 10, PACKET_INTERNED = 12 };
@@ -48,11 +47,11 @@ static void *begin_compact(struct output *output, const struct sim_settings *set
 
 static void write_packet(struct perfetto_writer *writer, unsigned field, struct buffer *payload)
 {
-	proto_move(&writer->packet, field, payload);
-	proto_add_number(&writer->packet, PACKET_SEQUENCE, 1);
+	protobuf_write_message(&writer->packet, field, payload);
+	protobuf_write_number(&writer->packet, PACKET_SEQUENCE, 1);
 	if (writer->interned.size)
-		proto_move(&writer->packet, PACKET_INTERNED, &writer->interned);
-	proto_move(&writer->output->buffer, PACKET, &writer->packet);
+		protobuf_write_message(&writer->packet, PACKET_INTERNED, &writer->interned);
+	protobuf_write_message(&writer->output->buffer, PACKET, &writer->packet);
 	output_written(writer->output);
 }
 
@@ -60,13 +59,13 @@ static void write_bundle(struct perfetto_writer *writer, size_t cpu)
 {
 	struct bundle *bundle = &writer->bundles.items[cpu];
 	for (size_t i = 0; i < bundle->names.strings.count; i++)
-		proto_add_bytes(&writer->part, COMPACT_NAME, bundle->names.strings.items[i]);
+		protobuf_write_bytes(&writer->part, COMPACT_NAME, bundle->names.strings.items[i]);
 	for (unsigned field = 0; field < COUNT_OF(bundle->columns); field++)
 		if (bundle->columns[field].size)
-			proto_move(&writer->part, field, &bundle->columns[field]);
+			protobuf_write_message(&writer->part, field, &bundle->columns[field]);
 	if (writer->part.size)
-		proto_move(&bundle->events, BUNDLE_COMPACT, &writer->part);
-	proto_add_number(&bundle->events, BUNDLE_CPU, cpu);
+		protobuf_write_message(&bundle->events, BUNDLE_COMPACT, &writer->part);
+	protobuf_write_number(&bundle->events, BUNDLE_CPU, cpu);
 	write_packet(writer, PACKET_FTRACE, &bundle->events);
 	string_table_release(&bundle->names);
 	bundle->count = bundle->last_switch = bundle->last_waking = 0;
@@ -105,18 +104,19 @@ static void add_compact(struct bundle *bundle, const struct sim_event *event)
 /* Its body is in `part`. */
 static void add_event(struct perfetto_writer *writer, const struct sim_event *event, unsigned field)
 {
-	proto_add_number(&writer->message, EVENT_TIME, event->time);
+	protobuf_write_number(&writer->message, EVENT_TIME, event->time);
 	add_protobuf_varint(&writer->message, EVENT_TID << 3);
 	add_protobuf_varint(&writer->message, (uint64_t)event->task->tid);
-	proto_move(&writer->message, field, &writer->part);
-	proto_move(&writer->bundles.items[event->cpu].events, BUNDLE_EVENT, &writer->message);
+	protobuf_write_message(&writer->message, field, &writer->part);
+	protobuf_write_message(&writer->bundles.items[event->cpu].events, BUNDLE_EVENT,
+			       &writer->message);
 }
 
 static void add_task(struct buffer *body, unsigned first_field, const struct sim_task *task)
 {
-	proto_add_bytes(body, first_field, text_of(task->name));
-	proto_add_number(body, first_field + 1, (uint64_t)task->tid);
-	proto_add_number(body, first_field + 2, PRIORITY);
+	protobuf_write_bytes(body, first_field, text_of(task->name));
+	protobuf_write_number(body, first_field + 1, (uint64_t)task->tid);
+	protobuf_write_number(body, first_field + 2, PRIORITY);
 }
 
 static uint64_t symbol_id(struct perfetto_writer *writer, const char *name)
@@ -124,9 +124,9 @@ static uint64_t symbol_id(struct perfetto_writer *writer, const char *name)
 	size_t known = writer->symbols.strings.count;
 	uint64_t id = string_table_intern(&writer->symbols, text_of(name)) + 1;
 	if (id > known) {
-		proto_add_number(&writer->message, 1, id);
-		proto_add_bytes(&writer->message, 2, text_of(name));
-		proto_move(&writer->interned, KERNEL_SYMBOLS, &writer->message);
+		protobuf_write_number(&writer->message, 1, id);
+		protobuf_write_bytes(&writer->message, 2, text_of(name));
+		protobuf_write_message(&writer->interned, KERNEL_SYMBOLS, &writer->message);
 	}
 	return id;
 }
@@ -137,16 +137,16 @@ static void add_full(struct perfetto_writer *writer, const struct sim_event *eve
 	struct buffer *body = &writer->part;
 	if (event->kind == SIM_SWITCH) {
 		add_task(body, 1, event->task);
-		proto_add_number(body, 4, state_bits(event->state));
+		protobuf_write_number(body, 4, state_bits(event->state));
 		add_task(body, 5, event->target);
 		add_event(writer, event, EVENT_SWITCH);
 	} else if (event->kind == SIM_BLOCKED_REASON) {
-		proto_add_number(body, 1, (uint64_t)event->target->tid);
-		proto_add_number(body, 2, symbol_id(writer, event->text));
+		protobuf_write_number(body, 1, (uint64_t)event->target->tid);
+		protobuf_write_number(body, 2, symbol_id(writer, event->text));
 		add_event(writer, event, EVENT_BLOCKED_REASON);
 	} else if (event->kind == SIM_PRINT) {
 		buffer_printf(&writer->message, "%s\n", event->text);
-		proto_move(body, 2, &writer->message);
+		protobuf_write_message(body, 2, &writer->message);
 		add_event(writer, event, EVENT_PRINT);
 	} else {
 		if (event->in_interrupt)
@@ -164,9 +164,9 @@ static void list_thread(struct perfetto_writer *writer, const struct sim_task *t
 	size_t known = writer->tids.count;
 	if (!task->tid || tuple_table_intern(&writer->tids, &task->tid, sizeof(task->tid)) < known)
 		return;
-	proto_add_number(&writer->message, 1, (uint64_t)task->tid);
-	proto_add_number(&writer->message, 3, (uint64_t)task->pid);
-	proto_move(&writer->tree, 2, &writer->message);
+	protobuf_write_number(&writer->message, 1, (uint64_t)task->tid);
+	protobuf_write_number(&writer->message, 3, (uint64_t)task->pid);
+	protobuf_write_message(&writer->tree, 2, &writer->message);
 }
 
 static void write_event(void *receiver, const struct sim_event *event)

@@ -88,6 +88,41 @@ struct text chrome_counter_name(struct text name, struct text series, struct buf
 	return buffer_text(scratch);
 }
 
+void chrome_report_unread(const uint64_t counts[PHASES], struct sink *sink)
+{
+	static const char *const kinds[PHASES] = {
+		['s'] = "flow starts",	    ['t'] = "flow steps",
+		['f'] = "flow ends",	    ['N'] = "new objects",
+		['O'] = "object snapshots", ['D'] = "deleted objects",
+		['V'] = "memory dumps",	    ['v'] = "memory dumps",
+		['c'] = "clock syncs",	    ['('] = "context entries",
+		[')'] = "context exits",    ['='] = "id links",
+		['M'] = "metadata events",  ['P'] = "samples without a stack",
+	};
+	struct buffer name = { 0 };
+	for (size_t phase = 0; phase < COUNT_OF(kinds); phase++) {
+		name.size = 0;
+		if (phase > ' ' && phase <= '~')
+			buffer_printf(&name, "%s (ph %c)",
+				      kinds[phase] ? kinds[phase] : "unknown events", (int)phase);
+		else
+			buffer_add(&name, TEXT("events without a phase"));
+		if (counts[phase])
+			sink_unread(sink, buffer_text(&name), counts[phase]);
+	}
+	buffer_release(&name);
+}
+
+void add_event_name(struct buffer *name, struct text given)
+{
+	for (size_t i = 0; i < given.size; i++) {
+		bool is_plain = given.at[i] > ' ' && given.at[i] < '\177';
+		buffer_add_byte(name, (char)(given.at[i] == '/' ? ':'
+					     : is_plain		? given.at[i]
+								: '_'));
+	}
+}
+
 static bool take_tid(struct unique_tids *tids, int64_t tid)
 {
 	size_t count = tids->taken.count;

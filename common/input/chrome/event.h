@@ -35,6 +35,16 @@ static inline uint64_t chrome_rank(const struct trace_event *event)
 /* "NAME" for the series "value", else "NAME SERIES". */
 struct text chrome_counter_name(struct text name, struct text series, struct buffer *scratch);
 
+enum { PHASES = UINT8_MAX + 1 };
+
+/* Tells --info how many events of each phase were not read. */
+void chrome_report_unread(const uint64_t counts[PHASES], struct sink *sink);
+
+/* The event of call stack samples that do not say what they count. */
+#define UNNAMED_EVENT "samples"
+/* Appends what a trace calls the event of its samples, as one word. */
+void add_event_name(struct buffer *name, struct text given);
+
 /* Above every id that Linux gives out, and below those that sp-export gives to tracks. */
 enum { FIRST_SPARE_ID = 4500000 };
 

@@ -347,35 +347,6 @@ static enum json_flaw read_outer_value(struct chrome_json *reader)
 	return flaw || lacks_only_end ? flaw : reader->json.cursor.flaw;
 }
 
-static void count_unread(struct chrome_json *reader, struct sink *sink)
-{
-	static const char *const kinds[UINT8_MAX + 1] = {
-		['s'] = "flow starts",
-		['t'] = "flow steps",
-		['f'] = "flow ends",
-		['N'] = "new objects",
-		['O'] = "object snapshots",
-		['D'] = "deleted objects",
-		['V'] = "memory dumps",
-		['v'] = "memory dumps",
-		['c'] = "clock syncs",
-		['('] = "context entries",
-		[')'] = "context exits",
-		['='] = "id links",
-		['P'] = "samples without a stack",
-	};
-	for (size_t phase = 0; phase < COUNT_OF(kinds); phase++) {
-		reader->scratch.size = 0;
-		if (phase > ' ' && phase <= '~')
-			buffer_printf(&reader->scratch, "%s (ph %c)",
-				      kinds[phase] ? kinds[phase] : "unknown events", (int)phase);
-		else
-			buffer_add(&reader->scratch, TEXT("events without a phase"));
-		if (reader->unread[phase])
-			sink_unread(sink, buffer_text(&reader->scratch), reader->unread[phase]);
-	}
-}
-
 static void warn_of(const struct chrome_json *reader, struct json_flaws flaws, const char *what,
 		    const char *remedy)
 {
@@ -407,7 +378,7 @@ static void report(struct chrome_json *reader, enum json_flaw flaw, struct sink 
 		note("%s: the slices that picture stacks and labels are left out, %" PRIu64
 		     " in all; for the samples, decode the recording itself",
 		     name, reader->pictures);
-	count_unread(reader, sink);
+	chrome_report_unread(reader->unread, sink);
 }
 
 static void give_events(struct chrome_json *reader, struct trace_model *model, struct sink *sink)

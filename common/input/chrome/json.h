@@ -33,7 +33,7 @@ struct chrome_json {
 	bool has_event_list, has_switches;
 	uint64_t earliest; /* at most JSON_TIME_ZERO */
 	uint64_t markers, pictures;
-	uint64_t unread[UINT8_MAX + 1]; /* by phase */
+	uint64_t unread[PHASES];
 	struct json_flaws malformed, timeless;
 };
 

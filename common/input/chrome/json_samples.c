@@ -4,8 +4,6 @@
 #include "input/chrome/json.h"
 #include "input/profiles/call_tree.h"
 
-#define UNNAMED_EVENT "samples"
-
 /* One thread's samples of one event. Those of V8 have an id, and nodes of their own. */
 struct profile_key {
 	int64_t pid, tid, cpu;
@@ -156,12 +154,13 @@ static void add_v8_event(struct chrome_json *reader, struct json_value data)
 	add_v8_chunk(reader, index, data);
 }
 
-static struct text event_name(struct text given)
+/* Their weights are counts, so they may not pass for a clock's. */
+static struct text event_name(struct buffer *name, struct text given)
 {
-	for (size_t i = 0; i < given.size; i++)
-		if (given.at[i] <= ' ' || given.at[i] > '~')
-			return TEXT(UNNAMED_EVENT);
-	return given.size && !text_is(given, TRACE_CLOCK) ? given : TEXT(UNNAMED_EVENT);
+	name->size = 0;
+	add_event_name(name, given);
+	return given.size && !event_is_clock(buffer_text(name)) ? buffer_text(name)
+								: TEXT(UNNAMED_EVENT);
 }
 
 static void add_plain_sample(struct chrome_json *reader)
@@ -173,7 +172,7 @@ static void add_plain_sample(struct chrome_json *reader)
 		return;
 	struct trace_event place = BLANK_TRACE_EVENT;
 	chrome_json_place(reader, &place);
-	struct text name = event_name(json_event_member(json, MEMBER_NAME));
+	struct text name = event_name(&samples->scratch, json_event_member(json, MEMBER_NAME));
 	struct profile_key key = { place.pid, place.tid,
 				   .event = string_table_intern(&samples->events, name) };
 	if (!parse_json_id(json_event_member(json, MEMBER_CPU), &key.cpu) || key.cpu < 0)

@@ -12,11 +12,6 @@ enum { FRAME_ADDRESS = 1, FRAME_FILE, FRAME_SYMBOL, FRAME_EXECUTION };
 enum { SWITCH_IS_IN = 1, SWITCH_TIME, SWITCH_TID };
 enum { EXECUTION_ART = 3 };
 
-/* The integer fields of a small message, by number. An absent one is 0. */
-struct proto_numbers {
-	uint64_t of[6];
-};
-
 struct trace {
 	const struct decode_options *options;
 	struct sink *sink;
@@ -27,19 +22,16 @@ struct trace {
 	struct buffer name;
 };
 
-static struct proto_numbers read_numbers(const struct trace *trace, struct text message)
+static struct protobuf_numbers read_numbers(const struct trace *trace, struct text message)
 {
-	struct proto_numbers numbers = { 0 };
-	struct cursor fields = cursor_over(message);
-	for (struct protobuf_field field; protobuf_next(&fields, &field);)
-		if (field.number < COUNT_OF(numbers.of))
-			numbers.of[field.number] = field.value;
-	trace_check(&trace->reader, &fields);
+	struct protobuf_numbers numbers;
+	trace_check(&trace->reader,
+		    &(struct cursor){ .bad = !protobuf_read_numbers(message, &numbers) });
 	return numbers;
 }
 
 static struct text symbol_of(struct trace *trace, const struct trace_file *file,
-			     const struct proto_numbers *frame)
+			     const struct protobuf_numbers *frame)
 {
 	uint32_t index = (uint32_t)frame->of[FRAME_SYMBOL];
 	if (index < file->symbol_count)
@@ -61,7 +53,7 @@ static fields_id execution_type(struct dictionary *dictionary, uint64_t type)
 
 static void add_frame(struct trace *trace, struct text message)
 {
-	struct proto_numbers numbers = read_numbers(trace, message);
+	struct protobuf_numbers numbers = read_numbers(trace, message);
 	if (numbers.of[FRAME_EXECUTION] == EXECUTION_ART && !trace->options->show_art_frames)
 		return;
 	if (trace->stack.count == LIMIT_STACK_DEPTH)
@@ -77,7 +69,7 @@ static void add_frame(struct trace *trace, struct text message)
 	ARRAY_PUSH(trace->stack, intern_frame(trace->dictionary, frame));
 }
 
-static context_id context_for(struct trace *trace, const struct proto_numbers *sample)
+static context_id context_for(struct trace *trace, const struct protobuf_numbers *sample)
 {
 	struct context context = EMPTY_CONTEXT;
 	context.tid = trace_id(sample->of[SAMPLE_TID]);
@@ -97,7 +89,7 @@ static context_id context_for(struct trace *trace, const struct proto_numbers *s
 
 static void read_sample(struct trace *trace, struct text message)
 {
-	struct proto_numbers numbers = read_numbers(trace, message);
+	struct protobuf_numbers numbers = read_numbers(trace, message);
 	trace->stack.count = 0;
 	struct cursor fields = cursor_over(message);
 	for (struct protobuf_field field; protobuf_next(&fields, &field);)
@@ -116,7 +108,7 @@ static void read_sample(struct trace *trace, struct text message)
 
 static void read_switch(struct trace *trace, struct text message)
 {
-	struct proto_numbers numbers = read_numbers(trace, message);
+	struct protobuf_numbers numbers = read_numbers(trace, message);
 	struct context_switch change = { .time = numbers.of[SWITCH_TIME],
 					 .tid = trace_id(numbers.of[SWITCH_TID]),
 					 .cpu = NO_ID,

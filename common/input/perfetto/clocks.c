@@ -158,7 +158,10 @@ uint64_t perfetto_clocks_convert(struct perfetto_clocks *clocks, uint64_t sequen
 	}
 	uint32_t index = find_clock(clocks, sequence, id);
 	struct perfetto_clock *clock = &clocks->clocks.items[index];
-	uint64_t time = timestamp * clock->unit;
+	uint64_t time;
+	if (__builtin_mul_overflow((int64_t)timestamp, clock->unit, (int64_t *)&time) ||
+	    (!clock->is_incremental && time > INT64_MAX))
+		return UINT64_MAX;
 	if (clock->is_incremental)
 		time = clock->last += time;
 	for (int hop = 0; hop < MOST_HOPS && clock->id != primary && clock->anchors.count; hop++) {

@@ -43,7 +43,8 @@ void perfetto_clocks_add_snapshot(struct perfetto_clocks *clocks,
 
 /*
  * A timestamp as ns of the trace's own clock, or of the nearest one that snapshots lead to. Call it
- * once for each, in file order, since some clocks count from their last timestamp.
+ * once for each, in file order, since some clocks count from their last timestamp. One that
+ * does not fit gives more than INT64_MAX.
  */
 uint64_t perfetto_clocks_convert(struct perfetto_clocks *clocks, uint64_t sequence, uint64_t id,
 				 uint64_t timestamp);

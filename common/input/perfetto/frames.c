@@ -26,6 +26,11 @@ static const char *const jank_names[] = {
 	"unknown",
 	"surfaceflinger-stuffing",
 	"dropped",
+	"non-animating",
+	"app-resynced-jitter",
+	"display-not-on",
+	"display-mode-change-in-progress",
+	"display-power-mode-change-in-progress",
 };
 
 struct perfetto_frames {
@@ -127,8 +132,10 @@ void perfetto_frames_add(struct perfetto *perfetto, const struct payload *payloa
 	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);) {
 		if (field.number < ACTUAL_DISPLAY_FRAME || field.number > FRAME_END)
 			continue;
-		if (!payload->has_time)
-			packets_fail(&perfetto->source, "has a frame without a time");
+		if (!payload->has_time) {
+			packets_flaw(&perfetto->source, "has a frame without a time");
+			return;
+		}
 		struct small_message message;
 		read_small_message(&perfetto->source, field.bytes, &message);
 		struct trace_event event = perfetto_event(perfetto, TRACE_ASYNC_END, payload->time);

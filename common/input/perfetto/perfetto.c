@@ -11,21 +11,28 @@ enum {
 	PACKET_INTERNED = 12,
 	PACKET_FLAGS = 13,
 	PACKET_FTRACE_STATS = 34,
+	PACKET_TRACE_STATS = 35,
+	PACKET_SYNCHRONIZATION = 36,
 	PACKET_CLEARED = 41,
 	PACKET_FOLLOWS_GAP = 42,
+	PACKET_PROCESS = 43,
 	PACKET_THREAD = 44,
 	PACKET_SYSTEM_INFO = 45,
 	PACKET_DEFLATED = 50,
+	PACKET_STREAMED_SAMPLES = 54,
 	PACKET_CLOCK_ID = 58,
 	PACKET_DEFAULTS = 59,
 	PACKET_TRACK = 60,
 	PACKET_SYMBOLS = 61,
+	PACKET_JAVA_NAMES = 64,
 	PACKET_SAMPLE = 66,
 	PACKET_CPU_INFO = 67,
 	PACKET_SERVICE_EVENT = 69,
 	PACKET_FRAME = 76,
+	PACKET_WRITER_PID = 79,
 	PACKET_MACHINE = 98,
 	PACKET_ZSTD = 133,
+	PACKET_GENERIC_SAMPLE = 135,
 };
 enum { FLAG_CLEARS_STATE = 1, FLAG_NEEDS_STATE = 2 };
 enum { INTERNED_ID = 1, INTERNED_STRING, SERVICE_STARTED = 2 };
@@ -39,11 +46,16 @@ static const struct payload_type payload_types[] = {
 	[PACKET_FTRACE] = { perfetto_ftrace_add_bundle, false },
 	[PACKET_PROCESS_TREE] = { perfetto_threads_add_tree, true },
 	[PACKET_TRACK_EVENT] = { perfetto_tracks_add_event, true },
-	[PACKET_FTRACE_STATS] = { perfetto_ftrace_add_stats, false },
+	[PACKET_FTRACE_STATS] = { perfetto_losses_add_ftrace_stats, false },
+	[PACKET_TRACE_STATS] = { perfetto_losses_add_trace_stats, false },
+	[PACKET_PROCESS] = { perfetto_tracks_add_process, false },
 	[PACKET_THREAD] = { perfetto_tracks_add_thread, false },
 	[PACKET_SYSTEM_INFO] = { perfetto_ftrace_add_system_info, false },
 	[PACKET_TRACK] = { perfetto_tracks_add_descriptor, false },
-	[PACKET_SYMBOLS] = { perfetto_stacks_add_symbols, false },
+	[PACKET_SYMBOLS] = { perfetto_symbols_add_module, false },
+	[PACKET_JAVA_NAMES] = { perfetto_symbols_add_java, false },
+	[PACKET_STREAMED_SAMPLES] = { perfetto_samples_add_streamed, false },
+	[PACKET_GENERIC_SAMPLE] = { perfetto_samples_add_generic, true },
 	[PACKET_SAMPLE] = { perfetto_samples_add, true },
 	[PACKET_CPU_INFO] = { perfetto_ftrace_add_cpu_info, false },
 	[PACKET_FRAME] = { perfetto_frames_add, true },
@@ -51,7 +63,8 @@ static const struct payload_type payload_types[] = {
 
 /* Texts are NULL where the packet lacks the field. */
 struct envelope {
-	uint64_t timestamp, clock_id, sequence, flags, machine;
+	uint64_t timestamp, clock_id, sequence, flags, machine, writer_pid;
+	uint64_t unread; /* the number of a payload of another kind */
 	bool has_timestamp, follows_gap, has_interned;
 	struct text clocks, defaults, service_event, packed, payload;
 	enum packing packing;
@@ -83,6 +96,9 @@ static void note_field(struct envelope *envelope, const struct protobuf_field *f
 	case PACKET_MACHINE:
 		envelope->machine = field->value;
 		break;
+	case PACKET_WRITER_PID:
+		envelope->writer_pid = field->value;
+		break;
 	case PACKET_INTERNED:
 		envelope->has_interned = true;
 		break;
@@ -104,6 +120,8 @@ static void note_field(struct envelope *envelope, const struct protobuf_field *f
 		if (field->number < COUNT_OF(payload_types) && payload_types[field->number].add) {
 			envelope->type = &payload_types[field->number];
 			envelope->payload = field->bytes;
+		} else if (field->is_bytes && field->number != PACKET_SYNCHRONIZATION) {
+			envelope->unread = MIN(field->number, UNREAD_KINDS - 1);
 		}
 	}
 }
@@ -111,13 +129,13 @@ static void note_field(struct envelope *envelope, const struct protobuf_field *f
 static void define(struct perfetto *perfetto, struct sequence *sequence,
 		   const struct protobuf_field *entry)
 {
-	static const uint64_t strings = 1 << INTERNED_CATEGORY | 1 << INTERNED_EVENT_NAME |
-					1 << INTERNED_ANNOTATION_NAME |
-					1 << INTERNED_FUNCTION_NAME | 1 << INTERNED_BUILD_ID |
-					1 << INTERNED_PATH_PART | 1 << INTERNED_KERNEL_SYMBOL,
-			      messages = 1 << INTERNED_FRAME | 1 << INTERNED_CALLSTACK |
-					 1 << INTERNED_MAPPING;
-	if (entry->number > INTERNED_KERNEL_SYMBOL || !((strings | messages) >> entry->number & 1))
+#define BIT(kind) (UINT64_C(1) << INTERNED_##kind)
+	static const uint64_t strings = BIT(CATEGORY) | BIT(EVENT_NAME) | BIT(ANNOTATION_NAME) |
+					BIT(FUNCTION_NAME) | BIT(BUILD_ID) | BIT(PATH_PART) |
+					BIT(SOURCE_PATH) | BIT(KERNEL_SYMBOL);
+	static const uint64_t messages = BIT(FRAME) | BIT(CALLSTACK) | BIT(MAPPING) | BIT(TASK) |
+					 BIT(EXECUTION) | BIT(SAMPLED_COUNTER);
+	if (entry->number >= 64 || !((strings | messages) >> entry->number & 1))
 		return;
 	struct small_message message;
 	read_small_message(&perfetto->source, entry->bytes, &message);
@@ -147,12 +165,8 @@ static void note_gap(struct perfetto *perfetto, struct sequence *sequence)
 {
 	if (sequence->has_ftrace)
 		perfetto_ftrace_add_gap(perfetto);
-	if (sequence->has_events) {
-		struct trace_event loss = perfetto_event(perfetto, TRACE_LOST, sequence->last_time);
-		loss.target = perfetto_tracks_writer(perfetto, sequence);
-		held_event_pack(perfetto_start_held(perfetto, HELD_EVENT), &loss);
-		perfetto_hold(perfetto, loss.time, 0);
-	}
+	if (sequence->has_events)
+		perfetto_tracks_add_gap(perfetto, sequence);
 	sequence->is_valid = false;
 }
 
@@ -167,7 +181,9 @@ static void note_service_event(struct perfetto *perfetto, const struct envelope 
 static void add_payload(struct perfetto *perfetto, const struct envelope *envelope,
 			struct sequence *sequence)
 {
-	struct payload payload = { .bytes = envelope->payload, .sequence = sequence };
+	struct payload payload = { .bytes = envelope->payload,
+				   .sequence = sequence,
+				   .writer_pid = (int32_t)envelope->writer_pid };
 	uint64_t clock = envelope->clock_id	    ? envelope->clock_id
 			 : sequence->state.clock_id ? sequence->state.clock_id
 						    : PERFETTO_BOOTTIME;
@@ -178,7 +194,11 @@ static void add_payload(struct perfetto *perfetto, const struct envelope *envelo
 	if (payload.has_time)
 		payload.time = perfetto_clocks_convert(&perfetto->clocks, sequence->id, clock,
 						       envelope->timestamp);
-	if (envelope->type)
+	if (!envelope->type)
+		perfetto->unread[envelope->unread] += envelope->unread != 0;
+	else if (envelope->type->uses_time && payload.time > INT64_MAX)
+		packets_flaw(&perfetto->source, "has a time that is below zero or too large");
+	else
 		envelope->type->add(perfetto, &payload);
 }
 
@@ -189,6 +209,8 @@ static void add_packet(struct perfetto *perfetto, struct text packet)
 	struct cursor rest = cursor_over(packet);
 	for (struct protobuf_field field; next_field(source, &rest, &field);)
 		note_field(&envelope, &field);
+	if (rest.bad)
+		packets_fail(source, "is malformed");
 	if (envelope.packed.at) {
 		packets_unpack(source, envelope.packed, envelope.packing);
 		return;
@@ -232,7 +254,9 @@ static void begin_model(struct perfetto *perfetto)
 		trace_model_add(perfetto->model, &event);
 	}
 	perfetto_stacks_begin(perfetto);
+	perfetto->source.flaws->is_in_last = false;
 	perfetto_threads_begin(perfetto);
+	perfetto_tracks_begin(perfetto);
 	perfetto_ftrace_begin(perfetto);
 }
 
@@ -241,6 +265,7 @@ static void give_held(struct perfetto *perfetto, const struct sorter_item *item)
 	struct cursor held = cursor_over(item->bytes);
 	enum held_kind kind = (enum held_kind)protobuf_varint(&held);
 	perfetto->source.offset = protobuf_varint(&held);
+	perfetto->source.flaws->is_in_last = false;
 	if (kind == HELD_BUNDLE) {
 		perfetto_ftrace_open(perfetto, &held);
 	} else if (kind == HELD_TRACK_EVENT) {
@@ -255,7 +280,7 @@ static void give_held(struct perfetto *perfetto, const struct sorter_item *item)
 	}
 }
 
-static void report(struct perfetto *perfetto, uint64_t end_offset)
+static void report(struct perfetto *perfetto, uint64_t end_offset, bool has_events)
 {
 	const struct input *input = perfetto->source.input;
 	if (perfetto->source.ending == PACKETS_CUT)
@@ -265,10 +290,17 @@ static void report(struct perfetto *perfetto, uint64_t end_offset)
 		sink_truncated(perfetto->sink,
 			       "no packet starts at byte %" PRIu64 ", so the rest is lost",
 			       end_offset);
-	else if (!perfetto->held_count)
+	else if (!has_events)
 		warning("%s: the trace holds no kernel events, track events, frames or call stack "
 			"samples; add a data source such as linux.ftrace to its config",
 			input->name);
+	const struct packet_flaws *flaws = perfetto->source.flaws;
+	if (flaws->count)
+		warning("%s: flawed packets are left out, %" PRIu64
+			" in all; the first, at byte %" PRIu64
+			", %s; if the trace was copied, copy it again with adb pull",
+			input->name, flaws->count, flaws->first_offset, flaws->first_problem);
+	perfetto_report_unread(perfetto);
 	if (perfetto->undefined)
 		warning("%s: %" PRIu64 " names, frames or tracks are used but never defined, and "
 			"are shown without a name; in a ring buffer, set clear_period_ms in the "
@@ -284,10 +316,11 @@ static void report(struct perfetto *perfetto, uint64_t end_offset)
 static void read_perfetto(struct input *input, const struct decode_options *options,
 			  struct sink *sink)
 {
+	struct packet_flaws flaws = { 0 };
 	struct perfetto perfetto = {
 		.options = options,
 		.sink = sink,
-		.source.input = input,
+		.source = { .input = input, .flaws = &flaws },
 		.sorter = sorter_create(SORTER_BYTES),
 		.ftrace = perfetto_ftrace_create(),
 		.tracks = perfetto_tracks_create(),
@@ -295,10 +328,13 @@ static void read_perfetto(struct input *input, const struct decode_options *opti
 		.stacks = perfetto_stacks_create(),
 		.frames = perfetto_frames_create(),
 		.threads = perfetto_threads_create(),
+		.symbols = perfetto_symbols_create(),
+		.losses = perfetto_losses_create(),
 	};
 	for (struct text packet; packets_next(&perfetto.source, &packet);)
 		add_packet(&perfetto, packet);
 	uint64_t end_offset = perfetto.source.offset;
+	bool has_events = perfetto.held_count;
 	sequences_release(&perfetto.sequences);
 
 	begin_model(&perfetto);
@@ -309,7 +345,9 @@ static void read_perfetto(struct input *input, const struct decode_options *opti
 	perfetto_ftrace_give_before(&perfetto, NO_TIME);
 	sorter_destroy(perfetto.sorter);
 
-	report(&perfetto, end_offset);
+	report(&perfetto, end_offset, has_events);
+	perfetto_losses_finish(&perfetto);
+	perfetto_symbols_finish(&perfetto);
 	perfetto_samples_finish(&perfetto);
 	perfetto_ftrace_finish(&perfetto);
 	perfetto_tracks_finish(&perfetto);

@@ -14,6 +14,8 @@
 
 enum held_kind { HELD_EVENT, HELD_BUNDLE, HELD_TRACK_EVENT, HELD_SAMPLE };
 
+enum { UNREAD_KINDS = 200 }; /* the last stands for all higher field numbers */
+
 struct perfetto {
 	const struct decode_options *options;
 	struct sink *sink;
@@ -26,6 +28,7 @@ struct perfetto {
 	uint64_t undefined;	 /* references to what no packet defined */
 	uint64_t overwritten;	 /* packets whose definitions went before the trace's start */
 	uint64_t other_machines; /* packets */
+	uint64_t unread[UNREAD_KINDS];
 	struct trace_model *model;
 
 	struct perfetto_ftrace *ftrace;
@@ -34,6 +37,8 @@ struct perfetto {
 	struct perfetto_stacks *stacks;
 	struct perfetto_frames *frames;
 	struct perfetto_threads *threads;
+	struct perfetto_symbols *symbols;
+	struct perfetto_losses *losses;
 };
 
 /* One payload of a packet, in the first pass. */
@@ -41,7 +46,8 @@ struct payload {
 	struct text bytes;
 	struct sequence *sequence;
 	bool has_time;
-	uint64_t time; /* on the trace's clock */
+	uint64_t time;	    /* on the trace's clock, or 0 */
+	int64_t writer_pid; /* as the kernel numbers it, or 0 */
 };
 
 /* Append to the buffer what the second pass needs, and then call perfetto_hold(). */
@@ -53,11 +59,13 @@ static inline struct buffer *perfetto_start_held(struct perfetto *perfetto, enum
 	return &perfetto->held;
 }
 
-/* Among those of one time, a lower rank comes first, and then file order. */
+/* Among those of one time, a lower rank comes first, and then file order. A flaw stops it. */
 static inline void perfetto_hold(struct perfetto *perfetto, uint64_t time, uint64_t rank)
 {
 	if (time > INT64_MAX)
-		packets_fail(&perfetto->source, "has a time below zero");
+		packets_flaw(&perfetto->source, "has a time that is below zero or too large");
+	if (perfetto->source.flaws->is_in_last)
+		return;
 	sorter_add(perfetto->sorter,
 		   (struct sorter_item){ time, rank, buffer_text(&perfetto->held) });
 	perfetto->held_count++;
@@ -103,7 +111,7 @@ static inline struct text perfetto_string(struct perfetto *perfetto, struct sequ
  * before the model's end; it reports, and frees the part.
  */
 
-/* perfetto_ftrace.c: the kernel's events. */
+/* ftrace.c: the kernel's events. */
 struct perfetto_ftrace *perfetto_ftrace_create(void);
 void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload *payload);
 void perfetto_ftrace_add_symbol(struct perfetto *perfetto, const struct sequence *sequence,
@@ -122,43 +130,88 @@ void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held);
 void perfetto_ftrace_give_before(struct perfetto *perfetto, uint64_t time);
 void perfetto_ftrace_finish(struct perfetto *perfetto);
 
-/* perfetto_tracks.c: track events. */
+/*
+ * tracks.c: track events. Until the second pass a thread or process is an "owner", since the ids
+ * that it gives itself may be those of a pid namespace.
+ */
 struct perfetto_tracks *perfetto_tracks_create(void);
 void perfetto_tracks_add_descriptor(struct perfetto *perfetto, const struct payload *payload);
 void perfetto_tracks_add_thread(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_tracks_add_process(struct perfetto *perfetto, const struct payload *payload);
 void perfetto_tracks_add_event(struct perfetto *perfetto, const struct payload *payload);
-/* The thread that writes the sequence's track events, or NO_ID. */
+/* Packets of the sequence are missing here. */
+void perfetto_tracks_add_gap(struct perfetto *perfetto, const struct sequence *sequence);
+/* The owner that writes the sequence's track events, or NO_ID. */
 int64_t perfetto_tracks_writer(struct perfetto *perfetto, const struct sequence *sequence);
+/* A time that old versions of Chrome count in microseconds, on the trace's clock. */
+uint64_t perfetto_tracks_legacy_time(struct perfetto *perfetto, uint64_t microseconds);
+void perfetto_tracks_begin(struct perfetto *perfetto);
+/* Replaces the owner in each by its id. NO_ID stays. */
+void perfetto_tracks_resolve(struct perfetto *perfetto, int64_t *pid, int64_t *tid);
 void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct cursor *held);
 void perfetto_tracks_finish(struct perfetto *perfetto);
 
-/* perfetto_samples.c: call stack samples. */
+/* samples.c: call stack samples, from linux.perf, from any profiler, and from Chrome's. */
 struct perfetto_samples *perfetto_samples_create(void);
 void perfetto_samples_add(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_samples_add_generic(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_samples_add_streamed(struct perfetto *perfetto, const struct payload *payload);
 /* Fills in the events, which last until the finish. */
 void perfetto_samples_describe(const struct perfetto *perfetto, struct trace_source *source);
 void perfetto_samples_give(struct perfetto *perfetto, uint64_t time, struct cursor *held);
 void perfetto_samples_finish(struct perfetto *perfetto);
 
-/* perfetto_stacks.c: their frames. */
+/* stacks.c: their frames. */
+struct source_line {
+	struct text function, file;
+	uint64_t line;
+};
+
+/* Of one address: those that are inlined, from the innermost, and then the function itself. */
+typedef ARRAY(struct source_line) source_line_list;
+
 struct perfetto_stacks *perfetto_stacks_create(void);
-/* Appends the stack to what is being held, as its last part. */
+/* Each appends the stack to what is being held, as its last part. */
 void perfetto_stacks_add(struct perfetto *perfetto, struct sequence *sequence, uint64_t iid);
-void perfetto_stacks_add_symbols(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_stacks_add_inline(struct perfetto *perfetto, struct text stack);
+uint32_t perfetto_stacks_module(struct perfetto *perfetto, struct text path, struct text build_id);
+/* From a message of the three, in that order. */
+struct source_line perfetto_source_line(struct perfetto *perfetto, struct text bytes);
 void perfetto_stacks_begin(struct perfetto *perfetto);
 /* Sets the sample's frames, which last until the next call. */
 void perfetto_stacks_give(struct perfetto *perfetto, struct cursor *held, struct sample *sample);
 void perfetto_stacks_finish(struct perfetto *perfetto);
 
-/* perfetto_frames.c: FrameTimeline. */
+/* symbols.c: what was appended about those frames. The texts that it gives last until the next. */
+struct perfetto_symbols *perfetto_symbols_create(void);
+void perfetto_symbols_add_module(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_symbols_add_java(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_symbols_look_up(struct perfetto *perfetto, uint32_t module, uint64_t address,
+			      source_line_list *lines);
+/* For at least one line, of a frame in the file at `path`. */
+void perfetto_symbols_restore_java(struct perfetto *perfetto, struct text path,
+				   source_line_list *lines);
+void perfetto_symbols_finish(struct perfetto *perfetto);
+
+/* losses.c: the recorder's statistics. */
+struct perfetto_losses *perfetto_losses_create(void);
+void perfetto_losses_add_trace_stats(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_losses_add_ftrace_stats(struct perfetto *perfetto, const struct payload *payload);
+void perfetto_losses_finish(struct perfetto *perfetto);
+
+/* unread.c */
+void perfetto_report_unread(struct perfetto *perfetto);
+
+/* frames.c: FrameTimeline. */
 struct perfetto_frames *perfetto_frames_create(void);
 void perfetto_frames_add(struct perfetto *perfetto, const struct payload *payload);
 void perfetto_frames_finish(struct perfetto *perfetto);
 
-/* perfetto_threads.c: the names and processes of threads, which may follow their events. */
+/* threads.c: the names and processes of threads, which may follow their events. */
 struct perfetto_threads *perfetto_threads_create(void);
 void perfetto_threads_add_tree(struct perfetto *perfetto, const struct payload *payload);
-void perfetto_threads_add(struct perfetto *perfetto, const struct payload *payload, int64_t tid,
-			  int64_t pid, struct text name);
+void perfetto_threads_add_birth(struct perfetto *perfetto, int64_t tid, uint64_t time);
+/* The kernel's id for what a process calls `id`. */
+int64_t perfetto_threads_outer_id(struct perfetto *perfetto, int64_t process, int64_t id);
 void perfetto_threads_begin(struct perfetto *perfetto);
 void perfetto_threads_finish(struct perfetto *perfetto);

@@ -1,4 +1,5 @@
-/* Call stack samples, from the data source linux.perf: their events and their weights. */
+/* Call stack samples, of three kinds of packet: their events and their weights. */
+#include "input/chrome/event.h"
 #include "input/perfetto/perfetto.h"
 
 enum { SAMPLE_CPU = 1, SAMPLE_PID, SAMPLE_TID, SAMPLE_STACK, SAMPLE_TOTAL = 6 };
@@ -6,6 +7,11 @@ enum { SAMPLE_UNWIND_ERROR = 16, SAMPLE_RECORDS_LOST, SAMPLE_SKIPPED, SAMPLE_PRO
 enum { SKIPPED_AS_OUT_OF_SCOPE = 4 };
 enum { TIMEBASE_PERIOD = 1, TIMEBASE_FREQUENCY, TIMEBASE_TRACEPOINT, TIMEBASE_COUNTER };
 enum { TIMEBASE_RAW_EVENT = 5, TRACEPOINT_NAME = 1, RAW_CONFIG = 2 };
+enum { GENERIC_TASK = 1, GENERIC_EXECUTION = 3, GENERIC_STACK = 5, GENERIC_UNWIND_ERROR = 7 };
+enum { GENERIC_COUNTER = 9, GENERIC_WEIGHT = 11 };
+enum { TASK_PID = 2, TASK_TID, EXECUTION_CPU = 2 };
+enum { COUNTER_NAME = 2, COUNTER_UNIT, COUNTER_MULTIPLIER = 5, UNIT_NANOSECONDS = 1 };
+enum { STREAMED_STACKS = 1, STREAMED_STEPS, PRODUCER_STOP_REASON = 1 };
 enum { NS_PER_SECOND = 1000000000, DEFAULT_FREQUENCY = 10 };
 
 /* As perf names them. */
@@ -50,7 +56,17 @@ struct perfetto_samples {
 	struct tuple_table total_keys;
 	ARRAY(struct running_total) totals; /* by key */
 	uint64_t count, lost, unwind_errors, estimated;
+	bool was_stopped;
 	struct buffer name;
+	number_list stacks, steps;
+};
+
+/* All but its stack. */
+struct held_sample_head {
+	uint64_t weight;
+	int64_t cpu, pid, tid;
+	uint32_t event;
+	bool has_owner; /* in place of its pid and tid */
 };
 
 struct perfetto_samples *perfetto_samples_create(void)
@@ -67,13 +83,7 @@ static void name_event(struct perfetto *perfetto, const struct small_message *ti
 	if (has_field(timebase, TIMEBASE_TRACEPOINT)) {
 		read_small_message(&perfetto->source, field_bytes(timebase, TIMEBASE_TRACEPOINT),
 				   &part);
-		struct text given = field_bytes(&part, TRACEPOINT_NAME);
-		for (size_t i = 0; i < given.size; i++) {
-			bool is_plain = given.at[i] > ' ' && given.at[i] < '\177';
-			buffer_add_byte(name, (char)(given.at[i] == '/' ? ':'
-						     : is_plain		? given.at[i]
-									: '_'));
-		}
+		add_event_name(name, field_bytes(&part, TRACEPOINT_NAME));
 	} else if (has_field(timebase, TIMEBASE_RAW_EVENT)) {
 		read_small_message(&perfetto->source, field_bytes(timebase, TIMEBASE_RAW_EVENT),
 				   &part);
@@ -130,16 +140,47 @@ static uint64_t varying_weight(struct perfetto_samples *samples, const struct pa
 	return MAX(weight, 1);
 }
 
+static int64_t id_or_none(const struct small_message *message, unsigned field)
+{
+	return has_field(message, field) ? field_id(message, field) : NO_ID;
+}
+
+/* Then add its stack, and hold it. */
+static void start_sample(struct perfetto *perfetto, struct sequence *sequence, uint64_t time,
+			 struct held_sample_head head)
+{
+	perfetto->samples->count++;
+	sequence_note_event(sequence, time);
+	struct buffer *held = perfetto_start_held(perfetto, HELD_SAMPLE);
+	add_protobuf_varint(held, head.event);
+	add_protobuf_varint(held, head.weight);
+	add_protobuf_varint(held, head.has_owner);
+	const int64_t ids[] = { head.cpu, head.pid, head.tid };
+	for (size_t i = 0; i < COUNT_OF(ids); i++)
+		add_protobuf_varint(held, ids[i] == NO_ID ? 0 : (uint32_t)ids[i] + 1ULL);
+}
+
+static bool has_time(struct perfetto *perfetto, const struct payload *payload)
+{
+	if (!payload->has_time)
+		packets_flaw(&perfetto->source, "has a call stack sample without a time");
+	return payload->has_time;
+}
+
 void perfetto_samples_add(struct perfetto *perfetto, const struct payload *payload)
 {
 	struct perfetto_samples *samples = perfetto->samples;
 	struct small_message sample;
 	read_small_message(&perfetto->source, payload->bytes, &sample);
 	samples->lost = checked_add(samples->lost, field_value(&sample, SAMPLE_RECORDS_LOST));
-	if (field_value(&sample, SAMPLE_RECORDS_LOST) || has_field(&sample, SAMPLE_PRODUCER_EVENT))
+	if (has_field(&sample, SAMPLE_PRODUCER_EVENT)) {
+		read_small_message(&perfetto->source, field_bytes(&sample, SAMPLE_PRODUCER_EVENT),
+				   &sample);
+		samples->was_stopped |= has_field(&sample, PRODUCER_STOP_REASON);
 		return;
-	if (!payload->has_time)
-		packets_fail(&perfetto->source, "has a call stack sample without a time");
+	}
+	if (field_value(&sample, SAMPLE_RECORDS_LOST) || !has_time(perfetto, payload))
+		return;
 	struct timebase timebase = read_timebase(perfetto, payload->sequence);
 	bool is_estimate = false;
 	uint64_t weight = timebase.period ? timebase.period
@@ -150,21 +191,97 @@ void perfetto_samples_add(struct perfetto *perfetto, const struct payload *paylo
 		samples->lost = checked_add(samples->lost, is_lost);
 		return;
 	}
-	samples->count++;
 	samples->estimated += is_estimate;
 	samples->unwind_errors += has_field(&sample, SAMPLE_UNWIND_ERROR);
-	sequence_note_event(payload->sequence, payload->time);
-
-	struct buffer *held = perfetto_start_held(perfetto, HELD_SAMPLE);
-	add_protobuf_varint(held, timebase.event);
-	add_protobuf_varint(held, weight);
-	static const unsigned ids[] = { SAMPLE_CPU, SAMPLE_PID, SAMPLE_TID };
-	for (size_t i = 0; i < COUNT_OF(ids); i++)
-		add_protobuf_varint(held, has_field(&sample, ids[i])
-						  ? (uint32_t)field_value(&sample, ids[i]) + 1ULL
-						  : 0);
+	start_sample(perfetto, payload->sequence, payload->time,
+		     (struct held_sample_head){ weight, id_or_none(&sample, SAMPLE_CPU),
+						id_or_none(&sample, SAMPLE_PID),
+						id_or_none(&sample, SAMPLE_TID), timebase.event });
 	perfetto_stacks_add(perfetto, payload->sequence, field_value(&sample, SAMPLE_STACK));
 	perfetto_hold(perfetto, payload->time, 0);
+}
+
+/* A part that the sample holds in this field, or names in the next, or else leaves to a default. */
+static void read_part(struct perfetto *perfetto, struct sequence *sequence,
+		      const struct small_message *sample, unsigned field, enum interned_kind kind,
+		      struct small_message *part)
+{
+	struct text bytes = field == GENERIC_COUNTER ? sequence->state.sampled_counter : TEXT("");
+	if (has_field(sample, field))
+		bytes = field_bytes(sample, field);
+	else if (has_field(sample, field + 1))
+		bytes = perfetto_string(perfetto, sequence, kind, field_value(sample, field + 1));
+	read_small_message(&perfetto->source, bytes, part);
+}
+
+/* Nanoseconds count as time only under a clock's name, and nothing else may have such a name. */
+static uint32_t event_of_counter(struct perfetto_samples *samples,
+				 const struct small_message *counter)
+{
+	struct buffer *name = &samples->name;
+	bool is_time = field_value(counter, COUNTER_UNIT) == UNIT_NANOSECONDS;
+	name->size = 0;
+	add_event_name(name, field_bytes(counter, COUNTER_NAME));
+	struct text event = buffer_text(name);
+	if (is_time && (!event_is_clock(event) || text_is(event, TRACE_CLOCK)))
+		event = text_find(event, "cpu") ? TEXT("cpu") : TEXT("wall");
+	else if (!event.size || is_time != event_is_clock(event))
+		event = TEXT(UNNAMED_EVENT);
+	return string_table_intern(&samples->events, event);
+}
+
+void perfetto_samples_add_generic(struct perfetto *perfetto, const struct payload *payload)
+{
+	struct sequence *sequence = payload->sequence;
+	struct small_message sample, part;
+	read_small_message(&perfetto->source, payload->bytes, &sample);
+	if (!has_time(perfetto, payload))
+		return;
+	read_part(perfetto, sequence, &sample, GENERIC_COUNTER, INTERNED_SAMPLED_COUNTER, &part);
+	struct held_sample_head head = { .weight = 1 };
+	if (!has_field(&sample, GENERIC_WEIGHT))
+		part.present = 0;
+	else if (__builtin_mul_overflow(field_value(&sample, GENERIC_WEIGHT),
+					MAX(field_value(&part, COUNTER_MULTIPLIER), 1),
+					&head.weight))
+		packets_flaw(&perfetto->source, "has a weight that is too large");
+	head.event = event_of_counter(perfetto->samples, &part);
+	read_part(perfetto, sequence, &sample, GENERIC_EXECUTION, INTERNED_EXECUTION, &part);
+	head.cpu = id_or_none(&part, EXECUTION_CPU);
+	read_part(perfetto, sequence, &sample, GENERIC_TASK, INTERNED_TASK, &part);
+	head.pid = id_or_none(&part, TASK_PID);
+	head.tid = id_or_none(&part, TASK_TID);
+	perfetto->samples->unwind_errors += has_field(&sample, GENERIC_UNWIND_ERROR) ||
+					    has_field(&sample, GENERIC_UNWIND_ERROR + 1);
+	start_sample(perfetto, sequence, payload->time, head);
+	if (has_field(&sample, GENERIC_STACK))
+		perfetto_stacks_add_inline(perfetto, field_bytes(&sample, GENERIC_STACK));
+	else
+		perfetto_stacks_add(perfetto, sequence, field_value(&sample, GENERIC_STACK + 1));
+	perfetto_hold(perfetto, payload->time, 0);
+}
+
+/* They are those of the sequence's thread, and count on from its time. They have no weights. */
+void perfetto_samples_add_streamed(struct perfetto *perfetto, const struct payload *payload)
+{
+	struct perfetto_samples *samples = perfetto->samples;
+	struct sequence *sequence = payload->sequence;
+	read_repeated(&perfetto->source, payload->bytes, STREAMED_STACKS, &samples->stacks);
+	read_repeated(&perfetto->source, payload->bytes, STREAMED_STEPS, &samples->steps);
+	int64_t owner = sequence->state.has_thread ? sequence->state.owner : NO_ID;
+	struct held_sample_head head = { 1, NO_ID, owner, owner, .has_owner = true };
+	head.event = string_table_intern(&samples->events, TEXT(UNNAMED_EVENT));
+	for (size_t i = 0; i < samples->steps.count; i++) {
+		sequence->state.microseconds += samples->steps.items[i];
+		uint64_t time = perfetto_tracks_legacy_time(perfetto, sequence->state.microseconds);
+		if (i >= samples->stacks.count)
+			continue;
+		start_sample(perfetto, sequence, time, head);
+		perfetto_stacks_add(perfetto, sequence, samples->stacks.items[i]);
+		perfetto_hold(perfetto, time, 0);
+	}
+	if (samples->stacks.count > samples->steps.count)
+		packets_flaw(&perfetto->source, "has a call stack sample without a time");
 }
 
 void perfetto_samples_describe(const struct perfetto *perfetto, struct trace_source *source)
@@ -186,12 +303,17 @@ void perfetto_samples_give(struct perfetto *perfetto, uint64_t time, struct curs
 		string_table_text(&perfetto->samples->events, (uint32_t)protobuf_varint(held));
 	struct sample sample = { .time = time, .weight = protobuf_varint(held), .count = 1 };
 	struct context context = { .event = intern_name(dictionary, name) };
+	bool has_owner = protobuf_varint(held);
 	context.cpu = take_id(held);
 	context.pid = take_id(held);
 	context.tid = take_id(held);
-	struct text thread_name = trace_model_thread(perfetto->model, context.tid).name;
-	if (thread_name.size)
-		context.thread_name = intern_foreign_name(dictionary, thread_name);
+	if (has_owner)
+		perfetto_tracks_resolve(perfetto, &context.pid, &context.tid);
+	struct thread_facts thread = trace_model_thread(perfetto->model, context.tid);
+	if (thread.name.size)
+		context.thread_name = intern_foreign_name(dictionary, thread.name);
+	if (context.pid == NO_ID)
+		context.pid = thread.pid;
 	sample.context = intern_context(dictionary, context);
 	perfetto_stacks_give(perfetto, held, &sample);
 
@@ -210,6 +332,12 @@ void perfetto_samples_finish(struct perfetto *perfetto)
 			" kept; sample "
 			"less often or fewer processes, or raise ring_buffer_pages",
 			input, samples->lost, samples->count);
+	if (samples->was_stopped)
+		warning("%s: the profiler stopped early, at its limit on memory, so later call "
+			"stack "
+			"samples are missing; raise max_daemon_memory_kb, or sample fewer "
+			"processes",
+			input);
 	if (samples->estimated)
 		note("%s: the weights of %" PRIu64 " of %" PRIu64 " call stack samples are "
 		     "estimated; for exact ones give the timebase a period, not a frequency",
@@ -224,6 +352,8 @@ void perfetto_samples_finish(struct perfetto *perfetto)
 	string_table_release(&samples->events);
 	tuple_table_release(&samples->total_keys);
 	free(samples->totals.items);
+	free(samples->stacks.items);
+	free(samples->steps.items);
 	buffer_release(&samples->name);
 	free(samples);
 }

@@ -1,8 +1,8 @@
 #include "input/perfetto/sequence.h"
 
-enum { DEFAULTS_TRACK_EVENT = 11, DEFAULTS_SAMPLE, DEFAULTS_CLOCK = 58 };
+enum { DEFAULTS_TRACK_EVENT = 11, DEFAULTS_SAMPLE, DEFAULTS_CLOCK = 58, DEFAULTS_GENERIC = 100 };
 enum { EVENT_TRACK = 11, EVENT_COUNTER_TRACKS = 31, EVENT_DOUBLE_COUNTER_TRACKS = 45 };
-enum { SAMPLE_TIMEBASE = 1 };
+enum { SAMPLE_TIMEBASE = 1, GENERIC_COUNTER = 2 };
 
 struct sequence *sequences_find(struct sequences *sequences, uint64_t id)
 {
@@ -42,7 +42,7 @@ void sequence_set_defaults(struct sequence *sequence, const struct packet_source
 			   struct text defaults)
 {
 	struct sequence_state *state = &sequence->state;
-	struct text track_event = TEXT(""), sample = TEXT("");
+	struct text track_event = TEXT(""), sample = TEXT(""), generic = TEXT("");
 	struct cursor rest = cursor_over(defaults);
 	state->clock_id = 0;
 	for (struct protobuf_field field; next_field(source, &rest, &field);) {
@@ -52,6 +52,8 @@ void sequence_set_defaults(struct sequence *sequence, const struct packet_source
 			track_event = field.bytes;
 		else if (field.number == DEFAULTS_SAMPLE)
 			sample = field.bytes;
+		else if (field.number == DEFAULTS_GENERIC)
+			generic = field.bytes;
 	}
 	struct small_message message;
 	read_small_message(source, track_event, &message);
@@ -62,6 +64,10 @@ void sequence_set_defaults(struct sequence *sequence, const struct packet_source
 	read_small_message(source, sample, &message);
 	if (has_field(&message, SAMPLE_TIMEBASE))
 		state->timebase = arena_copy(&state->arena, field_bytes(&message, SAMPLE_TIMEBASE));
+	read_small_message(source, generic, &message);
+	if (has_field(&message, GENERIC_COUNTER))
+		state->sampled_counter =
+			arena_copy(&state->arena, field_bytes(&message, GENERIC_COUNTER));
 }
 
 struct interned *sequence_define(struct sequence *sequence, enum interned_kind kind, uint64_t iid,

@@ -15,10 +15,14 @@ enum interned_kind {
 	INTERNED_CALLSTACK = 7,
 	INTERNED_BUILD_ID = 16,
 	INTERNED_PATH_PART = 17,
+	INTERNED_SOURCE_PATH = 18,
 	INTERNED_MAPPING = 19,
 	INTERNED_KERNEL_SYMBOL = 26,
+	INTERNED_TASK = 48,
+	INTERNED_EXECUTION = 49,
+	INTERNED_SAMPLED_COUNTER = 50,
 	/* No message: the total so far of a counter that is given in steps, under its track. */
-	INTERNED_COUNTER_TOTAL,
+	INTERNED_COUNTER_TOTAL = 64,
 };
 
 struct interned {
@@ -37,11 +41,11 @@ struct sequence_state {
 
 	uint64_t clock_id, track; /* defaults, or 0 */
 	number_list counter_tracks, double_counter_tracks;
-	struct text timebase; /* of call stack samples */
+	struct text timebase, sampled_counter; /* of linux.perf's samples, and of others */
 
 	/* From a ThreadDescriptor packet, which old versions of Chrome have in place of tracks. */
 	bool has_thread;
-	int64_t pid, tid;
+	int64_t owner;
 	uint64_t microseconds;
 };
 
@@ -68,7 +72,8 @@ void sequences_release(struct sequences *sequences);
 static inline void sequence_note_event(struct sequence *sequence, uint64_t time)
 {
 	sequence->has_events = true;
-	sequence->last_time = MAX(sequence->last_time, time);
+	if (time <= INT64_MAX)
+		sequence->last_time = MAX(sequence->last_time, time);
 }
 
 void sequence_clear(struct sequences *sequences, struct sequence *sequence);

@@ -6,10 +6,10 @@
 #include "symbols/binary_record.h"
 #include "symbols/demangle.h"
 
-enum { CALLSTACK_FRAMES = 2, FRAME_NAME = 2, FRAME_MAPPING, FRAME_ADDRESS };
+enum { CALLSTACK_FRAMES = 2, INLINE_FRAMES = 1 };
+enum { FRAME_NAME = 2, FRAME_MAPPING, FRAME_ADDRESS, FRAME_SOURCE, FRAME_LINE };
 enum { MAPPING_BUILD_ID = 2, MAPPING_PATH = 7 };
-enum { MODULE_PATH = 1, MODULE_BUILD_ID, MODULE_ADDRESS };
-enum { ADDRESS_VALUE = 1, ADDRESS_LINE, LINE_FUNCTION = 1 };
+enum { LINE_FUNCTION = 1, LINE_FILE, LINE_NUMBER };
 
 /* Strings are ids in `strings`, where 0 is empty. */
 struct module_key {
@@ -24,20 +24,22 @@ struct module {
 
 struct frame_key {
 	uint64_t address;
-	uint32_t module, name;
+	uint32_t module, name, source, line;
 };
 
 struct perfetto_stacks {
 	struct string_table strings;
 	struct tuple_table module_keys, frames;
 	ARRAY(struct module) modules; /* by key */
-	/* What a symbolizer appended to the trace, by a frame_key without a name. */
-	struct tuple_table late_keys;
-	ARRAY(uint32_t) late_names;
 
 	number_list frame_ids, path_ids;
 	struct buffer scratch;
-	struct memo known; /* by id in `frames`: the dictionary's */
+	source_line_list lines;
+	/* The dictionary's frames for each in `frames`, which may have inlined ones, after their
+	 * count. */
+	frame_list expansions;
+	struct memo starts; /* by id in `frames`: where its own are */
+	struct reset_watch watch;
 	struct symbol_names names;
 	frame_list stack;
 };
@@ -49,8 +51,9 @@ struct perfetto_stacks *perfetto_stacks_create(void)
 	return stacks;
 }
 
-static uint32_t find_module(struct perfetto_stacks *stacks, struct text path, struct text build_id)
+uint32_t perfetto_stacks_module(struct perfetto *perfetto, struct text path, struct text build_id)
 {
+	struct perfetto_stacks *stacks = perfetto->stacks;
 	if (text_is(path, "/kernel"))
 		path = TEXT(KERNEL_PATH);
 	struct module_key key = { string_table_intern(&stacks->strings, path),
@@ -78,12 +81,15 @@ static uint32_t module_of_mapping(struct perfetto *perfetto, struct sequence *se
 		if (i || !(text_starts_with(part, "/") || text_starts_with(part, "[")))
 			buffer_add_byte(path, '/');
 		buffer_add(path, part);
-		if (path->size > LIMIT_LINE_BYTES)
-			packets_fail(&perfetto->source, "has a path past the limit of 16 MiB");
+		if (path->size > LIMIT_LINE_BYTES) {
+			packets_flaw(&perfetto->source, "has a path past the limit of 16 MiB");
+			path->size = 0;
+			break;
+		}
 	}
-	return find_module(stacks, buffer_text(path),
-			   perfetto_string(perfetto, sequence, INTERNED_BUILD_ID,
-					   field_value(&mapping, MAPPING_BUILD_ID)));
+	return perfetto_stacks_module(perfetto, buffer_text(path),
+				      perfetto_string(perfetto, sequence, INTERNED_BUILD_ID,
+						      field_value(&mapping, MAPPING_BUILD_ID)));
 }
 
 static uint32_t number_frame(struct perfetto *perfetto, struct sequence *sequence, uint64_t iid)
@@ -96,10 +102,14 @@ static uint32_t number_frame(struct perfetto *perfetto, struct sequence *sequenc
 	read_small_message(&perfetto->source, entry ? entry->bytes : TEXT(""), &frame);
 	struct text name = perfetto_string(perfetto, sequence, INTERNED_FUNCTION_NAME,
 					   field_value(&frame, FRAME_NAME));
+	struct text source = perfetto_string(perfetto, sequence, INTERNED_SOURCE_PATH,
+					     field_value(&frame, FRAME_SOURCE));
 	struct frame_key key = {
 		.address = field_value(&frame, FRAME_ADDRESS),
 		.module = module_of_mapping(perfetto, sequence, field_value(&frame, FRAME_MAPPING)),
 		.name = string_table_intern(&stacks->strings, name),
+		.source = string_table_intern(&stacks->strings, source),
+		.line = (uint32_t)field_value(&frame, FRAME_LINE),
 	};
 	stacks->modules.items[key.module].has_frames = true;
 	uint32_t number = tuple_table_intern(&stacks->frames, &key, sizeof(key));
@@ -108,42 +118,51 @@ static uint32_t number_frame(struct perfetto *perfetto, struct sequence *sequenc
 	return number;
 }
 
+static bool is_too_deep(struct perfetto *perfetto)
+{
+	if (perfetto->stacks->frame_ids.count <= LIMIT_STACK_DEPTH)
+		return false;
+	packets_flaw(&perfetto->source, "has a stack past the limit of 65536 frames");
+	return true;
+}
+
 void perfetto_stacks_add(struct perfetto *perfetto, struct sequence *sequence, uint64_t iid)
 {
 	number_list *ids = &perfetto->stacks->frame_ids;
 	struct text stack = perfetto_string(perfetto, sequence, INTERNED_CALLSTACK, iid);
 	read_repeated(&perfetto->source, stack, CALLSTACK_FRAMES, ids);
-	if (ids->count > LIMIT_STACK_DEPTH)
-		packets_fail(&perfetto->source, "has a stack past the limit of 65536 frames");
-	for (size_t i = ids->count; i--;)
+	for (size_t i = is_too_deep(perfetto) ? 0 : ids->count; i--;)
 		add_protobuf_varint(&perfetto->held,
 				    number_frame(perfetto, sequence, ids->items[i]));
 }
 
-/* The last line is the function itself, and those before it are inlined. */
-static void add_late_name(struct perfetto *perfetto, uint32_t module, struct text bytes)
+struct source_line perfetto_source_line(struct perfetto *perfetto, struct text bytes)
 {
-	struct perfetto_stacks *stacks = perfetto->stacks;
-	struct small_message message;
-	read_small_message(&perfetto->source, bytes, &message);
-	struct frame_key key = { field_value(&message, ADDRESS_VALUE), module, 0 };
-	read_small_message(&perfetto->source, field_bytes(&message, ADDRESS_LINE), &message);
-	size_t index = tuple_table_intern(&stacks->late_keys, &key, sizeof(key));
-	ARRAY_EXTEND(stacks->late_names, index + 1);
-	stacks->late_names.items[index] =
-		string_table_intern(&stacks->strings, field_bytes(&message, LINE_FUNCTION));
+	struct small_message line;
+	read_small_message(&perfetto->source, bytes, &line);
+	return (struct source_line){ field_bytes(&line, LINE_FUNCTION),
+				     field_bytes(&line, LINE_FILE),
+				     field_value(&line, LINE_NUMBER) };
 }
 
-void perfetto_stacks_add_symbols(struct perfetto *perfetto, const struct payload *payload)
+void perfetto_stacks_add_inline(struct perfetto *perfetto, struct text stack)
 {
-	struct small_message message;
-	read_small_message(&perfetto->source, payload->bytes, &message);
-	uint32_t module = find_module(perfetto->stacks, field_bytes(&message, MODULE_PATH),
-				      field_bytes(&message, MODULE_BUILD_ID));
-	struct cursor rest = cursor_over(payload->bytes);
-	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);)
-		if (field.number == MODULE_ADDRESS)
-			add_late_name(perfetto, module, field.bytes);
+	struct perfetto_stacks *stacks = perfetto->stacks;
+	struct frame_key key = { .module = perfetto_stacks_module(perfetto, TEXT(""), TEXT("")) };
+	stacks->frame_ids.count = 0;
+	struct cursor rest = cursor_over(stack);
+	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);) {
+		if (field.number != INLINE_FRAMES)
+			continue;
+		struct source_line line = perfetto_source_line(perfetto, field.bytes);
+		key.name = string_table_intern(&stacks->strings, line.function);
+		key.source = string_table_intern(&stacks->strings, line.file);
+		key.line = (uint32_t)line.line;
+		ARRAY_PUSH(stacks->frame_ids,
+			   tuple_table_intern(&stacks->frames, &key, sizeof(key)));
+	}
+	for (size_t i = is_too_deep(perfetto) ? 0 : stacks->frame_ids.count; i--;)
+		add_protobuf_varint(&perfetto->held, stacks->frame_ids.items[i]);
 }
 
 /* As the frames will show it. */
@@ -184,14 +203,11 @@ void perfetto_stacks_begin(struct perfetto *perfetto)
 	free(variants);
 }
 
-static name_id name_frame(struct perfetto *perfetto, struct frame_key key, name_id file)
+static name_id name_frame(struct perfetto *perfetto, struct frame_key key, struct text name,
+			  name_id file)
 {
 	struct perfetto_stacks *stacks = perfetto->stacks;
 	struct dictionary *dictionary = sink_dictionary(perfetto->sink);
-	uint32_t late;
-	if (!key.name && tuple_table_find(&stacks->late_keys, &key, sizeof(key), &late))
-		key.name = stacks->late_names.items[late];
-	struct text name = string_table_text(&stacks->strings, key.name);
 	if (text_trim(name).size)
 		return intern_readable_symbol(&stacks->names, dictionary, name);
 	struct binary *binary = stacks->modules.items[key.module].binary;
@@ -202,35 +218,81 @@ static name_id name_frame(struct perfetto *perfetto, struct frame_key key, name_
 	return intern_name(dictionary, buffer_text(&stacks->scratch));
 }
 
-static frame_id make_frame(struct perfetto *perfetto, uint32_t number)
+static void add_field(struct dictionary *dictionary, struct frame *frame, key_id key,
+		      struct buffer *value)
 {
-	struct perfetto_stacks *stacks = perfetto->stacks;
+	frame->fields = fields_append(dictionary, frame->fields, key,
+				      intern_foreign_name(dictionary, buffer_text(value)));
+	value->size = 0;
+}
+
+static frame_id make_frame(struct perfetto *perfetto, struct frame_key key, struct source_line line,
+			   bool is_inlined)
+{
 	struct dictionary *dictionary = sink_dictionary(perfetto->sink);
-	struct frame_key key = ((const struct frame_key *)stacks->frames.keys)[number];
+	struct buffer *value = &perfetto->stacks->scratch;
 	struct frame frame = { .address = key.address, .file = module_file(perfetto, key.module) };
-	frame.symbol = name_frame(perfetto, key, frame.file);
-	uint64_t variant = stacks->modules.items[key.module].variant;
+	frame.symbol = name_frame(perfetto, key, line.function, frame.file);
+	uint64_t variant = perfetto->stacks->modules.items[key.module].variant;
+	value->size = 0;
 	if (variant) {
-		char digits[NUMBER_MAX_SIZE];
-		struct text text = text_between(digits, put_decimal(digits, variant));
-		frame.fields =
-			fields_append(dictionary, 0, intern_key(dictionary, TEXT(VARIANT_KEY)),
-				      intern_name(dictionary, text));
+		buffer_printf(value, "%" PRIu64, variant);
+		add_field(dictionary, &frame, intern_key(dictionary, TEXT(VARIANT_KEY)), value);
+	}
+	if (text_trim(line.file).size) {
+		buffer_add(value, line.file);
+		if (line.line)
+			buffer_printf(value, ":%" PRIu64, line.line);
+		add_field(dictionary, &frame, KEY_SOURCE, value);
+	}
+	if (is_inlined) {
+		buffer_add(value, TEXT("true"));
+		add_field(dictionary, &frame, KEY_INLINED, value);
 	}
 	return intern_frame(dictionary, frame);
+}
+
+/* Returns where its frames start. */
+static uint32_t expand_frame(struct perfetto *perfetto, uint32_t number)
+{
+	struct perfetto_stacks *stacks = perfetto->stacks;
+	struct frame_key key = ((const struct frame_key *)stacks->frames.keys)[number];
+	const struct module_key *modules = stacks->module_keys.keys;
+	source_line_list *lines = &stacks->lines;
+	perfetto_symbols_look_up(perfetto, key.module, key.address, lines);
+	if (!lines->count)
+		ARRAY_PUSH(*lines,
+			   (struct source_line){ TEXT(""),
+						 string_table_text(&stacks->strings, key.source),
+						 key.line });
+	if (key.name)
+		lines->items[lines->count - 1].function =
+			string_table_text(&stacks->strings, key.name);
+	perfetto_symbols_restore_java(
+		perfetto, string_table_text(&stacks->strings, modules[key.module].path), lines);
+	ARRAY_PUSH(stacks->expansions, (frame_id)lines->count);
+	for (size_t i = 0; i < lines->count; i++) {
+		frame_id frame = make_frame(perfetto, key, lines->items[i], i + 1 < lines->count);
+		ARRAY_PUSH(stacks->expansions, frame);
+	}
+	return (uint32_t)(stacks->expansions.count - lines->count);
 }
 
 void perfetto_stacks_give(struct perfetto *perfetto, struct cursor *held, struct sample *sample)
 {
 	struct perfetto_stacks *stacks = perfetto->stacks;
 	struct dictionary *dictionary = sink_dictionary(perfetto->sink);
-	uint32_t *known = memo_values(&stacks->known, dictionary, stacks->frames.count);
+	if (dictionary_was_reset(dictionary, &stacks->watch))
+		stacks->expansions.count = 0;
+	uint32_t *starts = memo_values(&stacks->starts, dictionary, stacks->frames.count);
 	stacks->stack.count = 0;
 	while (cursor_left(held)) {
 		uint32_t number = (uint32_t)protobuf_varint(held);
-		if (!known[number])
-			known[number] = make_frame(perfetto, number) + 1;
-		ARRAY_PUSH(stacks->stack, known[number] - 1);
+		if (!starts[number])
+			starts[number] = expand_frame(perfetto, number);
+		const frame_id *frames = stacks->expansions.items + starts[number];
+		for (uint32_t i = 0; i < frames[-1] && stacks->stack.count < LIMIT_STACK_DEPTH; i++)
+			ARRAY_PUSH(stacks->stack, frames[i]);
 	}
 	if (!stacks->stack.count)
 		ARRAY_PUSH(stacks->stack, intern_empty_frame(dictionary));
@@ -245,14 +307,14 @@ void perfetto_stacks_finish(struct perfetto *perfetto)
 	string_table_release(&stacks->strings);
 	tuple_table_release(&stacks->module_keys);
 	tuple_table_release(&stacks->frames);
-	tuple_table_release(&stacks->late_keys);
 	free(stacks->modules.items);
-	free(stacks->late_names.items);
+	free(stacks->lines.items);
+	free(stacks->expansions.items);
 	free(stacks->frame_ids.items);
 	free(stacks->path_ids.items);
 	free(stacks->stack.items);
 	buffer_release(&stacks->scratch);
-	memo_release(&stacks->known);
+	memo_release(&stacks->starts);
 	symbol_names_release(&stacks->names);
 	free(stacks);
 }

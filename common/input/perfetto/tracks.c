@@ -5,8 +5,9 @@
 #include "input/perfetto/perfetto.h"
 
 enum { TRACK_UUID = 1, TRACK_NAME, TRACK_PROCESS, TRACK_THREAD, TRACK_PARENT };
-enum { TRACK_COUNTER = 8, TRACK_STATIC_NAME = 10, TRACK_ATRACE_NAME = 13 };
-enum { PROCESS_PID = 1, THREAD_PID = 1, THREAD_TID, THREAD_NAME = 5, THREAD_MICROSECONDS };
+enum { TRACK_COUNTER = 8, TRACK_IS_SEPARATE, TRACK_STATIC_NAME, TRACK_ATRACE_NAME = 13 };
+enum { PROCESS_PID = 1, PROCESS_COMMAND, PROCESS_NAME = 6 };
+enum { THREAD_PID = 1, THREAD_TID, THREAD_NAME = 5, THREAD_MICROSECONDS };
 enum { COUNTER_TYPE = 1, COUNTER_MULTIPLIER = 4, COUNTER_IS_INCREMENTAL };
 enum {
 	EVENT_STEP_MICROSECONDS = 1,
@@ -34,10 +35,24 @@ enum { ANNOTATION_NAME_ID = 1, ANNOTATION_UNSIGNED = 3, ANNOTATION_SIGNED, ANNOT
 enum { ANNOTATION_NAME = 10 };
 enum { NS_PER_US = 1000, MOST_ANCESTORS = 32 };
 
+/* A thread or process as one descriptor or event gives it. A reused tid comes with a new track. */
+struct owner_key {
+	int64_t writer_pid, pid, tid;
+	uint64_t track;
+};
+
+struct owner {
+	uint32_t name; /* in `names` */
+	/* From the second pass on. */
+	int64_t pid, tid;
+	uint32_t thread; /* in `thread_names` */
+};
+
 struct described_track {
 	uint64_t parent;
-	int64_t pid, tid; /* NO_ID but for a process's or thread's own track */
-	uint32_t name;	  /* in `names`, where 0 is empty */
+	int64_t owner;		     /* NO_ID but for a process's or thread's own track */
+	bool is_thread, is_separate; /* the latter's slices do not nest with the thread's others */
+	uint32_t name;		     /* in `names`, where 0 is empty */
 	bool is_incremental;
 	bool is_thread_clock; /* a thread's CPU time or instructions, which Chrome adds to each
 				 event */
@@ -47,6 +62,10 @@ struct described_track {
 struct perfetto_tracks {
 	struct tuple_table uuids;
 	ARRAY(struct described_track) list; /* by uuid */
+	struct tuple_table owner_keys, thread_keys;
+	ARRAY(struct owner) owners;   /* by key */
+	ARRAY(uint32_t) thread_names; /* by key: what the model was last told */
+	uint64_t unread[PHASES], states;
 	struct string_table names;
 	struct unique_tids tids;
 	number_list extra_tracks, extra_values;
@@ -81,28 +100,67 @@ static double as_double(uint64_t bits)
 	return value;
 }
 
-static uint64_t from_microseconds(const struct perfetto *perfetto, uint64_t microseconds)
+/* More than INT64_MAX when it does not fit. */
+static uint64_t from_microseconds(uint64_t microseconds)
 {
-	if (microseconds > INT64_MAX / NS_PER_US)
-		packets_fail(&perfetto->source, "has a time below zero");
-	return microseconds * NS_PER_US;
+	return microseconds > INT64_MAX / NS_PER_US ? UINT64_MAX : microseconds * NS_PER_US;
 }
 
-/* Old versions of Chrome have this in place of tracks; the thread writes the sequence. */
-void perfetto_tracks_add_thread(struct perfetto *perfetto, const struct payload *payload)
+uint64_t perfetto_tracks_legacy_time(struct perfetto *perfetto, uint64_t microseconds)
+{
+	return perfetto_clocks_convert(&perfetto->clocks, 0, PERFETTO_MONOTONIC,
+				       from_microseconds(microseconds));
+}
+
+/* A thread is often named after its first events, so its last name holds from the start. */
+static int64_t add_owner(struct perfetto_tracks *tracks, struct owner_key key, struct text name)
+{
+	size_t index = tuple_table_intern(&tracks->owner_keys, &key, sizeof(key));
+	ARRAY_EXTEND(tracks->owners, index + 1);
+	if (name.size)
+		tracks->owners.items[index].name = string_table_intern(&tracks->names, name);
+	return (int64_t)index;
+}
+
+static int64_t add_thread(struct perfetto *perfetto, const struct payload *payload,
+			  struct text bytes, uint64_t uuid)
 {
 	struct sequence_state *state = &payload->sequence->state;
 	struct small_message thread;
-	read_small_message(&perfetto->source, payload->bytes, &thread);
-	state->has_thread = true;
-	state->pid = field_id(&thread, THREAD_PID);
-	state->tid = (int64_t)field_value(&thread, THREAD_TID);
+	read_small_message(&perfetto->source, bytes, &thread);
+	struct owner_key key = { payload->writer_pid, field_id(&thread, THREAD_PID),
+				 (int64_t)field_value(&thread, THREAD_TID), uuid };
 	if (has_field(&thread, THREAD_MICROSECONDS))
 		state->microseconds = field_value(&thread, THREAD_MICROSECONDS);
-	/* A thread is often named after its first events, so the name holds from the start. */
-	perfetto_threads_add(perfetto, &(struct payload){ 0 },
-			     unique_tid(&perfetto->tracks->tids, state->pid, state->tid),
-			     state->pid, field_bytes(&thread, THREAD_NAME));
+	state->has_thread = true;
+	return state->owner = add_owner(perfetto->tracks, key, field_bytes(&thread, THREAD_NAME));
+}
+
+static int64_t add_process(struct perfetto *perfetto, const struct payload *payload,
+			   struct text bytes)
+{
+	struct owner_key key = { payload->writer_pid, 0, NO_ID, 0 };
+	struct text name = TEXT("");
+	struct cursor rest = cursor_over(bytes);
+	for (struct protobuf_field field; next_field(&perfetto->source, &rest, &field);) {
+		if (field.number == PROCESS_PID)
+			key.pid = (int32_t)field.value;
+		else if (field.number == PROCESS_NAME ||
+			 (field.number == PROCESS_COMMAND && !name.size))
+			name = field.bytes;
+	}
+	return add_owner(perfetto->tracks, key, name);
+}
+
+/* Old versions of Chrome have these two in place of tracks; the thread writes the sequence. */
+void perfetto_tracks_add_thread(struct perfetto *perfetto, const struct payload *payload)
+{
+	add_thread(perfetto, payload, payload->bytes, payload->sequence->id);
+}
+
+void perfetto_tracks_add_process(struct perfetto *perfetto, const struct payload *payload)
+{
+	add_process(perfetto, payload, payload->bytes);
 }
 
 void perfetto_tracks_add_descriptor(struct perfetto *perfetto, const struct payload *payload)
@@ -115,7 +173,7 @@ void perfetto_tracks_add_descriptor(struct perfetto *perfetto, const struct payl
 	size_t index = tuple_table_intern(&tracks->uuids, &uuid, sizeof(uuid));
 	if (index == tracks->list.count)
 		ARRAY_PUSH(tracks->list,
-			   (struct described_track){ .pid = NO_ID, .tid = NO_ID, .multiplier = 1 });
+			   (struct described_track){ .owner = NO_ID, .multiplier = 1 });
 	struct described_track *track = &tracks->list.items[index];
 	if (has_field(&message, TRACK_PARENT))
 		track->parent = field_value(&message, TRACK_PARENT);
@@ -123,14 +181,12 @@ void perfetto_tracks_add_descriptor(struct perfetto *perfetto, const struct payl
 		track->name =
 			string_table_intern(&tracks->names, field_bytes(&message, name_fields[i]));
 	if (has_field(&message, TRACK_THREAD)) {
-		struct payload thread = *payload;
-		thread.bytes = field_bytes(&message, TRACK_THREAD);
-		perfetto_tracks_add_thread(perfetto, &thread);
-		track->pid = payload->sequence->state.pid;
-		track->tid = payload->sequence->state.tid;
+		track->owner =
+			add_thread(perfetto, payload, field_bytes(&message, TRACK_THREAD), uuid);
+		track->is_thread = true;
+		track->is_separate |= field_value(&message, TRACK_IS_SEPARATE) != 0;
 	} else if (has_field(&message, TRACK_PROCESS)) {
-		read_small_message(&perfetto->source, field_bytes(&message, TRACK_PROCESS), &part);
-		track->pid = field_id(&part, PROCESS_PID);
+		track->owner = add_process(perfetto, payload, field_bytes(&message, TRACK_PROCESS));
 	} else if (has_field(&message, TRACK_COUNTER)) {
 		read_small_message(&perfetto->source, field_bytes(&message, TRACK_COUNTER), &part);
 		int64_t multiplier = (int64_t)field_value(&part, COUNTER_MULTIPLIER);
@@ -141,29 +197,29 @@ void perfetto_tracks_add_descriptor(struct perfetto *perfetto, const struct payl
 }
 
 /* One sequence may describe many threads, so its default track says best which is its own. */
-static void find_writer(struct perfetto *perfetto, const struct sequence *sequence, int64_t *pid,
-			int64_t *tid)
+int64_t perfetto_tracks_writer(struct perfetto *perfetto, const struct sequence *sequence)
 {
 	const struct sequence_state *state = &sequence->state;
 	const struct described_track *track = find_track(perfetto->tracks, state->track);
-	bool has_own_track = track && track->tid != NO_ID;
-	*pid = has_own_track ? track->pid : state->has_thread ? state->pid : NO_ID;
-	*tid = has_own_track ? track->tid : state->has_thread ? state->tid : NO_ID;
+	return track && track->is_thread ? track->owner : state->has_thread ? state->owner : NO_ID;
 }
 
-int64_t perfetto_tracks_writer(struct perfetto *perfetto, const struct sequence *sequence)
-{
-	int64_t pid, tid;
-	find_writer(perfetto, sequence, &pid, &tid);
-	return tid == NO_ID ? NO_ID : unique_tid(&perfetto->tracks->tids, pid, tid);
-}
-
-static void hold_on_track(struct perfetto *perfetto, uint64_t uuid, const struct trace_event *event)
+/* The event's ids are owners. One that is placed needs no track. */
+static void hold_event(struct perfetto *perfetto, bool is_placed, uint64_t uuid,
+		       const struct trace_event *event)
 {
 	struct buffer *held = perfetto_start_held(perfetto, HELD_TRACK_EVENT);
+	add_protobuf_varint(held, is_placed);
 	add_protobuf_varint(held, uuid);
 	held_event_pack(held, event);
 	perfetto_hold(perfetto, event->time, chrome_rank(event));
+}
+
+void perfetto_tracks_add_gap(struct perfetto *perfetto, const struct sequence *sequence)
+{
+	struct trace_event loss = perfetto_event(perfetto, TRACE_LOST, sequence->last_time);
+	loss.target = perfetto_tracks_writer(perfetto, sequence);
+	hold_event(perfetto, true, 0, &loss);
 }
 
 static void add_value(struct perfetto *perfetto, struct sequence *sequence, uint64_t time,
@@ -177,7 +233,7 @@ static void add_value(struct perfetto *perfetto, struct sequence *sequence, uint
 			value;
 	struct trace_event event = perfetto_event(perfetto, TRACE_COUNTER, time);
 	event.value = value;
-	hold_on_track(perfetto, uuid, &event);
+	hold_event(perfetto, false, uuid, &event);
 }
 
 /* Values that ride on an event of any type. */
@@ -195,7 +251,7 @@ static void add_extra_values(struct perfetto *perfetto, const struct payload *pa
 		else if (field.number == EVENT_EXTRA_VALUES && !are_doubles)
 			add_repeated(&perfetto->source, &field, values);
 		else if (field.number == EVENT_EXTRA_DOUBLE_VALUES && are_doubles)
-			add_repeated_fixed(&field, values);
+			protobuf_read_repeated_fixed(&field, values);
 	}
 	if (!uuids->count)
 		uuids = are_doubles ? &payload->sequence->state.double_counter_tracks
@@ -242,7 +298,7 @@ static void add_legacy_counter(struct perfetto *perfetto, const struct payload *
 					      INTERNED_ANNOTATION_NAME, ANNOTATION_NAME_ID);
 		event.name = chrome_counter_name(name, title, &perfetto->tracks->scratch);
 		if (isfinite(event.value))
-			perfetto_hold_event(perfetto, &event);
+			hold_event(perfetto, true, 0, &event);
 	}
 }
 
@@ -254,8 +310,9 @@ static void read_legacy(const struct perfetto *perfetto, const struct small_mess
 	chrome->has_duration = (int64_t)field_value(legacy, LEGACY_MICROSECONDS) >= 0 &&
 			       has_field(legacy, LEGACY_MICROSECONDS);
 	if (chrome->has_duration)
-		chrome->duration =
-			from_microseconds(perfetto, field_value(legacy, LEGACY_MICROSECONDS));
+		chrome->duration = from_microseconds(field_value(legacy, LEGACY_MICROSECONDS));
+	if (chrome->duration > INT64_MAX)
+		packets_flaw(&perfetto->source, "has a duration that is too large");
 	chrome->id = field_value(legacy, LEGACY_ID) | field_value(legacy, LEGACY_LOCAL_ID) |
 		     field_value(legacy, LEGACY_GLOBAL_ID);
 	chrome->id_is_local = has_field(legacy, LEGACY_LOCAL_ID);
@@ -263,16 +320,20 @@ static void read_legacy(const struct perfetto *perfetto, const struct small_mess
 }
 
 /* For an event without a track: it is its writer's, unless it says otherwise. */
-static void place_by_writer(struct perfetto *perfetto, const struct sequence *sequence,
+static void place_by_writer(struct perfetto *perfetto, const struct payload *payload,
 			    const struct small_message *legacy, struct trace_event *event)
 {
-	find_writer(perfetto, sequence, &event->pid, &event->tid);
-	if (has_field(legacy, LEGACY_PID))
-		event->pid = field_id(legacy, LEGACY_PID);
-	if (has_field(legacy, LEGACY_TID))
-		event->tid = field_id(legacy, LEGACY_TID);
-	if (event->tid != NO_ID)
-		event->tid = unique_tid(&perfetto->tracks->tids, event->pid, event->tid);
+	struct perfetto_tracks *tracks = perfetto->tracks;
+	int64_t owner = perfetto_tracks_writer(perfetto, payload->sequence);
+	if (has_field(legacy, LEGACY_PID) || has_field(legacy, LEGACY_TID)) {
+		struct owner_key key = { payload->writer_pid, NO_ID, NO_ID, 0 };
+		if (owner != NO_ID)
+			key = ((const struct owner_key *)tracks->owner_keys.keys)[owner];
+		key.pid = has_field(legacy, LEGACY_PID) ? field_id(legacy, LEGACY_PID) : key.pid;
+		key.tid = has_field(legacy, LEGACY_TID) ? field_id(legacy, LEGACY_TID) : key.tid;
+		owner = add_owner(tracks, key, TEXT(""));
+	}
+	event->pid = event->tid = owner;
 }
 
 static void add_marker(struct perfetto *perfetto, const struct payload *payload,
@@ -302,14 +363,16 @@ static void add_marker(struct perfetto *perfetto, const struct payload *payload,
 			 !has_field(&legacy, LEGACY_TID);
 	bool has_own_place = !type && chrome.phase && !strchr("BEXiIR", chrome.phase);
 	if ((!fields->track && !is_global) || has_own_place)
-		place_by_writer(perfetto, sequence, &legacy, &event);
-	if (!chrome_marker(&chrome, &perfetto->tracks->scratch, &event)) {
-		if (chrome.phase == 'C')
-			add_legacy_counter(perfetto, payload, event);
-	} else if (has_own_place || (!type && event.kind == TRACE_INSTANT && chrome.reach != 't')) {
-		perfetto_hold_event(perfetto, &event);
-	} else {
-		hold_on_track(perfetto, fields->track, &event);
+		place_by_writer(perfetto, payload, &legacy, &event);
+	if (chrome_marker(&chrome, &perfetto->tracks->scratch, &event)) {
+		bool is_wide = !type && event.kind == TRACE_INSTANT && chrome.reach != 't';
+		hold_event(perfetto, has_own_place || is_wide, fields->track, &event);
+	} else if (chrome.phase == 'C') {
+		add_legacy_counter(perfetto, payload, event);
+	} else if (type) {
+		perfetto->tracks->states++;
+	} else if (legacy.present) {
+		perfetto->tracks->unread[(unsigned char)chrome.phase]++;
 	}
 }
 
@@ -323,9 +386,8 @@ static uint64_t event_time(struct perfetto *perfetto, const struct payload *payl
 	else if (!microseconds && payload->has_time)
 		return payload->time;
 	else if (!has_field(event, EVENT_MICROSECONDS))
-		packets_fail(&perfetto->source, "has a track event without a time");
-	return perfetto_clocks_convert(&perfetto->clocks, 0, PERFETTO_MONOTONIC,
-				       from_microseconds(perfetto, microseconds));
+		packets_flaw(&perfetto->source, "has a track event without a time");
+	return perfetto_tracks_legacy_time(perfetto, microseconds);
 }
 
 void perfetto_tracks_add_event(struct perfetto *perfetto, const struct payload *payload)
@@ -358,17 +420,64 @@ void perfetto_tracks_add_event(struct perfetto *perfetto, const struct payload *
 		add_marker(perfetto, payload, &fields);
 }
 
+static void announce(struct perfetto *perfetto, const struct owner *owner)
+{
+	struct trace_event event = perfetto_event(perfetto, TRACE_THREAD_NAME, 0);
+	event.target = owner->tid;
+	event.target_pid = owner->pid;
+	*(owner->tid == NO_ID ? &event.name : &event.target_name) =
+		string_table_text(&perfetto->tracks->names, owner->name);
+	trace_model_add(perfetto->model, &event);
+}
+
+/* Of several owners with one tid, the first that has a name gives it from the start. */
+void perfetto_tracks_begin(struct perfetto *perfetto)
+{
+	struct perfetto_tracks *tracks = perfetto->tracks;
+	const struct owner_key *keys = tracks->owner_keys.keys;
+	for (size_t i = 0; i < tracks->owners.count; i++) {
+		struct owner *owner = &tracks->owners.items[i];
+		owner->pid = perfetto_threads_outer_id(perfetto, keys[i].writer_pid, keys[i].pid);
+		owner->tid = perfetto_threads_outer_id(perfetto, keys[i].writer_pid, keys[i].tid);
+		if (owner->tid != NO_ID)
+			owner->tid = unique_tid(&tracks->tids, owner->pid, owner->tid);
+		owner->thread =
+			tuple_table_intern(&tracks->thread_keys, &owner->tid, sizeof(owner->tid));
+		ARRAY_EXTEND(tracks->thread_names, (size_t)owner->thread + 1);
+		uint32_t *told = &tracks->thread_names.items[owner->thread];
+		if (owner->tid == NO_ID ? owner->name : !*told)
+			announce(perfetto, owner);
+		*told = *told ? *told : owner->name;
+	}
+}
+
+void perfetto_tracks_resolve(struct perfetto *perfetto, int64_t *pid, int64_t *tid)
+{
+	struct perfetto_tracks *tracks = perfetto->tracks;
+	if (*pid != NO_ID)
+		*pid = tracks->owners.items[*pid].pid;
+	if (*tid == NO_ID)
+		return;
+	const struct owner *owner = &tracks->owners.items[*tid];
+	uint32_t *told = &tracks->thread_names.items[owner->thread];
+	*tid = owner->tid;
+	if (owner->tid != NO_ID && owner->name && owner->name != *told) {
+		*told = owner->name;
+		announce(perfetto, owner);
+	}
+}
+
 /* Gives the event the thread or process that is nearest above the track. */
 static void place_by_ancestors(struct perfetto_tracks *tracks, const struct described_track *track,
 			       struct trace_event *event)
 {
-	for (int i = 0; i < MOST_ANCESTORS && track && track->pid == NO_ID; i++)
+	for (int i = 0; i < MOST_ANCESTORS && track && track->owner == NO_ID; i++)
 		track = track->parent ? find_track(tracks, track->parent) : NULL;
 	if (!track)
 		return;
-	event->pid = track->pid;
-	if (track->tid != NO_ID)
-		event->tid = unique_tid(&tracks->tids, track->pid, track->tid);
+	event->pid = track->owner;
+	if (track->is_thread)
+		event->tid = track->owner;
 }
 
 /* Counters of one name in one process are told apart by their tracks. */
@@ -383,7 +492,7 @@ static void name_counter(struct perfetto_tracks *tracks, uint64_t uuid, struct t
 	const struct described_track *track = find_track(tracks, uuid);
 	const struct described_track *parent =
 		track && track->parent ? find_track(tracks, track->parent) : NULL;
-	if (!tracks->scratch.size && parent && parent->pid == NO_ID)
+	if (!tracks->scratch.size && parent && parent->owner == NO_ID)
 		buffer_add(&tracks->scratch, string_table_text(&tracks->names, parent->name));
 	event->name = name;
 	event->track = buffer_text(&tracks->scratch);
@@ -394,14 +503,21 @@ static void name_counter(struct perfetto_tracks *tracks, uint64_t uuid, struct t
 void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct cursor *held)
 {
 	struct perfetto_tracks *tracks = perfetto->tracks;
+	bool is_placed = protobuf_varint(held);
 	uint64_t uuid = protobuf_varint(held);
 	struct trace_event event;
 	struct frame_verdict verdict;
 	held_event_unpack(held, time, &event, &verdict);
 	const struct described_track *track = find_track(tracks, uuid);
-	bool is_on_thread = track && uuid ? track->tid != NO_ID : event.tid != NO_ID;
-	if (uuid)
+	if (uuid && !is_placed)
 		place_by_ancestors(tracks, track, &event);
+	perfetto_tracks_resolve(perfetto, &event.pid,
+				event.kind == TRACE_LOST ? &event.target : &event.tid);
+	if (is_placed) {
+		trace_model_add(perfetto->model, &event);
+		return;
+	}
+	bool is_on_thread = track && uuid ? track->is_thread : event.tid != NO_ID;
 	struct text name = string_table_text(&tracks->names, track ? track->name : 0);
 	if (event.kind == TRACE_COUNTER) {
 		name_counter(tracks, uuid, name, &event);
@@ -413,6 +529,8 @@ void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct curso
 			event.kind = event.kind == TRACE_END ? TRACE_ASYNC_END : TRACE_ASYNC_BEGIN;
 			event.cookie = uuid;
 		}
+	} else if (track && track->is_separate && event.kind <= TRACE_END && !event.cookie) {
+		event.cookie = (uint64_t)track->owner + 1;
 	}
 	trace_model_add(perfetto->model, &event);
 }
@@ -421,6 +539,13 @@ void perfetto_tracks_finish(struct perfetto *perfetto)
 {
 	struct perfetto_tracks *tracks = perfetto->tracks;
 	unique_tids_finish(&tracks->tids, perfetto->sink);
+	chrome_report_unread(tracks->unread, perfetto->sink);
+	if (tracks->states)
+		sink_unread(perfetto->sink, TEXT("track events of other types"), tracks->states);
+	tuple_table_release(&tracks->owner_keys);
+	tuple_table_release(&tracks->thread_keys);
+	free(tracks->owners.items);
+	free(tracks->thread_names.items);
 	tuple_table_release(&tracks->uuids);
 	free(tracks->list.items);
 	string_table_release(&tracks->names);

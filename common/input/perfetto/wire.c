@@ -50,11 +50,22 @@ void packets_fail(const struct packet_source *source, const char *problem)
 	     source->input->unpacker ? " after unpacking" : "");
 }
 
+void packets_flaw(const struct packet_source *source, const char *problem)
+{
+	struct packet_flaws *flaws = source->flaws;
+	if (!flaws->count)
+		*flaws = (struct packet_flaws){ 0, source->offset, problem, false };
+	flaws->count += !flaws->is_in_last;
+	flaws->is_in_last = true;
+}
+
 static bool next_unpacked(struct packet_source *source, struct text *packet)
 {
 	struct protobuf_field field;
-	if (!next_field(source, &source->unread, &field))
+	if (!next_field(source, &source->unread, &field)) {
+		source->unread = cursor_over(TEXT(""));
 		return false;
+	}
 	*packet = field.bytes;
 	return true;
 }
@@ -62,6 +73,7 @@ static bool next_unpacked(struct packet_source *source, struct text *packet)
 bool packets_next(struct packet_source *source, struct text *packet)
 {
 	source->is_unpacked = next_unpacked(source, packet);
+	source->flaws->is_in_last = false;
 	if (source->is_unpacked)
 		return true;
 	struct input *input = source->input;
@@ -117,40 +129,6 @@ void packets_unpack(struct packet_source *source, struct text packed, enum packi
 void packets_release(struct packet_source *source)
 {
 	buffer_release(&source->unpacked);
-}
-
-void read_small_message(const struct packet_source *source, struct text bytes,
-			struct small_message *message)
-{
-	struct cursor rest = cursor_over(bytes);
-	message->present = 0;
-	for (struct protobuf_field field; next_field(source, &rest, &field);)
-		keep_small_field(message, &field);
-}
-
-void add_repeated_fixed(const struct protobuf_field *field, number_list *numbers)
-{
-	if (!field->is_bytes)
-		ARRAY_PUSH(*numbers, field->value);
-	for (struct cursor packed = cursor_over(field->bytes); cursor_left(&packed) >= 8;)
-		ARRAY_PUSH(*numbers, cursor_u64(&packed));
-}
-
-void add_repeated(const struct packet_source *source, const struct protobuf_field *field,
-		  number_list *numbers)
-{
-	if (!field->is_bytes) {
-		ARRAY_PUSH(*numbers, field->value);
-		return;
-	}
-	ARRAY_RESERVE(*numbers, numbers->count + field->bytes.size);
-	struct cursor packed = cursor_over(field->bytes);
-	size_t count = numbers->count;
-	while (cursor_left(&packed))
-		numbers->items[count++] = protobuf_varint(&packed);
-	numbers->count = count;
-	if (packed.bad)
-		packets_fail(source, "is malformed");
 }
 
 void read_repeated(const struct packet_source *source, struct text message, unsigned number,

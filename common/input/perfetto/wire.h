@@ -8,9 +8,17 @@
 
 enum packets_ending { PACKETS_WHOLE, PACKETS_CUT, PACKETS_DAMAGED };
 
-/* Set `input`, and zero the rest. */
+/* Of packets that are left out, in whole or from the flaw on. */
+struct packet_flaws {
+	uint64_t count, first_offset;
+	const char *first_problem;
+	bool is_in_last; /* packet */
+};
+
+/* Set `input` and `flaws`, and zero the rest. */
 struct packet_source {
 	struct input *input;
+	struct packet_flaws *flaws;
 	uint64_t offset; /* of the last packet, or of the one that held it compressed */
 	enum packets_ending ending;
 	struct buffer unpacked;
@@ -28,51 +36,26 @@ void packets_release(struct packet_source *source);
 
 /* Fails with the offset and the remedy. `problem` follows "the packet at byte N". */
 _Noreturn void packets_fail(const struct packet_source *source, const char *problem);
+/* For what costs only its own packet. It is counted, and `problem` must last. */
+void packets_flaw(const struct packet_source *source, const char *problem);
 
-/* Like protobuf_next(), but a malformed message fails the program. */
+/* Like protobuf_next(), but a malformed message is a flaw. */
 ALWAYS_INLINE bool next_field(const struct packet_source *source, struct cursor *message,
 			      struct protobuf_field *field)
 {
 	if (protobuf_next(message, field))
 		return true;
 	if (message->bad)
-		packets_fail(source, "is malformed");
+		packets_flaw(source, "is malformed");
 	return false;
 }
 
-enum { SMALL_FIELDS = 24 };
-
-/* The last of each field of a message, by number; larger numbers are left out. */
-struct small_message {
-	uint32_t present; /* a bit for each; the others are not initialised */
-	struct protobuf_field fields[SMALL_FIELDS];
-};
-
-static inline void keep_small_field(struct small_message *message,
-				    const struct protobuf_field *field)
+static inline void read_small_message(const struct packet_source *source, struct text bytes,
+				      struct small_message *message)
 {
-	if (field->number < SMALL_FIELDS) {
-		message->present |= 1U << field->number;
-		message->fields[field->number] = *field;
-	}
-}
-
-void read_small_message(const struct packet_source *source, struct text bytes,
-			struct small_message *message);
-
-static inline bool has_field(const struct small_message *message, unsigned number)
-{
-	return message->present >> number & 1;
-}
-
-static inline uint64_t field_value(const struct small_message *message, unsigned number)
-{
-	return has_field(message, number) ? message->fields[number].value : 0;
-}
-
-static inline struct text field_bytes(const struct small_message *message, unsigned number)
-{
-	return has_field(message, number) ? message->fields[number].bytes : TEXT("");
+	message->present = 0;
+	if (bytes.size && !protobuf_read_small(bytes, message))
+		packets_flaw(source, "is malformed");
 }
 
 /* A thread or process id, which is 32 bits wide whether it was written signed or not. */
@@ -82,10 +65,13 @@ static inline int64_t field_id(const struct small_message *message, unsigned num
 }
 
 /* Appends the varints of a repeated field, packed or not. */
-void add_repeated(const struct packet_source *source, const struct protobuf_field *field,
-		  number_list *numbers);
-/* The same for numbers of 8 bytes. */
-void add_repeated_fixed(const struct protobuf_field *field, number_list *numbers);
+static inline void add_repeated(const struct packet_source *source,
+				const struct protobuf_field *field, number_list *numbers)
+{
+	if (!protobuf_read_repeated(field, SIZE_MAX, numbers))
+		packets_flaw(source, "is malformed");
+}
+
 /* The varints of each field of a message that has this number, in place of what the list held. */
 void read_repeated(const struct packet_source *source, struct text message, unsigned number,
 		   number_list *numbers);

@@ -12,7 +12,7 @@ struct value_type {
 
 static struct value_type type_in(const struct pprof_message *profile, struct text message)
 {
-	struct pprof_numbers numbers = pprof_numbers(profile, message);
+	struct protobuf_numbers numbers = pprof_numbers(profile, message);
 	return (struct value_type){ pprof_text(profile, message, numbers.of[TYPE_NAME]),
 				    pprof_text(profile, message, numbers.of[TYPE_UNIT]) };
 }
@@ -170,7 +170,7 @@ struct context pprof_context(const struct pprof_message *profile, const struct p
 	for (struct protobuf_field field; pprof_next(profile, &cursor, &field);) {
 		if (field.number != SAMPLE_LABEL)
 			continue;
-		struct pprof_numbers label = pprof_numbers(profile, field.bytes);
+		struct protobuf_numbers label = pprof_numbers(profile, field.bytes);
 		struct text key = pprof_text(profile, sample, label.of[LABEL_KEY]);
 		struct text value = pprof_text(profile, sample, label.of[LABEL_STRING]);
 		char digits[NUMBER_MAX_SIZE];

@@ -58,7 +58,7 @@ void pprof_frames_start(struct pprof_frames *frames)
 	frames->files = allocate(mappings->count + 1, sizeof(*frames->files));
 	for (size_t i = 0; i < mappings->count; i++) {
 		struct text mapping = mappings->items[i];
-		struct pprof_numbers numbers = pprof_numbers(profile, mapping);
+		struct protobuf_numbers numbers = pprof_numbers(profile, mapping);
 		struct mapped_file *file = &frames->files[i];
 		*file = (struct mapped_file){
 			.path = pprof_text(profile, mapping, numbers.of[MAPPING_FILE]),
@@ -90,7 +90,7 @@ static struct frame nameless_frame(struct pprof_frames *frames, struct text loca
 {
 	struct pprof_message *profile = frames->profile;
 	struct dictionary *dictionary = sink_dictionary(frames->sink);
-	struct pprof_numbers numbers = pprof_numbers(profile, location);
+	struct protobuf_numbers numbers = pprof_numbers(profile, location);
 	struct mapped_file file = { .path = TEXT("") };
 	if (numbers.of[LOCATION_MAPPING])
 		file = frames->files[pprof_find(profile, location, &profile->mappings,
@@ -113,12 +113,12 @@ static void add_line(struct pprof_frames *frames, struct text line, struct frame
 {
 	struct pprof_message *profile = frames->profile;
 	struct dictionary *dictionary = sink_dictionary(frames->sink);
-	struct pprof_numbers place = pprof_numbers(profile, line);
+	struct protobuf_numbers place = pprof_numbers(profile, line);
 	if (!place.of[LINE_FUNCTION])
 		return;
 	uint32_t index = pprof_find(profile, line, &profile->functions, place.of[LINE_FUNCTION]);
 	struct text function = profile->functions.messages.items[index];
-	struct pprof_numbers numbers = pprof_numbers(profile, function);
+	struct protobuf_numbers numbers = pprof_numbers(profile, function);
 	struct text name = pprof_text(profile, function, numbers.of[FUNCTION_NAME]);
 	if (!name.size)
 		name = pprof_text(profile, function, numbers.of[FUNCTION_SYSTEM_NAME]);

@@ -45,13 +45,11 @@ void pprof_damaged(const struct pprof_message *profile, struct text place, const
 	     profile->name, place.at - profile->bytes.at, buffer_string(&message));
 }
 
-struct pprof_numbers pprof_numbers(const struct pprof_message *profile, struct text place)
+struct protobuf_numbers pprof_numbers(const struct pprof_message *profile, struct text place)
 {
-	struct pprof_numbers numbers = { 0 };
-	struct cursor cursor = cursor_over(place);
-	for (struct protobuf_field field; pprof_next(profile, &cursor, &field);)
-		if (field.number < COUNT_OF(numbers.of))
-			numbers.of[field.number] = field.value;
+	struct protobuf_numbers numbers;
+	if (!protobuf_read_numbers(place, &numbers))
+		pprof_damaged(profile, place, "a field is malformed, or longer than its message");
 	return numbers;
 }
 
@@ -65,27 +63,9 @@ struct text pprof_text(const struct pprof_message *profile, struct text place, u
 void pprof_add_numbers(const struct pprof_message *profile, struct text place,
 		       const struct protobuf_field *field, number_list *numbers)
 {
-	if (!field->is_bytes) {
-		ARRAY_PUSH(*numbers, field->value);
-		return;
-	}
 	/* One more than any list may have, so that the caller can tell. */
-	size_t room = MIN(field->bytes.size, LIMIT_STACK_DEPTH + 1), count = 0;
-	ARRAY_RESERVE(*numbers, numbers->count + room + 1);
-	/* Fast path: no branch depends on a number's length, which is hard to predict. */
-	uint64_t *out = numbers->items + numbers->count, value = 0;
-	unsigned shift = 0;
-	for (size_t i = 0; i < field->bytes.size && count < room && shift < 64; i++) {
-		uint64_t byte = (unsigned char)field->bytes.at[i], goes_on = -(byte >> 7);
-		value |= (byte & 0x7f) << shift;
-		out[count] = value;
-		count += !goes_on;
-		value &= goes_on;
-		shift = (shift + 7) & (unsigned)goes_on;
-	}
-	if (shift)
+	if (!protobuf_read_repeated(field, LIMIT_STACK_DEPTH + 1, numbers))
 		pprof_damaged(profile, place, "a list of numbers is malformed");
-	numbers->count += count;
 }
 
 uint32_t pprof_search(const struct pprof_message *profile, struct text place,

@@ -25,11 +25,6 @@ struct pprof_message {
 	uint64_t period, duration;
 };
 
-/* The numbers in the fields of a small message, by field number; 0 where it has none. */
-struct pprof_numbers {
-	uint64_t of[8];
-};
-
 bool pprof_recognise(struct text start);
 
 /* Reads the whole input. The samples are left for the caller to find in `bytes`. */
@@ -39,7 +34,7 @@ void pprof_message_release(struct pprof_message *profile);
 /* In these, `place` is the part of the profile that is being read. Each fails on damage. */
 _Noreturn void pprof_damaged(const struct pprof_message *profile, struct text place,
 			     const char *format, ...) PRINTF_LIKE(3);
-struct pprof_numbers pprof_numbers(const struct pprof_message *profile, struct text place);
+struct protobuf_numbers pprof_numbers(const struct pprof_message *profile, struct text place);
 struct text pprof_text(const struct pprof_message *profile, struct text place, uint64_t index);
 /* Appends a repeated field's number, or all that are packed in it. */
 void pprof_add_numbers(const struct pprof_message *profile, struct text place,

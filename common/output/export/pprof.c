@@ -22,9 +22,9 @@ struct profile {
 
 static void add_label(struct profile *profile, struct text key, struct text value)
 {
-	proto_add_number(&profile->inner, LABEL_KEY, pprof_string(&profile->tables, key));
-	proto_add_number(&profile->inner, LABEL_STRING, pprof_string(&profile->tables, value));
-	proto_move(&profile->message, SAMPLE_LABEL, &profile->inner);
+	protobuf_write_number(&profile->inner, LABEL_KEY, pprof_string(&profile->tables, key));
+	protobuf_write_number(&profile->inner, LABEL_STRING, pprof_string(&profile->tables, value));
+	protobuf_write_message(&profile->message, SAMPLE_LABEL, &profile->inner);
 }
 
 static void add_id_label(struct profile *profile, struct text key, int64_t id)
@@ -97,9 +97,9 @@ static void add_sample(struct profile *profile, const struct sample *sample)
 static void write_type(struct profile *profile, struct buffer *out, struct text name,
 		       struct text unit)
 {
-	proto_add_number(&profile->message, TYPE_NAME, pprof_string(&profile->tables, name));
-	proto_add_number(&profile->message, TYPE_UNIT, pprof_string(&profile->tables, unit));
-	proto_move(out, PROFILE_SAMPLE_TYPE, &profile->message);
+	protobuf_write_number(&profile->message, TYPE_NAME, pprof_string(&profile->tables, name));
+	protobuf_write_number(&profile->message, TYPE_UNIT, pprof_string(&profile->tables, unit));
+	protobuf_write_message(out, PROFILE_SAMPLE_TYPE, &profile->message);
 }
 
 static void write_types(struct profile *profile, struct buffer *out)
@@ -117,8 +117,8 @@ static void write_types(struct profile *profile, struct buffer *out)
 			   event_is_clock(event) ? TEXT("nanoseconds") : TEXT("count"));
 		profile->inner.size = 0;
 		if (!i)
-			proto_add_number(out, PROFILE_DEFAULT_TYPE,
-					 pprof_string(&profile->tables, event));
+			protobuf_write_number(out, PROFILE_DEFAULT_TYPE,
+					      pprof_string(&profile->tables, event));
 	}
 }
 
@@ -127,32 +127,33 @@ static void write_sample(struct profile *profile, struct buffer *out, const stru
 	if (MAX(stack->weight, stack->samples) > INT64_MAX)
 		fail("a stack's weight does not fit pprof's signed 64 bits");
 	for (size_t i = WORD_LOCATIONS; i < stack->size; i++)
-		proto_add_varint(&profile->inner, stack->words[i]);
-	proto_move(&profile->message, SAMPLE_LOCATIONS, &profile->inner);
+		add_protobuf_varint(&profile->inner, stack->words[i]);
+	protobuf_write_message(&profile->message, SAMPLE_LOCATIONS, &profile->inner);
 	for (size_t event = 0; event < profile->events.strings.count; event++) {
 		bool is_own = event == stack->words[WORD_EVENT];
-		proto_add_varint(&profile->inner, is_own ? stack->samples : 0);
-		proto_add_varint(&profile->inner, is_own ? stack->weight : 0);
+		add_protobuf_varint(&profile->inner, is_own ? stack->samples : 0);
+		add_protobuf_varint(&profile->inner, is_own ? stack->weight : 0);
 	}
-	proto_move(&profile->message, SAMPLE_VALUES, &profile->inner);
+	protobuf_write_message(&profile->message, SAMPLE_VALUES, &profile->inner);
 	buffer_add(&profile->message,
 		   string_table_text(&profile->label_sets, stack->words[WORD_LABELS]));
-	proto_move(out, PROFILE_SAMPLE, &profile->message);
+	protobuf_write_message(out, PROFILE_SAMPLE, &profile->message);
 }
 
 static void write_profile(struct profile *profile, const struct stage *stage)
 {
-	struct proto_file file = proto_file_open(stage->output);
+	struct gzip_writer file = gzip_writer_open(stage->output);
 	write_types(profile, &file.message);
 	if (!stage->view->totals.lacks_span)
-		proto_add_number(&file.message, PROFILE_DURATION, stage->view->totals.duration);
+		protobuf_write_number(&file.message, PROFILE_DURATION,
+				      stage->view->totals.duration);
 	stack_sums_finish(&profile->sums);
 	for (size_t i = 0; i < profile->sums.stacks.count; i++) {
 		write_sample(profile, &file.message, &profile->sums.stacks.items[i]);
-		proto_file_written(&file);
+		gzip_writer_written(&file);
 	}
 	pprof_write_tables(&profile->tables, &file);
-	proto_file_close(&file);
+	gzip_writer_close(&file);
 }
 
 static void start(struct stage *stage)

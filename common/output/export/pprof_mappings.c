@@ -57,13 +57,13 @@ static void add_place(struct buffer *message, const struct pprof_mapping *mappin
 		      const struct pprof_extent *extent)
 {
 	struct origin origin = origin_of(mapping, extent);
-	proto_add_number(message, MAPPING_START, extent->shift + origin.address);
-	proto_add_number(message, MAPPING_LIMIT,
-			 extent->shift + MIN(extent->last_address, UINT64_MAX - 1) + 1);
-	proto_add_number(message, MAPPING_OFFSET, origin.offset);
+	protobuf_write_number(message, MAPPING_START, extent->shift + origin.address);
+	protobuf_write_number(message, MAPPING_LIMIT,
+			      extent->shift + MIN(extent->last_address, UINT64_MAX - 1) + 1);
+	protobuf_write_number(message, MAPPING_OFFSET, origin.offset);
 }
 
-void pprof_write_mappings(struct proto_file *file, const struct string_table *strings,
+void pprof_write_mappings(struct gzip_writer *file, const struct string_table *strings,
 			  const struct pprof_mapping *mappings, struct pprof_extent *extents,
 			  size_t count)
 {
@@ -75,15 +75,15 @@ void pprof_write_mappings(struct proto_file *file, const struct string_table *st
 		bool is_run_time = extent->last_address >= PPROF_SLOT_SIZE;
 		if (!is_run_time && (n || !has_fixed_address(&mappings[i])))
 			extent->shift = PPROF_FIRST_SLOT + n * PPROF_SLOT_SIZE;
-		proto_add_number(&message, MAPPING_ID, i + 1);
+		protobuf_write_number(&message, MAPPING_ID, i + 1);
 		add_place(&message, &mappings[i], extent);
-		proto_add_number(&message, MAPPING_FILE, mappings[i].path);
-		proto_add_number(&message, MAPPING_BUILD_ID, mappings[i].build_id);
-		proto_add_number(&message, HAS_FUNCTIONS, true);
-		proto_add_number(&message, HAS_FILE_NAMES, extent->has_sources);
-		proto_add_number(&message, HAS_LINE_NUMBERS, extent->has_sources);
-		proto_add_number(&message, HAS_INLINE_FRAMES, extent->has_inlines);
-		proto_move(&file->message, PROFILE_MAPPING, &message);
+		protobuf_write_number(&message, MAPPING_FILE, mappings[i].path);
+		protobuf_write_number(&message, MAPPING_BUILD_ID, mappings[i].build_id);
+		protobuf_write_number(&message, HAS_FUNCTIONS, true);
+		protobuf_write_number(&message, HAS_FILE_NAMES, extent->has_sources);
+		protobuf_write_number(&message, HAS_LINE_NUMBERS, extent->has_sources);
+		protobuf_write_number(&message, HAS_INLINE_FRAMES, extent->has_inlines);
+		protobuf_write_message(&file->message, PROFILE_MAPPING, &message);
 	}
 	buffer_release(&message);
 }

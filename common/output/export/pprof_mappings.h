@@ -1,8 +1,9 @@
 /* Lays a stream's files out in a pprof profile's one address space, as a loader would. */
 #pragma once
 
+#include "base/protobuf.h"
 #include "base/string_table.h"
-#include "output/export/proto_writer.h"
+#include "output/export/gzip_writer.h"
 
 /* One build of one file. It is compared as bytes. */
 struct pprof_mapping {
@@ -19,6 +20,6 @@ struct pprof_extent {
 };
 
 /* Sets each extent's `shift`, and writes the mappings. Their ids are their indexes plus one. */
-void pprof_write_mappings(struct proto_file *file, const struct string_table *strings,
+void pprof_write_mappings(struct gzip_writer *file, const struct string_table *strings,
 			  const struct pprof_mapping *mappings, struct pprof_extent *extents,
 			  size_t count);

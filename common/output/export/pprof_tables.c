@@ -156,34 +156,34 @@ static struct pprof_extent *measure_mappings(const struct pprof_tables *tables)
 }
 
 static void write_locations(struct pprof_tables *tables, const struct pprof_extent *extents,
-			    struct proto_file *file)
+			    struct gzip_writer *file)
 {
 	const struct pprof_location *locations = tables->locations.keys;
 	struct buffer *message = &tables->scratch, entry = { 0 };
 	word_list chain = { 0 };
 	for (uint32_t id = 1; id <= tables->locations.count; id++) {
 		const struct pprof_line *line = line_at(tables, locations[id - 1].line);
-		proto_add_number(message, LOCATION_ID, id);
-		proto_add_number(message, LOCATION_MAPPING, line->mapping + 1);
+		protobuf_write_number(message, LOCATION_ID, id);
+		protobuf_write_number(message, LOCATION_MAPPING, line->mapping + 1);
 		if (line->address)
-			proto_add_number(message, LOCATION_ADDRESS,
-					 line->address + extents[line->mapping].shift);
+			protobuf_write_number(message, LOCATION_ADDRESS,
+					      line->address + extents[line->mapping].shift);
 		for (uint32_t link = id; link; link = locations[link - 1].inner)
 			ARRAY_PUSH(chain, locations[link - 1].line);
 		while (chain.count) {
 			line = line_at(tables, chain.items[--chain.count]);
-			proto_add_number(&entry, LINE_FUNCTION, line->function + 1);
-			proto_add_number(&entry, LINE_NUMBER, line->number);
-			proto_move(message, LOCATION_LINE, &entry);
+			protobuf_write_number(&entry, LINE_FUNCTION, line->function + 1);
+			protobuf_write_number(&entry, LINE_NUMBER, line->number);
+			protobuf_write_message(message, LOCATION_LINE, &entry);
 		}
-		proto_move(&file->message, PROFILE_LOCATION, message);
-		proto_file_written(file);
+		protobuf_write_message(&file->message, PROFILE_LOCATION, message);
+		gzip_writer_written(file);
 	}
 	free(chain.items);
 	buffer_release(&entry);
 }
 
-void pprof_write_tables(struct pprof_tables *tables, struct proto_file *file)
+void pprof_write_tables(struct pprof_tables *tables, struct gzip_writer *file)
 {
 	pprof_string(tables, TEXT(""));
 	struct pprof_extent *extents = measure_mappings(tables);
@@ -193,14 +193,15 @@ void pprof_write_tables(struct pprof_tables *tables, struct proto_file *file)
 	free(extents);
 	const struct pprof_function *functions = tables->functions.keys;
 	for (size_t i = 0; i < tables->functions.count; i++) {
-		proto_add_number(&tables->scratch, FUNCTION_ID, i + 1);
-		proto_add_number(&tables->scratch, FUNCTION_NAME, functions[i].name);
-		proto_add_number(&tables->scratch, FUNCTION_FILE, functions[i].source_file);
-		proto_move(&file->message, PROFILE_FUNCTION, &tables->scratch);
+		protobuf_write_number(&tables->scratch, FUNCTION_ID, i + 1);
+		protobuf_write_number(&tables->scratch, FUNCTION_NAME, functions[i].name);
+		protobuf_write_number(&tables->scratch, FUNCTION_FILE, functions[i].source_file);
+		protobuf_write_message(&file->message, PROFILE_FUNCTION, &tables->scratch);
 	}
 	for (size_t i = 0; i < tables->strings.strings.count; i++) {
-		proto_add_bytes(&file->message, PROFILE_STRING, tables->strings.strings.items[i]);
-		proto_file_written(file);
+		protobuf_write_bytes(&file->message, PROFILE_STRING,
+				     tables->strings.strings.items[i]);
+		gzip_writer_written(file);
 	}
 }
 

@@ -31,5 +31,5 @@ void pprof_add_locations(struct pprof_tables *tables, const struct dictionary *d
 			 const struct sample *sample, word_list *ids);
 
 /* Call it after the last pprof_string(). */
-void pprof_write_tables(struct pprof_tables *tables, struct proto_file *file);
+void pprof_write_tables(struct pprof_tables *tables, struct gzip_writer *file);
 void pprof_tables_release(struct pprof_tables *tables);
