@@ -50,6 +50,7 @@ $(BUILD)/bin/sp: $(SP_OBJECTS) $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(call SAY,LINK) $(LINK)
 
+$(BUILD)/bin/sp-why: $(patsubst %,$(BUILD)/obj/filters/sp-%.o,record decode frames blame hitches plot)
 $(BUILD)/bin/%: $(BUILD)/obj/main/%.o $(BUILD)/obj/filters/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(call SAY,LINK) $(LINK)

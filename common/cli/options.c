@@ -54,20 +54,53 @@ static void store(const struct option_spec *spec, char *settings, const char *ar
 	}
 }
 
+/* `settings` is NULL for an option that is forwarded. */
+static void add_option(struct option_parser *parser, const struct option_spec *spec, char *settings)
+{
+	if (parser->count == MAX_OPTIONS)
+		return;
+	parser->specs[parser->count] = spec;
+	parser->settings[parser->count] = settings;
+	int takes = spec->is_optional ? optional_argument : required_argument;
+	parser->longs[parser->count] =
+		(struct option){ spec->name, spec->argument ? takes : no_argument, NULL,
+				 FIRST_LONG_CODE + parser->count };
+	parser->count++;
+	char *end = strchr(parser->letters, '\0');
+	end[0] = (char)spec->letter;
+	end[1] = spec->letter && spec->argument ? ':' : '\0';
+}
+
 static void add_table(struct option_parser *parser, const struct option_spec *spec, char *settings)
 {
-	for (; spec && spec->name && parser->count < MAX_OPTIONS; spec++) {
-		parser->specs[parser->count] = spec;
-		parser->settings[parser->count] = settings;
-		int takes = spec->is_optional ? optional_argument : required_argument;
-		parser->longs[parser->count] =
-			(struct option){ spec->name, spec->argument ? takes : no_argument, NULL,
-					 FIRST_LONG_CODE + parser->count };
-		parser->count++;
-		char *end = strchr(parser->letters, '\0');
-		end[0] = (char)spec->letter;
-		end[1] = spec->letter && spec->argument ? ':' : '\0';
-	}
+	for (; spec && spec->name; spec++)
+		add_option(parser, spec, settings);
+}
+
+static bool has_option(const struct option_parser *parser, const char *name)
+{
+	for (int i = 0; i < parser->count; i++)
+		if (strcmp(parser->specs[i]->name, name) == 0)
+			return true;
+	return false;
+}
+
+static void add_forwarded(struct option_parser *parser, const struct forwarded_options *options)
+{
+	for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
+		for (const struct option_spec *spec = options->to->tables[i].specs;
+		     spec && spec->name; spec++)
+			if (text_is_among(text_of(spec->name), options->names) &&
+			    !has_option(parser, spec->name))
+				add_option(parser, spec, NULL);
+}
+
+static void forward(const struct command *command, void *settings, const struct option_spec *spec)
+{
+	for (const struct forwarded_options *options = command->forwarded; options->to; options++)
+		if (text_is_among(text_of(spec->name), options->names))
+			command->forward(settings, options->to, spec,
+					 spec->argument ? optarg : NULL);
 }
 
 /* An abbreviation would stop working when a later release adds a similar option. */
@@ -116,6 +149,8 @@ struct arguments options_parse(const struct command *command, void *settings, in
 {
 	struct request asked = { 0 };
 	struct option_parser parser = { .command = command, .letters = ":" };
+	for (size_t i = 0; command->forwarded && command->forwarded[i].to; i++)
+		add_forwarded(&parser, &command->forwarded[i]);
 	for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
 		add_table(&parser, command->tables[i].specs,
 			  (char *)settings + command->tables[i].offset);
@@ -125,7 +160,10 @@ struct arguments options_parse(const struct command *command, void *settings, in
 	for (int code;
 	     (code = getopt_long(argc, argv, parser.letters, parser.longs, NULL)) != -1;) {
 		int index = find_spec(&parser, code, argv);
-		store(parser.specs[index], parser.settings[index], optarg);
+		if (parser.settings[index])
+			store(parser.specs[index], parser.settings[index], optarg);
+		else
+			forward(command, settings, parser.specs[index]);
 		if (asked.help)
 			usage_exit(USAGE_HELP, command, parser.specs);
 		if (asked.version)

@@ -52,6 +52,12 @@ struct option_table {
 	size_t offset; /* of the table's struct in the program's */
 };
 
+/* Options of another program, which this one takes and hands on. A list ends with { 0 }. */
+struct forwarded_options {
+	const struct command *to;
+	const char *names; /* blank-separated */
+};
+
 enum { COMMAND_MAX_TABLES = 6 };
 
 /* The headings of `sp help`. */
@@ -65,6 +71,10 @@ struct command {
 	const char *details; /* optional lines after the options */
 	const char *example;
 	struct option_table tables[COMMAND_MAX_TABLES]; /* its own, then shared ones */
+	const struct forwarded_options *forwarded;
+	/* Takes each of those, once for each program that has it. `argument` may be NULL. */
+	void (*forward)(void *settings, const struct command *to, const struct option_spec *option,
+			const char *argument);
 };
 
 /*

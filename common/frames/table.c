@@ -80,19 +80,18 @@ static uint32_t find_surface(struct frame_table *table, const struct frame_facts
 	struct {
 		uint64_t segment;
 		int64_t pid;
-		uint32_t process, name;
+		uint64_t name;
 	} key = { .pid = NO_ID };
 	if (frame) {
 		key.segment = table->view->segment.number;
 		key.pid = frame->pid;
-		key.process = keep_text(table, frame->process);
 		key.name = keep_text(table, frame->surface);
 	}
 	uint32_t index = tuple_table_intern(&table->surface_index, &key, sizeof(key));
 	if (index == table->surfaces.count)
 		ARRAY_PUSH(table->surfaces,
-			   (struct surface){ .process = frame_text(table, key.process),
-					     .name = frame_text(table, key.name),
+			   (struct surface){ .process = TEXT("-"),
+					     .name = frame_text(table, (uint32_t)key.name),
 					     .input = TEXT("-"),
 					     .pid = key.pid,
 					     .segment = key.segment,
@@ -131,6 +130,8 @@ static uint32_t add_frame(struct frame_table *table, const struct frame_facts *f
 	for (size_t i = 0; i < frame->phase_count; i++)
 		ARRAY_PUSH(table->phases, frame->phases[i]);
 	struct surface *surface = &table->surfaces.items[row->surface];
+	if (frame->process.size)
+		surface->process = frame_text(table, keep_text(table, frame->process));
 	surface->has_screen |= frame->shown != NO_TIME && frame->period;
 	ARRAY_PUSH(surface->rows, index);
 	return index;

@@ -54,6 +54,7 @@ struct surface {
 	uint64_t slow, late, seen;  /* `slow` has the late, the dropped and the compositor's */
 	ARRAY(uint64_t) lengths;    /* rising; without the program's start, unless that is all */
 	uint64_t typical;	    /* the median length */
+	uint64_t usual_step;	    /* the median time from one frame's start to the next */
 	uint64_t budget;	    /* the given one, or else the default */
 	bool uses_budget;	    /* some verdict came from it */
 	uint64_t period, usual_gap; /* of most of its frames, or 0 */

@@ -89,10 +89,10 @@ static void find_budget(const struct frame_table *table, struct surface *surface
 		time += (double)step;
 	}
 	surface->rate = time > 0 ? (double)scratch->count * 1e9 / time : 0;
-	uint64_t step = take_median(scratch);
+	surface->usual_step = take_median(scratch);
 	surface->budget = table->has_budget ? table->budget
 			  : is_lone	    ? LONE_BUDGET
-					    : budget_from_medians(surface->typical, step);
+				    : budget_from_medians(surface->typical, surface->usual_step);
 }
 
 static uint64_t in_periods(const struct frame_row *row, uint64_t time)

@@ -1,6 +1,10 @@
 /* Chooses, among the charges of one slow slice, those that explain it. */
 #pragma once
 
+/* Only the report still reads this. slow_frames.h replaces it. */
+#define choose_largest_rows report_choose_largest_rows
+#define choose_deepest_functions report_choose_deepest_functions
+
 #include "frames/causes/ledger.h"
 #include "frames/causes/parties.h"
 

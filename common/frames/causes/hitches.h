@@ -8,6 +8,17 @@
  */
 #pragma once
 
+/* Only the report still reads this. slow_frames.h replaces it. */
+#define hitches_create report_hitches_create
+#define hitches_destroy report_hitches_destroy
+#define hitches_add_sample report_hitches_add_sample
+#define hitches_add_item report_hitches_add_item
+#define hitches_problem report_hitches_problem
+#define hitches_finish report_hitches_finish
+#define cause_thread report_cause_thread
+#define cause_via report_cause_via
+#define cause_manner report_cause_manner
+
 #include "frames/causes/ledger.h"
 #include "frames/causes/parties.h"
 #include "frames/causes/suspects.h"

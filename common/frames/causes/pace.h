@@ -1,7 +1,7 @@
 /* Holds a stream until its slow slices are known, and then hands it on with the label `pace`. */
 #pragma once
 
-#include "frames/causes/slice_times.h"
+#include "frames/table.h"
 #include "hold/segment_spool.h"
 #include "stream/stage.h"
 
@@ -10,9 +10,9 @@ struct pace_labeller {
 	ARRAY(struct held_segment) segments;
 };
 
-/* Takes every item, after `times` has. */
-void pace_hold(struct pace_labeller *labeller, const struct slice_times *times,
+/* Takes every item, after `table` has. */
+void pace_hold(struct pace_labeller *labeller, const struct frame_table *table,
 	       const struct stream_item *item);
 /* Partial slices get no label. Frees what it held. */
-void pace_write(struct pace_labeller *labeller, const struct slice_times *times,
+void pace_write(struct pace_labeller *labeller, const struct frame_table *table,
 		struct stage *stage);

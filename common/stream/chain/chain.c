@@ -31,6 +31,26 @@ static void check_link(const struct stage *before, const struct stage_type *type
 		fail("only the last stage takes -o; move it from %s to the end", earlier);
 }
 
+static struct stage *make_stage(const struct stage_type *type, const char *name, bool is_first,
+				struct arguments words, struct arguments *operands)
+{
+	struct stage *stage = stage_create(type);
+	diagnostics_program = stage->name = name;
+	stage->is_first = is_first;
+	*operands = options_parse(&type->command, stage, (int)words.count, (char **)words.items);
+	if (stage->settings.compact && stage->settings.text)
+		fail("-c and --text ask for different encodings; give one");
+	if (type->prepare)
+		type->prepare(stage, operands);
+	return stage;
+}
+
+struct stage *stage_from_arguments(const struct stage_type *type, const char *name,
+				   struct arguments words, struct arguments *operands)
+{
+	return make_stage(type, name, type->read, words, operands);
+}
+
 /* argv[0] is not looked at. */
 static void add_stage(struct stage_chain *chain, const struct stage_type *type, int argc,
 		      char **argv)
@@ -38,14 +58,10 @@ static void add_stage(struct stage_chain *chain, const struct stage_type *type, 
 	struct stage *before = chain->last;
 	if (before)
 		check_link(before, type);
-	struct stage *stage = stage_create(type);
-	diagnostics_program = stage->name;
-	stage->is_first = !before;
-	struct arguments operands = options_parse(&type->command, stage, argc, argv);
-	if (stage->settings.compact && stage->settings.text)
-		fail("-c and --text ask for different encodings; give one");
-	if (type->prepare)
-		type->prepare(stage, &operands);
+	struct arguments operands;
+	struct stage *stage =
+		make_stage(type, type->command.name, !before,
+			   (struct arguments){ (const char **)argv, (size_t)argc }, &operands);
 	if (!before) {
 		chain->first = stage;
 		chain->files = operands;
@@ -74,6 +90,14 @@ static int run_chain(struct stage_chain *chain)
 	const char *path = chain->last->settings.output;
 	self_feeding_note_output(path, !chain->last->writes_report);
 	return drive_stages(chain->first, chain->files, output_open(path));
+}
+
+int run_linked_stages(struct stage *first, struct arguments files)
+{
+	struct stage_chain chain = { first, first, files };
+	while (chain.last->next)
+		chain.last = chain.last->next;
+	return run_chain(&chain);
 }
 
 int run_program(const struct stage_type *type, int argc, char **argv)

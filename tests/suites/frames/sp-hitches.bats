@@ -49,12 +49,12 @@ read_save_file|game|self|3'
 2|frame 2|1005000000|10.000|b|9.000|1.000|8.000'
 }
 
-@test "a slice is slow only past the budget, by default twice the median" {
-	frames a=2 a=2 a=2 a=4 a=5 >sliced
+@test "a slice is slow only past the budget, by default 1.5 times the median" {
+	frames a=2 a=2 a=2 a=3 a=5 >sliced
 	same "$(sp-hitches -f tsv sliced | columns slice)" 4
-	same "$(sp-hitches --budget 3ms -f tsv sliced | columns slice | xargs)" '3 4'
+	same "$(sp-hitches --budget 2.9ms -f tsv sliced | columns slice | xargs)" '3 4'
 	same "$(sp-hitches --budget 5ms sliced)" \
-		'5 frames, 400.0 a second; typically 2.00 ms, p95 5.00 ms, p99 5.00 ms, max 5.00 ms
+		'5 frames, 444.4 a second; typically 2.00 ms, p95 5.00 ms, p99 5.00 ms, max 5.00 ms
 0 over 5.00 ms (0.0%)'
 }
 

@@ -1,0 +1,315 @@
+#include "frames/causes/explain.h"
+
+#include "frames/causes/choice.h"
+
+enum {
+	SMALLER_CORES_POINTS = 35, /* more of its time on them than in on-time frames */
+	LOWER_CLOCK_PERCENT = 75,
+	LAUNCH_CAUSES = 40,
+};
+
+/* The details of a cause. Each takes the value that most of its time has. */
+enum detail { DETAIL_SITE, DETAIL_LIBRARY, DETAIL_WAITS_ON, DETAIL_INFERRED, DETAIL_BEHIND };
+
+struct vote {
+	uint32_t detail, value;
+	uint64_t time;
+};
+
+void explainer_release(struct explainer *explainer)
+{
+	free(explainer->shares.items);
+	free(explainer->chosen.items);
+	free(explainer->votes.items);
+}
+
+static int compare_votes(const void *first, const void *second)
+{
+	const struct vote *a = first, *b = second;
+	return a->detail != b->detail ? COMPARE(a->detail, b->detail) : COMPARE(a->value, b->value);
+}
+
+/* Of sorted votes. */
+static struct vote count_votes(const struct explainer *explainer, enum detail detail,
+			       uint32_t otherwise)
+{
+	struct vote best = { detail, otherwise }, run = best;
+	for (size_t i = 0; i < explainer->votes.count; i++) {
+		const struct vote *vote = &explainer->votes.items[i];
+		if (vote->detail != detail)
+			continue;
+		run.time = vote->time + (vote->value == run.value ? run.time : 0);
+		run.value = vote->value;
+		if (run.time > best.time)
+			best = run;
+	}
+	return best;
+}
+
+static unsigned percent_on_cores(const struct running *running, enum core_size largest)
+{
+	uint64_t part = 0, all = 0;
+	for (enum core_size core = CORE_LITTLE; core <= CORE_BIG; core++) {
+		all += running->on_core[core];
+		part += core <= largest ? running->on_core[core] : 0;
+	}
+	return all ? (unsigned)(100.0 * (double)part / (double)all + 0.5) : 0;
+}
+
+static struct slower_running compare_running(const struct running *slow,
+					     const struct running *usual)
+{
+	for (enum core_size core = CORE_LITTLE;
+	     core < CORE_BIG && percent_on_cores(usual, CORE_BIG); core++) {
+		unsigned now = percent_on_cores(slow, core), before = percent_on_cores(usual, core);
+		if (now >= 50 && now >= before + SMALLER_CORES_POINTS)
+			return (struct slower_running){ (uint8_t)core, (uint8_t)now,
+							(uint8_t)before };
+	}
+	if (!(slow->time_with_clock > 0 && usual->time_with_clock > 0))
+		return (struct slower_running){ 0 };
+	double now = slow->cycles / slow->time_with_clock;
+	double before = usual->cycles / usual->time_with_clock;
+	if (now * 100 > before * LOWER_CLOCK_PERCENT)
+		return (struct slower_running){ 0 };
+	return (struct slower_running){ .khz = (uint32_t)now, .usual_khz = (uint32_t)before };
+}
+
+static bool piece_holds(const struct piece *piece, uint32_t candidate)
+{
+	for (size_t i = 0; i < piece->count; i++)
+		if (piece->candidates[i] == candidate)
+			return true;
+	return false;
+}
+
+static void add_details(struct explainer *explainer, struct baseline *baseline, struct cause *cause)
+{
+	struct paths *paths = &explainer->hitches->paths;
+	const struct activity *own = activity_at(&paths->activities, cause->activity);
+	struct running running = { 0 };
+	explainer->votes.count = 0;
+	FOR_EACH_PIECE(piece, paths, cause->row)
+	{
+		const struct circumstances *how = piece_circumstances(paths, piece);
+		const struct activity *activity = piece_activity(paths, piece);
+		if (activity->state == IS_RUNNING && activity->thread == own->thread)
+			add_running(&running, how, piece->time);
+		if (how->activity != cause->activity || !piece_holds(piece, cause->candidate))
+			continue;
+		uint32_t values[] = { piece->site, piece->library, how->waits_on,
+				      how->is_inferred };
+		for (uint32_t detail = 0; detail < COUNT_OF(values); detail++)
+			ARRAY_PUSH(explainer->votes,
+				   (struct vote){ detail, values[detail], piece->time });
+	}
+	ARRAY_SORT(explainer->votes, compare_votes);
+	cause->site = count_votes(explainer, DETAIL_SITE, NO_CANDIDATE).value;
+	cause->library = count_votes(explainer, DETAIL_LIBRARY, NO_CANDIDATE).value;
+	cause->waits_on = count_votes(explainer, DETAIL_WAITS_ON, 0).value;
+	cause->is_inferred = count_votes(explainer, DETAIL_INFERRED, 0).value &&
+			     text_is(activity_text(&paths->activities, own->via), "wakeup");
+	if (own->state == IS_RUNNING && own->thread < baseline->running.count)
+		cause->slower = compare_running(&running, &baseline->running.items[own->thread]);
+}
+
+/* The earlier frame whose work is over half of this one's excess. */
+static void find_followed(struct explainer *explainer, struct slow_frame *frame)
+{
+	uint64_t behind = 0;
+	explainer->votes.count = 0;
+	FOR_EACH_PIECE(piece, &explainer->hitches->paths, frame->row)
+	{
+		if (piece->behind == NO_FRAME)
+			continue;
+		ARRAY_PUSH(explainer->votes,
+			   (struct vote){ DETAIL_BEHIND, piece->behind, piece->time });
+		behind += piece->time;
+	}
+	ARRAY_SORT(explainer->votes, compare_votes);
+	if (!frame->excess || behind <= frame->excess / 2)
+		return;
+	frame->follows = count_votes(explainer, DETAIL_BEHIND, NO_FRAME).value;
+	frame->behind = MIN(behind, frame->excess);
+}
+
+/* Then what grew may be noise. */
+static bool is_all_small(const struct cause_search *search)
+{
+	uint64_t most = 0;
+	for (size_t i = 0; i < search->count; i++)
+		most = MAX(most, share_excess(&search->shares[i]));
+	return most < search->excess / 4;
+}
+
+/* The samples lack the excess, as those of running time lack a wait, so what grew is noise. */
+static bool is_mostly_missing(const struct cause_search *search)
+{
+	uint64_t outermost = 0;
+	for (size_t i = 0; i < search->count; i++)
+		if (search->shares[i].caller == NO_CANDIDATE)
+			outermost += share_excess(&search->shares[i]);
+	return outermost < search->excess / 4 && is_all_small(search);
+}
+
+static void add_chosen(struct explainer *explainer, const struct cause_search *search, uint32_t row)
+{
+	struct hitches *hitches = explainer->hitches;
+	explainer->chosen.count = 0;
+	if (hitches->paths.candidates.keys.count)
+		choose_largest_rows(search, &explainer->chosen);
+	else
+		choose_deepest_functions(search, &explainer->chosen);
+	for (size_t i = 0; i < explainer->chosen.count; i++) {
+		const struct share *share = &explainer->chosen.items[i];
+		struct cause cause = BLANK_CAUSE;
+		cause.row = row;
+		cause.candidate = share->candidate;
+		cause.caller = share->caller;
+		cause.activity = share->activity;
+		cause.time = share->time;
+		cause.typical = share->typical;
+		cause.weight = i ? MIN(share_excess(share), search->excess) : search->excess;
+		ARRAY_PUSH(hitches->causes, cause);
+	}
+}
+
+static void add_causes_of_slice(struct explainer *explainer, uint32_t row, uint64_t excess)
+{
+	struct hitches *hitches = explainer->hitches;
+	const struct activities *activities = &hitches->paths.activities;
+	struct cause_search search = {
+		.shares = explainer->shares.items,
+		.count = MAX(explainer->shares.count, 1) - 1,
+		.excess = excess,
+		.threads = threads_run_side_by_side(activities) ? activities : NULL,
+		.wanted = hitches->settings.causes,
+	};
+	if (explainer->ignores_sleep && is_all_small(&search))
+		explainer->only_slept++;
+	else if (!hitches->conditions.count && is_mostly_missing(&search))
+		explainer->unexplained++;
+	else
+		add_chosen(explainer, &search, row);
+}
+
+static int compare_weights(const void *first, const void *second)
+{
+	const struct cause *a = first, *b = second;
+	return a->weight != b->weight	    ? COMPARE(b->weight, a->weight)
+	       : a->activity != b->activity ? COMPARE(a->activity, b->activity)
+					    : COMPARE(a->candidate, b->candidate);
+}
+
+/* The kind with the most excess gives the chief cause. */
+static void add_causes_of_frame(struct explainer *explainer, uint32_t row, size_t wanted)
+{
+	cause_list *causes = &explainer->hitches->causes;
+	const struct share *shares = explainer->shares.items;
+	size_t before = causes->count;
+	for (size_t first = 0, whole = 0; whole < explainer->shares.count; whole++) {
+		if (shares[whole].candidate != WHOLE_KIND)
+			continue;
+		struct cause_search search = { shares + first, whole - first,
+					       share_excess(&shares[whole]), .wanted = wanted };
+		if (search.excess || explainer->hitches->paths.candidates.keys.count)
+			add_chosen(explainer, &search, row);
+		first = whole + 1;
+	}
+	if (causes->count > before && !explainer->hitches->paths.candidates.keys.count)
+		qsort(causes->items + before, causes->count - before, sizeof(*causes->items),
+		      compare_weights);
+	causes->count = before + MIN(causes->count - before, wanted);
+}
+
+/* A frame can be slow with no fault of the work in it. */
+static enum special_cause find_special_cause(const struct frame_table *table,
+					     const struct frame_row *row, uint64_t excess)
+{
+	bool was_in_time = row->deadline != NO_TIME && row->span.end <= row->deadline;
+	if (row->verdict == VERDICT_COMPOSITOR)
+		return CAUSE_COMPOSITOR;
+	if (row->verdict == VERDICT_DROPPED && (was_in_time || !excess))
+		return CAUSE_DROPPED;
+	if (!table->has_budget && row->deadline == NO_TIME && row->is_seen &&
+	    excess < row->period / 8)
+		return CAUSE_PACING;
+	return CAUSE_ORDINARY;
+}
+
+static void add_special_cause(struct hitches *hitches, uint32_t row, enum special_cause special,
+			      uint64_t time)
+{
+	struct cause cause = BLANK_CAUSE;
+	cause.row = row;
+	cause.special = (uint8_t)special;
+	cause.time = cause.weight = time;
+	ARRAY_PUSH(hitches->causes, cause);
+}
+
+static void explain_path(struct explainer *explainer, struct baseline *baseline,
+			 struct slow_frame *frame)
+{
+	struct hitches *hitches = explainer->hitches;
+	const struct frame_row *row = &hitches->table.rows.items[frame->row];
+	size_t wanted = hitches->settings.causes;
+	if (hitches->settings.is_for_summary)
+		wanted = MAX(wanted, is_launch(&hitches->table, row) ? LAUNCH_CAUSES : 2);
+	add_causes_of_frame(explainer, frame->row, wanted);
+	if (baseline->overslept > frame->excess / 2 &&
+	    (hitches->causes.count == frame->first_cause ||
+	     baseline->overslept > chief_cause(hitches, frame)->weight)) {
+		hitches->causes.count = frame->first_cause;
+		add_special_cause(hitches, frame->row, CAUSE_OVERSLEPT, baseline->overslept);
+		return;
+	}
+	for (size_t i = frame->first_cause; i < hitches->causes.count; i++)
+		add_details(explainer, baseline, &hitches->causes.items[i]);
+	find_followed(explainer, frame);
+}
+
+static struct slow_frame start_frame(const struct hitches *hitches, uint32_t row, uint64_t typical)
+{
+	uint64_t length = frame_length(&hitches->table.rows.items[row]);
+	return (struct slow_frame){ .row = row,
+				    .follows = NO_FRAME,
+				    .first_cause = (uint32_t)hitches->causes.count,
+				    .excess = length - MIN(length, typical) };
+}
+
+static void end_frame(struct hitches *hitches, struct slow_frame frame)
+{
+	const struct frame_row *row = &hitches->table.rows.items[frame.row];
+	if (hitches->causes.count == frame.first_cause) {
+		enum special_cause special = find_special_cause(&hitches->table, row, frame.excess);
+		if (special)
+			frame.excess = row->is_seen ? row->gap - row->usual_gap : 0;
+		add_special_cause(hitches, frame.row, special ? special : CAUSE_NONE,
+				  special ? frame.excess : 0);
+	}
+	frame.cause_count = (uint32_t)hitches->causes.count - frame.first_cause;
+	ARRAY_PUSH(hitches->slow, frame);
+}
+
+void explain_frame(struct explainer *explainer, struct baseline *baseline, uint32_t index)
+{
+	struct hitches *hitches = explainer->hitches;
+	const struct frame_row *row = &hitches->table.rows.items[index];
+	const struct surface *surface = &hitches->table.surfaces.items[row->surface];
+	struct slow_frame frame = start_frame(
+		hitches, index, surface->is_sliced ? surface->typical : baseline->length);
+	find_shares(baseline, index, &explainer->shares);
+	if (surface->is_sliced)
+		add_causes_of_slice(explainer, index, frame.excess);
+	else if (!find_special_cause(&hitches->table, row, frame.excess))
+		explain_path(explainer, baseline, &frame);
+	end_frame(hitches, frame);
+}
+
+void list_unexplained_frame(struct hitches *hitches, uint32_t row)
+{
+	const struct frame_table *table = &hitches->table;
+	end_frame(hitches,
+		  start_frame(hitches, row,
+			      table->surfaces.items[table->rows.items[row].surface].typical));
+}

@@ -1,0 +1,270 @@
+#include "frames/causes/groups.h"
+
+#include "base/quantity.h"
+
+enum {
+	LISTED_FRAMES = 5,
+	FEWEST_FOR_PERIOD = 3,
+	SHORTEST_PERIOD_IN_FRAMES = 4,
+};
+
+struct group_key {
+	uint32_t kind, candidate, thread, waits_on, special, slower;
+};
+
+/* What the sentence of a group is made from. */
+struct story {
+	const struct cause *cause; /* of its worst frame */
+	uint64_t worst;
+	const struct cause *second;
+	uint64_t second_time;
+	row_list leaders; /* the frames that followed none of the others */
+};
+
+struct grouping {
+	struct process_summary *process;
+	const struct hitches *hitches;
+	struct tuple_table index;
+	ARRAY(struct story) stories;
+	struct buffer text;
+};
+
+/* The threads of a pool come and go, so a wait for one is known by what was waited for. */
+static struct group_key key_of(const struct hitches *hitches, const struct cause *cause)
+{
+	const struct activity *activity = cause_activity(hitches, cause);
+	struct text kind = cause_kind(hitches, cause);
+	return (struct group_key){
+		activity->kind,
+		cause->candidate,
+		text_is_among(kind, "binder display io gc shader cpu-wait") ? 0 : activity->thread,
+		text_is(kind, "binder") ? cause->waits_on : 0,
+		cause->special,
+		cause->slower.core  ? 1
+		: cause->slower.khz ? 2
+				    : 0,
+	};
+}
+
+static size_t find_group(struct grouping *grouping, const struct cause *cause)
+{
+	struct group_key key = key_of(grouping->hitches, cause);
+	size_t index = tuple_table_intern(&grouping->index, &key, sizeof(key));
+	ARRAY_EXTEND(grouping->process->groups, index + 1);
+	ARRAY_EXTEND(grouping->stories, index + 1);
+	return index;
+}
+
+static void add_to_group(struct grouping *grouping, size_t index, uint32_t row, uint64_t lost)
+{
+	struct cause_group *group = &grouping->process->groups.items[index];
+	if (!group->rows.count || group->rows.items[group->rows.count - 1] != row)
+		ARRAY_PUSH(group->rows, row);
+	group->lost += lost;
+	grouping->process->lost += lost;
+}
+
+static size_t add_leader(struct grouping *grouping, const struct cause *cause, uint64_t lost)
+{
+	size_t index = find_group(grouping, cause);
+	struct story *story = &grouping->stories.items[index];
+	add_to_group(grouping, index, cause->row, lost);
+	ARRAY_PUSH(story->leaders, cause->row);
+	if (!story->cause || lost > story->worst) {
+		story->cause = cause;
+		story->worst = lost;
+	}
+	return index;
+}
+
+/* As in Boyer and Moore's vote, the second cause that has most of the time is left. */
+static void vote_for_second(struct grouping *grouping, struct story *story,
+			    const struct cause *second)
+{
+	struct group_key key = key_of(grouping->hitches, second);
+	struct group_key held = story->second ? key_of(grouping->hitches, story->second) : key;
+	if (story->second && memcmp(&key, &held, sizeof(key)) == 0) {
+		story->second_time += second->weight;
+	} else if (second->weight > story->second_time) {
+		story->second = second;
+		story->second_time = second->weight;
+	}
+}
+
+/* A launch has no single cause, so each of its causes is a group. */
+static size_t add_frame(struct grouping *grouping, const struct slow_frame *frame)
+{
+	const struct hitches *hitches = grouping->hitches;
+	const struct cause *cause = chief_cause(hitches, frame);
+	if (is_launch(&hitches->table, &hitches->table.rows.items[frame->row])) {
+		for (size_t i = 1; i < frame->cause_count; i++)
+			add_leader(grouping, &cause[i], cause_excess(&cause[i]));
+		return add_leader(grouping, cause, cause_excess(cause));
+	}
+	size_t index = add_leader(grouping, cause, frame->excess);
+	if (second_cause(hitches, frame))
+		vote_for_second(grouping, &grouping->stories.items[index],
+				second_cause(hitches, frame));
+	return index;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* 0 unless four in five of the times between the frames are within a tenth of their median. */
+static uint64_t find_period(const struct frame_table *table, row_list rows)
+{
+	ARRAY(uint64_t) steps = { 0 };
+	for (size_t i = 1; i < rows.count; i++) {
+		const struct frame_row *row = &table->rows.items[rows.items[i]];
+		const struct frame_row *before = &table->rows.items[rows.items[i - 1]];
+		if (row->surface == before->surface && row->span.begin > before->span.begin)
+			ARRAY_PUSH(steps, row->number - before->number < SHORTEST_PERIOD_IN_FRAMES
+						  ? 0
+						  : row->span.begin - before->span.begin);
+	}
+	ARRAY_SORT(steps, compare_times);
+	uint64_t median = percentile_of(steps.items, steps.count, 50), close = 0;
+	uint64_t slack = median / (steps.count < FEWEST_FOR_PERIOD ? 30 : 10);
+	for (size_t i = 0; i < steps.count; i++)
+		close += steps.items[i] + slack >= median && steps.items[i] <= median + slack;
+	free(steps.items);
+	return steps.count + 1 >= FEWEST_FOR_PERIOD && close * 5 >= steps.count * 4 ? median : 0;
+}
+
+static void add_story(struct buffer *out, const struct hitches *hitches,
+		      const struct cause_group *group, const struct story *story)
+{
+	size_t followers = group->rows.count - MIN(group->rows.count, story->leaders.count);
+	uint64_t period = find_period(&hitches->table, story->leaders);
+	add_cause_sentence(out, hitches, story->cause);
+	if (story->second && story->second_time >= group->lost / 3)
+		add_second_cause(out, hitches, story->second, story->second_time);
+	if (followers)
+		buffer_printf(out, "; %zu of these frames only waited behind the other%s",
+			      followers, story->leaders.count == 1 ? "" : "s");
+	if (period >= 1000000000) {
+		buffer_printf(out, "; about every %.1f s", (double)period / 1e9);
+	} else if (period) {
+		buffer_add(out, TEXT("; about every "));
+		add_brief_time(out, period);
+	}
+}
+
+/* The end of "TX - com.example/com.example.MainActivity#12" tells it from the others. */
+static struct text brief_surface_name(struct text name)
+{
+	text_take_prefix(&name, "TX - ");
+	const char *hash = text_find(name, "#");
+	for (size_t i = hash ? (size_t)(hash - name.at) : name.size; i--;)
+		if (name.at[i] == '.' && text_find(name, "/") && !text_find(name, "["))
+			return text_after(name, i + 1);
+	return name;
+}
+
+static void add_place(struct buffer *out, const struct grouping *grouping,
+		      const struct surface *surface)
+{
+	const struct frame_table *table = &grouping->hitches->table;
+	bool has_others = false;
+	for (size_t i = 0; i < grouping->process->surfaces.count && !has_others; i++)
+		has_others = !text_equal(
+			table->surfaces.items[grouping->process->surfaces.items[i]].name,
+			surface->name);
+	if (has_others)
+		buffer_printf(out, " of %.*s", TEXT_ARG(brief_surface_name(surface->name)));
+	if (table->view->totals.segments > 1 && !surface->is_sliced)
+		buffer_printf(out, " in %.*s", TEXT_ARG(surface->input));
+}
+
+/* The first frames, as far as they are of one surface. */
+static void add_which(struct buffer *out, const struct grouping *grouping,
+		      const struct cause_group *group)
+{
+	const struct frame_table *table = &grouping->hitches->table;
+	const struct frame_row *first = &table->rows.items[group->rows.items[0]];
+	size_t listed = 0;
+	while (listed < MIN(group->rows.count, LISTED_FRAMES) &&
+	       table->rows.items[group->rows.items[listed]].surface == first->surface)
+		listed++;
+	if (is_launch(table, first))
+		return;
+	buffer_add(out, listed == 1 ? TEXT("frame") : TEXT("frames"));
+	for (size_t i = 0; i < listed; i++)
+		buffer_printf(out, "%s%" PRIu32,
+			      !i			   ? " "
+			      : i + 1 == group->rows.count ? " and "
+							   : ", ",
+			      table->rows.items[group->rows.items[i]].number);
+	add_place(out, grouping, &table->surfaces.items[first->surface]);
+	if (listed < group->rows.count) {
+		buffer_add(out, TEXT(" and "));
+		add_grouped(out, group->rows.count - listed);
+		buffer_add(out, TEXT(" more"));
+	}
+}
+
+static struct text take_text(struct buffer *text, struct arena *arena)
+{
+	struct text copy = arena_copy(arena, buffer_text(text));
+	text->size = 0;
+	return copy;
+}
+
+static void describe_group(struct grouping *grouping, size_t index, struct arena *arena)
+{
+	const struct hitches *hitches = grouping->hitches;
+	const struct candidates *candidates = &hitches->paths.candidates;
+	struct cause_group *group = &grouping->process->groups.items[index];
+	const struct story *story = &grouping->stories.items[index];
+	group->kind = cause_kind(hitches, story->cause);
+	group->thread = cause_thread(hitches, story->cause);
+	for (size_t i = 0; i < candidate_column_count(candidates); i++)
+		buffer_printf(&grouping->text, "%s%.*s", i ? ", " : "",
+			      TEXT_ARG(candidate_text(candidates, story->cause->candidate, i)));
+	group->cause = take_text(&grouping->text, arena);
+	add_story(&grouping->text, hitches, group, story);
+	group->sentence = take_text(&grouping->text, arena);
+	add_which(&grouping->text, grouping, group);
+	group->which = take_text(&grouping->text, arena);
+}
+
+static int compare_groups(const void *first, const void *second)
+{
+	const struct cause_group *a = first, *b = second;
+	int order = a->lost != b->lost ? COMPARE(b->lost, a->lost)
+				       : COMPARE(a->rows.items[0], b->rows.items[0]);
+	return order ? order : text_compare(a->sentence, b->sentence);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void group_slow_frames(struct process_summary *process, const struct hitches *hitches,
+		       row_list rows, struct arena *arena)
+{
+	struct grouping grouping = { process, hitches };
+	size_t *group_of = allocate(rows.count + 1, sizeof(*group_of));
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct slow_frame *frame = find_slow_frame(hitches, rows.items[i]);
+		const uint32_t *leader =
+			bsearch(&frame->follows, rows.items, i, sizeof(*leader), compare_rows);
+		group_of[i] = leader ? group_of[leader - rows.items] : add_frame(&grouping, frame);
+		if (leader)
+			add_to_group(&grouping, group_of[i], frame->row,
+				     frame->excess - frame->behind);
+	}
+	for (size_t i = 0; i < grouping.stories.count; i++) {
+		describe_group(&grouping, i, arena);
+		free(grouping.stories.items[i].leaders.items);
+	}
+	ARRAY_SORT(process->groups, compare_groups);
+	free(group_of);
+	free(grouping.stories.items);
+	tuple_table_release(&grouping.index);
+	buffer_release(&grouping.text);
+}
