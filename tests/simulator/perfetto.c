@@ -13,6 +13,9 @@ enum { EVENT_TIME = 1, EVENT_TID, EVENT_PRINT, EVENT_SWITCH, EVENT_BLOCKED_REASO
 enum { EVENT_WAKING = 20, EVENT_IRQ_ENTRY = 36, EVENT_IRQ_EXIT, EVENT_WAKEUP_NEW = 114 };
 enum { SWITCH_TIME = 1, SWITCH_STATE, SWITCH_TID, SWITCH_PRIORITY, COMPACT_NAME, SWITCH_NAME };
 enum { WAKING_TIME = 7, WAKING_TID, WAKING_CPU, WAKING_PRIORITY, WAKING_NAME, WAKING_FLAGS };
+enum { EVENT_FREQUENCY = 11, EVENT_BINDER = 50, EVENT_BINDER_RECEIVED };
+enum { PACKET_TIME = 8, PACKET_TIMELINE = 76 };
+enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
 enum { PRIORITY = 120, IN_HARD_INTERRUPT = 8, LEAST_BUNDLE_EVENTS = 300 };
 
 struct bundle {
@@ -24,6 +27,7 @@ struct bundle {
 struct perfetto_writer {
 	struct output *output;
 	bool is_compact;
+	uint64_t cookies;
 	ARRAY(struct bundle) bundles; /* by CPU */
 	struct string_table symbols;
 	struct tuple_table tids;
@@ -43,6 +47,13 @@ static void *begin_compact(struct output *output, const struct sim_settings *set
 	struct perfetto_writer *writer = begin_full(output, settings);
 	writer->is_compact = true;
 	return writer;
+}
+
+/* Perfetto drops a bundle without a CPU, and an event without a thread. */
+static void add_even_zero(struct buffer *message, unsigned field, uint64_t value)
+{
+	add_protobuf_varint(message, field << 3);
+	add_protobuf_varint(message, value);
 }
 
 static void write_packet(struct perfetto_writer *writer, unsigned field, struct buffer *payload)
@@ -65,7 +76,7 @@ static void write_bundle(struct perfetto_writer *writer, size_t cpu)
 			protobuf_write_message(&writer->part, field, &bundle->columns[field]);
 	if (writer->part.size)
 		protobuf_write_message(&bundle->events, BUNDLE_COMPACT, &writer->part);
-	protobuf_write_number(&bundle->events, BUNDLE_CPU, cpu);
+	add_even_zero(&bundle->events, BUNDLE_CPU, cpu);
 	write_packet(writer, PACKET_FTRACE, &bundle->events);
 	string_table_release(&bundle->names);
 	bundle->count = bundle->last_switch = bundle->last_waking = 0;
@@ -105,8 +116,7 @@ static void add_compact(struct bundle *bundle, const struct sim_event *event)
 static void add_event(struct perfetto_writer *writer, const struct sim_event *event, unsigned field)
 {
 	protobuf_write_number(&writer->message, EVENT_TIME, event->time);
-	add_protobuf_varint(&writer->message, EVENT_TID << 3);
-	add_protobuf_varint(&writer->message, (uint64_t)event->task->tid);
+	add_even_zero(&writer->message, EVENT_TID, (uint64_t)event->task->tid);
 	protobuf_write_message(&writer->message, field, &writer->part);
 	protobuf_write_message(&writer->bundles.items[event->cpu].events, BUNDLE_EVENT,
 			       &writer->message);
@@ -143,7 +153,21 @@ static void add_full(struct perfetto_writer *writer, const struct sim_event *eve
 	} else if (event->kind == SIM_BLOCKED_REASON) {
 		protobuf_write_number(body, 1, (uint64_t)event->target->tid);
 		protobuf_write_number(body, 2, symbol_id(writer, event->text));
+		protobuf_write_number(body, 3, event->is_iowait);
 		add_event(writer, event, EVENT_BLOCKED_REASON);
+	} else if (event->kind == SIM_FREQUENCY) {
+		protobuf_write_number(body, 1, event->number);
+		add_even_zero(body, 2, event->target_cpu);
+		add_event(writer, event, EVENT_FREQUENCY);
+	} else if (event->kind == SIM_BINDER) {
+		protobuf_write_number(body, 1, event->number);
+		protobuf_write_number(body, 3, (uint64_t)event->target->pid);
+		protobuf_write_number(body, 4, event->is_reply ? (uint64_t)event->target->tid : 0);
+		protobuf_write_number(body, 5, event->is_reply);
+		add_event(writer, event, EVENT_BINDER);
+	} else if (event->kind == SIM_BINDER_RECEIVED) {
+		protobuf_write_number(body, 1, event->number);
+		add_event(writer, event, EVENT_BINDER_RECEIVED);
 	} else if (event->kind == SIM_PRINT) {
 		buffer_printf(&writer->message, "%s\n", event->text);
 		protobuf_write_message(body, 2, &writer->message);
@@ -167,13 +191,18 @@ static void list_thread(struct perfetto_writer *writer, const struct sim_task *t
 	protobuf_write_number(&writer->message, 1, (uint64_t)task->tid);
 	protobuf_write_number(&writer->message, 3, (uint64_t)task->pid);
 	protobuf_write_message(&writer->tree, 2, &writer->message);
+	if (!task->process)
+		return;
+	protobuf_write_number(&writer->message, 1, (uint64_t)task->pid);
+	protobuf_write_bytes(&writer->message, 3, text_of(task->process));
+	protobuf_write_message(&writer->tree, 1, &writer->message);
 }
 
 static void write_event(void *receiver, const struct sim_event *event)
 {
 	struct perfetto_writer *writer = receiver;
 	struct bundle *bundle = &writer->bundles.items[event->cpu];
-	if (event->kind != SIM_PRINT)
+	if (event->target)
 		list_thread(writer, event->target);
 	if (writer->is_compact && (event->kind == SIM_SWITCH || event->kind == SIM_WAKING))
 		add_compact(bundle, event);
@@ -181,6 +210,44 @@ static void write_event(void *receiver, const struct sim_event *event)
 		add_full(writer, event);
 	if (++bundle->count == LEAST_BUNDLE_EVENTS * (1 + event->cpu % 4))
 		write_bundle(writer, event->cpu);
+}
+
+/* Its body is in `part`. */
+static void write_frame_event(struct perfetto_writer *writer, unsigned kind, uint64_t time)
+{
+	protobuf_write_message(&writer->message, kind, &writer->part);
+	protobuf_write_number(&writer->packet, PACKET_TIME, time);
+	write_packet(writer, PACKET_TIMELINE, &writer->message);
+}
+
+/* A surface's frame has two fields more than the display's, before its pid and after it. */
+static void write_frame_span(struct perfetto_writer *writer, const struct sim_timeline_frame *frame,
+			     bool is_actual)
+{
+	struct buffer *body = &writer->part;
+	unsigned shift = frame->layer ? 2 : 0;
+	protobuf_write_number(body, 1, ++writer->cookies);
+	protobuf_write_number(body, 2, (uint64_t)frame->vsync_id);
+	protobuf_write_number(body, frame->layer ? 4 : 3, (uint64_t)frame->pid);
+	if (frame->layer) {
+		protobuf_write_number(body, 3, (uint64_t)frame->display_id);
+		buffer_printf(&writer->message, "TX - %s", frame->layer);
+		protobuf_write_message(body, 5, &writer->message);
+	}
+	if (is_actual) {
+		protobuf_write_number(body, 4 + shift, frame->jank == 1 ? 1 : 2);
+		protobuf_write_number(body, 7 + shift, frame->jank);
+	}
+	write_frame_event(writer, EXPECTED_DISPLAY + is_actual + shift,
+			  is_actual ? frame->begin : frame->vsync);
+	protobuf_write_number(body, 1, writer->cookies);
+	write_frame_event(writer, FRAME_END, is_actual ? frame->end : frame->deadline);
+}
+
+static void write_frame(void *writer, const struct sim_timeline_frame *frame)
+{
+	write_frame_span(writer, frame, false);
+	write_frame_span(writer, frame, true);
 }
 
 static void end(void *receiver)
@@ -204,5 +271,5 @@ static void end(void *receiver)
 	free(writer);
 }
 
-const struct sim_writer perfetto_writer = { begin_compact, write_event, end };
-const struct sim_writer perfetto_full_writer = { begin_full, write_event, end };
+const struct sim_writer perfetto_writer = { begin_compact, write_event, end, write_frame };
+const struct sim_writer perfetto_full_writer = { begin_full, write_event, end, write_frame };

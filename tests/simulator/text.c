@@ -41,8 +41,21 @@ static void write_kernel_body(struct output *output, const struct sim_event *eve
 	else if (event->kind == SIM_BLOCKED_REASON)
 		output_printf(output,
 			      "sched_blocked_reason: pid=%" PRId64
-			      " iowait=0 caller=%s+0x18/0x24\n",
-			      target->tid, event->text);
+			      " iowait=%d caller=%s+0x18/0x24\n",
+			      target->tid, event->is_iowait, event->text);
+	else if (event->kind == SIM_FREQUENCY)
+		output_printf(output, "cpu_frequency: state=%" PRIu64 " cpu_id=%u\n", event->number,
+			      event->target_cpu);
+	else if (event->kind == SIM_BINDER)
+		output_printf(output,
+			      "binder_transaction: transaction=%" PRIu64
+			      " dest_node=0 dest_proc=%" PRId64 " dest_thread=%" PRId64
+			      " reply=%d flags=0x10 code=0x3\n",
+			      event->number, target->pid, event->is_reply ? target->tid : 0,
+			      event->is_reply);
+	else if (event->kind == SIM_BINDER_RECEIVED)
+		output_printf(output, "binder_transaction_received: transaction=%" PRIu64 "\n",
+			      event->number);
 	else if (event->kind == SIM_PRINT)
 		output_printf(output, "tracing_mark_write: %s\n", event->text);
 	else

@@ -73,6 +73,10 @@ void android_add_counter(struct android *android, const struct marker *counter)
 {
 	if (counter->role == ROLE_NONE)
 		layers_add_counter(&android->layers, counter);
+	double value = counter->sample->value;
+	if (counter->role == ROLE_WORK_DURATION && value > 0 && value < SHORTEST_HANG)
+		history_add(&android->vsyncs.allowances,
+			    (struct past_marker){ counter->span, (int64_t)value });
 	if (counter->role < ROLE_VSYNC_APP || counter->role > ROLE_VSYNC_HW)
 		return;
 	enum tick_kind kind = (enum tick_kind)(counter->role - ROLE_VSYNC_APP);

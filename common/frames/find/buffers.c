@@ -34,11 +34,14 @@ void buffers_add(struct android *android, const struct marker *marker)
 		thread->last_buffer = android->settled_buffers + QUEUE_SIZE(android->buffers);
 		buffer = QUEUE_BACK(android->buffers);
 	}
+	uint64_t inner = MIN(buffer->call.end - buffer->call.begin, marker->sample->weight);
 	thread->last_queued = marker->span.begin;
 	buffer->call = marker->span;
 	buffer->is_cut = marker->is_partial;
 	buffer->fence =
 		thread->fence.span.begin >= marker->span.begin ? thread->fence.value : NO_ID;
+	if (!marker->is_partial)
+		marker->thread->busy += marker->sample->weight - inner;
 	buffer->busy = busy_time_of(marker->thread);
 	buffer->woken = marker->thread->woken;
 	marker->process->queues_buffers = true;
@@ -59,14 +62,20 @@ uint64_t buffers_enclose(struct android *android, const struct marker *marker)
 	return submitted;
 }
 
-/* SurfaceFlinger may latch a buffer before the GPU has finished it, so being late takes both. */
-static enum frame_verdict_kind derive_verdict(const struct frame_facts *frame)
+/*
+ * SurfaceFlinger may latch a buffer before the GPU has finished it, so being late takes both. From
+ * Android 12 a frame whose turn the one `before` it has taken gets until the next, as FrameTimeline
+ * has it.
+ */
+static enum frame_verdict_kind derive_verdict(const struct frame_facts *frame, uint64_t before)
 {
+	uint64_t half = frame->period / 2;
 	bool is_ready = frame->span.end <= frame->deadline;
 	if (frame->shown == NO_TIME)
 		return is_ready ? VERDICT_ON_TIME : VERDICT_LATE;
-	if (frame->shown <= frame->deadline + frame->period / 2)
+	if (frame->shown <= frame->deadline + half)
 		return VERDICT_ON_TIME;
+	is_ready |= before + half > frame->deadline && frame->shown < before + 3 * half;
 	return is_ready ? VERDICT_STUFFED : VERDICT_LATE;
 }
 
@@ -88,7 +97,11 @@ static void add_view_frame(struct android *android, const struct queued_buffer *
 	frame.period = vsyncs_period(&android->vsyncs, began);
 	if (vsync != NO_TIME && frame.period) {
 		frame.deadline = vsyncs_deadline(&android->vsyncs, vsync, frame.period);
-		frame.verdict = derive_verdict(&frame);
+		const struct layer *layer = android_thread(android, buffer->thread)->layer;
+		frame.verdict =
+			derive_verdict(&frame, layer && layer->is_transacted
+						       ? android_screen(android, surface)->shown
+						       : 0);
 	}
 	set_view_phases(&frame, ui, draw);
 	process->surface = surface;
@@ -131,8 +144,12 @@ static void add_loop_frame(struct android *android, const struct queued_buffer *
 	frame.shown = latch;
 	frame.period = period;
 	frame.verdict = has_paused ? VERDICT_ON_TIME : VERDICT_OPEN;
+	/* With no latch, only a wait of several periods is sure to have been seen. */
+	bool is_sure_gap = latch == NO_TIME && last->shown && !has_paused && period &&
+			   end - span.begin > 3 * period;
+	frame.gap = is_sure_gap ? end - span.begin - period / 2 : 0;
 	if (last->end)
-		add_shown_frame(android, surface, frame, has_paused);
+		add_shown_frame(android, surface, frame, has_paused || is_sure_gap);
 	else
 		*last = (struct on_screen){ .end = end,
 					    .shown = latch == NO_TIME ? 0 : latch,

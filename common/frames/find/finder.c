@@ -69,19 +69,32 @@ static size_t count_open_frames(struct frame_finder *finder, const struct dictio
 	return open;
 }
 
+/*
+ * Asleep outside markers. The time in queueBuffer is counted when it
+ * ends, since one whose end was lost stays on the stack.
+ */
+static bool is_idle(struct frame_finder *finder, const struct dictionary *dictionary,
+		    const struct sample *interval, enum thread_state state)
+{
+	fields_id fields = context_of(dictionary, interval->context)->fields;
+	if (role_of(&finder->roles, dictionary, interval->frames[0]) == ROLE_QUEUE_BUFFER)
+		return true;
+	return (state == THREAD_SLEEPING || state == THREAD_UNKNOWN || state == THREAD_STOPPED) &&
+	       !fields_find(dictionary, fields, KEY_MARKER) &&
+	       !fields_find(dictionary, fields, KEY_SERVER_PID);
+}
+
 /* What tells a pause from a hitch. */
-static void count_busy_time(struct app_thread *thread, const struct dictionary *dictionary,
+static void count_busy_time(struct frame_finder *finder, struct app_thread *thread,
 			    const struct sample *interval)
 {
-	const struct context *context = context_of(dictionary, interval->context);
-	enum thread_state state = context_state(dictionary, context);
-	bool may_be_idle =
-		state == THREAD_SLEEPING || state == THREAD_UNKNOWN || state == THREAD_STOPPED;
+	const struct dictionary *dictionary = finder->surfaces.stage->view->dictionary;
+	enum thread_state state =
+		context_state(dictionary, context_of(dictionary, interval->context));
 	thread->has_states |= state != THREAD_UNKNOWN;
 	if (state == THREAD_RUNNING || state == THREAD_UNINTERRUPTIBLE)
 		thread->process->busy += interval->weight;
-	if (!may_be_idle || fields_find(dictionary, context->fields, KEY_MARKER) ||
-	    fields_find(dictionary, context->fields, KEY_SERVER_PID))
+	if (!is_idle(finder, dictionary, interval, state))
 		thread->busy += interval->weight;
 	else if (interval->weight >= LONG_SLEEP)
 		thread->woken = thread->last_time;
@@ -99,7 +112,7 @@ static void add_sample(struct frame_finder *finder, const struct dictionary *dic
 	thread->is_cut =
 		process->has_screen && fields_find(dictionary, context->fields, KEY_PARTIAL);
 	if (process->queues_buffers && context->kind == KIND_INTERVAL)
-		count_busy_time(thread, dictionary, sample);
+		count_busy_time(finder, thread, sample);
 }
 
 static struct marker take_apart(struct surfaces *surfaces, const struct sample *sample,

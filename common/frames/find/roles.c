@@ -25,6 +25,7 @@ static const struct {
 	{ "VSYNC-app", ROLE_VSYNC_APP },
 	{ "VSYNC", ROLE_VSYNC_APP },
 	{ "VSYNC-sf", ROLE_VSYNC_SF },
+	{ "VsyncWorkDuration-app", ROLE_WORK_DURATION },
 	{ "HW_VSYNC_ON", ROLE_NO_LAYER, true },
 	{ "HW_VSYNC", ROLE_VSYNC_HW, true },
 	{ "VSYNC", ROLE_NO_LAYER, true },

@@ -19,8 +19,9 @@ enum role {
 	ROLE_VSYNC_APP,
 	ROLE_VSYNC_SF,
 	ROLE_VSYNC_HW,
-	ROLE_NO_LAYER, /* a counter of SurfaceFlinger that only looks like a layer's */
-	ROLE_LAUNCH,   /* from the intent to the first frame */
+	ROLE_WORK_DURATION, /* from Android 12: the time from an app's vsync to its deadline */
+	ROLE_NO_LAYER,	    /* a counter of SurfaceFlinger that only looks like a layer's */
+	ROLE_LAUNCH,	    /* from the intent to the first frame */
 	ROLE_LAUNCH_PACKAGE,
 	ROLE_LAUNCH_COMPLETED,
 	ROLE_ACTIVITY, /* on the main thread of an app that is being started or resumed */

@@ -103,11 +103,20 @@ size_t vsyncs_count(const struct vsyncs *vsyncs, struct span span)
 	return history_find(ticks, span.end) - history_find(ticks, span.begin);
 }
 
-/* The compositor's first tick at least 0.9 periods on, where its ticks are extended over holes. */
+/* 0.9 periods, or more where the trace says that apps get more. */
+static uint64_t least_allowance(const struct vsyncs *vsyncs, uint64_t vsync, uint64_t period)
+{
+	const history *past = &vsyncs->allowances;
+	size_t at = MIN(history_find(past, vsync), past->count - 1);
+	uint64_t stated = past->count ? (uint64_t)past->items[at].value : 0;
+	return MAX(period * 9 / 10, stated - MIN(stated, period / 2));
+}
+
+/* The compositor's first tick after that, where its ticks are extended over holes. */
 uint64_t vsyncs_deadline(const struct vsyncs *vsyncs, uint64_t vsync, uint64_t period)
 {
 	const history *ticks = &vsyncs->ticks[TICK_COMPOSITOR];
-	uint64_t soonest = vsync + period * 9 / 10;
+	uint64_t soonest = vsync + least_allowance(vsyncs, vsync, period);
 	size_t at = history_find(ticks, soonest);
 	if (at > ticks->first && (at == ticks->count || tick_at(ticks, at) - soonest > 8 * period))
 		at--;
@@ -122,4 +131,5 @@ void vsyncs_release(struct vsyncs *vsyncs)
 {
 	for (size_t i = 0; i < TICK_KINDS; i++)
 		free(vsyncs->ticks[i].items);
+	free(vsyncs->allowances.items);
 }

@@ -9,6 +9,7 @@ enum tick_kind { TICK_APP, TICK_COMPOSITOR, TICK_HARDWARE, TICK_PRESENT, TICK_KI
 /* Empty when zeroed. */
 struct vsyncs {
 	history ticks[TICK_KINDS]; /* each is the end of its span */
+	history allowances;	   /* what Android gives an app for a frame, in ns */
 };
 
 void vsyncs_add(struct vsyncs *vsyncs, enum tick_kind kind, uint64_t time);
