@@ -60,6 +60,8 @@ void android_add_marker(struct android *android, const struct marker *marker)
 				    marker->thread->tid };
 	if (marker->role == ROLE_QUEUE_BUFFER)
 		buffers_add(android, marker);
+	else if (marker->role == ROLE_RESYNC)
+		history_add(&android_process(android, marker->process)->do_frames, past);
 	else if (marker->role == ROLE_GPU_FENCE)
 		android_thread(android, marker->thread)->fence = past;
 	else if (marker->role == ROLE_GPU_WAIT && !marker->is_partial)

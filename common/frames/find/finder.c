@@ -190,8 +190,8 @@ static void advance(struct frame_finder *finder)
 	struct surfaces *surfaces = &finder->surfaces;
 	uint64_t earliest = write_settled_frames(finder);
 	finder->advanced = surfaces->now;
-	finder->items_to_advance =
-		surfaces->all.count + (surfaces->has_jobs ? surfaces->processes.count : 0);
+	finder->items_to_advance = surfaces->all.count + finder->markers.series.count +
+				   (surfaces->has_jobs ? surfaces->processes.count : 0);
 	if (earliest > finder->promised) {
 		finder->promised = earliest;
 		surfaces->search->take_promise(surfaces->stage, earliest);

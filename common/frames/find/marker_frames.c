@@ -12,7 +12,9 @@ struct match {
 };
 
 struct marker_series {
-	struct app_surface *surface; /* NULL before the first match ends */
+	struct process *process;     /* NULL before the first match ends */
+	struct buffer name;	     /* of its first frame, without numbers */
+	struct app_surface *surface; /* NULL before that is written */
 	QUEUE(struct match) matches; /* not yet written, in the order of their beginnings */
 	size_t open;		     /* matches on its thread's stack */
 	uint64_t open_since;	     /* the outermost of them */
@@ -58,9 +60,10 @@ void marker_frames_note_stack(struct marker_frames *frames, struct app_thread *t
 
 /* Named after the first match, and after the thread too when the process has that name already. */
 static struct app_surface *new_surface(struct marker_frames *frames, struct surfaces *surfaces,
-				       struct process *process, struct text marker, int64_t tid)
+				       const struct marker_series *series, int64_t tid)
 {
-	struct app_surface *surface = surface_named(surfaces, process, short_marker_name(marker));
+	struct process *process = series->process;
+	struct app_surface *surface = surface_named(surfaces, process, buffer_text(&series->name));
 	ARRAY_EXTEND(frames->surface_is_taken, surface->index + 1);
 	if (frames->surface_is_taken.items[surface->index]) {
 		struct buffer name = { 0 };
@@ -122,9 +125,12 @@ void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
 						      : series_with_key(frames, pid, true);
 	struct match match = { marker->span, tid == NO_ID ? pid : tid, marker->is_partial };
 	bool has_length = match.span.end > match.span.begin;
-	if (!series->surface)
-		series->surface =
-			new_surface(frames, surfaces, marker->process, marker->name, match.tid);
+	if (!series->surface && (!QUEUE_SIZE(series->matches) ||
+				 QUEUE_FRONT(series->matches)->span.begin >= match.span.begin)) {
+		series->name.size = 0;
+		buffer_add(&series->name, short_marker_name(marker->name));
+	}
+	series->process = marker->process;
 	if (!frames->first_end)
 		frames->first_end = match.span.end;
 	series->has_lengths |= has_length;
@@ -137,11 +143,12 @@ void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
 }
 
 static bool is_superseded(const struct marker_frames *frames, const struct surfaces *surfaces,
-			  const struct app_surface *surface)
+			  const struct marker_series *series)
 {
-	return frames->is_fallback && (surface->process->has_screen ||
-				       (surfaces->has_android_screen &&
-					text_starts_with(surface->name, "Choreographer#")));
+	return frames->is_fallback &&
+	       (series->process->has_screen ||
+		(surfaces->has_android_screen &&
+		 text_starts_with(buffer_text(&series->name), "Choreographer#")));
 }
 
 static bool is_settled(const struct marker_frames *frames, const struct surfaces *surfaces,
@@ -161,7 +168,7 @@ static void write_settled(struct marker_frames *frames, struct surfaces *surface
 {
 	for (struct match *match; (match = QUEUE_FRONT(series->matches));
 	     QUEUE_POP(series->matches)) {
-		if (is_superseded(frames, surfaces, series->surface))
+		if (is_superseded(frames, surfaces, series))
 			continue;
 		if (match->is_partial && series->latest_begin > match->span.begin) {
 			frames->left_out++;
@@ -171,6 +178,8 @@ static void write_settled(struct marker_frames *frames, struct surfaces *surface
 			return;
 		struct frame_facts frame = loop_frame(SOURCE_MARKER, match->tid, match->span);
 		frame.is_unfinished = match->is_partial;
+		if (!series->surface)
+			series->surface = new_surface(frames, surfaces, series, match->tid);
 		add_frame(surfaces, series->surface, frame);
 		series->written_begin = match->span.begin + 1;
 	}
@@ -192,8 +201,7 @@ uint64_t marker_frames_advance(struct marker_frames *frames, struct surfaces *su
 		write_settled(frames, surfaces, series);
 		if (QUEUE_SIZE(series->matches))
 			earliest = MIN(earliest, QUEUE_FRONT(series->matches)->span.begin);
-		if (series->open ||
-		    (series->surface && !is_superseded(frames, surfaces, series->surface)))
+		if (series->open || (series->process && !is_superseded(frames, surfaces, series)))
 			earliest = MIN(earliest, held_since(surfaces, next_begin(series)));
 	}
 	return earliest;
@@ -206,8 +214,10 @@ void marker_frames_finish(struct marker_frames *frames, const struct surfaces *s
 		     " frame marker%s whose end is missing; check that the program "
 		     "ends each marker that it begins, and that the trace lost no events",
 		     frames->left_out, frames->left_out == 1 ? "" : "s");
-	for (size_t i = 0; i < frames->series.count; i++)
+	for (size_t i = 0; i < frames->series.count; i++) {
 		free(frames->series.items[i].matches.items);
+		buffer_release(&frames->series.items[i].name);
+	}
 	free(frames->series.items);
 	free(frames->series_of_thread.items);
 	free(frames->surface_is_taken.items);

@@ -6,6 +6,8 @@
 #include "stream/short_name.h"
 #include "stream/timed.h"
 
+#define RESYNC_PREFIX "Choreographer#doFrame - resynced to "
+
 /* A name matches without the numbers after it, or with `is_prefix` whatever follows. */
 static const struct {
 	const char *name;
@@ -15,6 +17,7 @@ static const struct {
 	{ "PlayerLoop", ROLE_ENGINE_FRAME },
 	{ "FEngineLoopTick", ROLE_ENGINE_FRAME },
 	{ "Choreographer#doFrame", ROLE_DO_FRAME },
+	{ RESYNC_PREFIX, ROLE_RESYNC, true },
 	{ "performTraversals", ROLE_TRAVERSAL },
 	{ "DrawFrame", ROLE_DRAW_FRAME },
 	{ "DrawFrames", ROLE_DRAW_FRAME },
@@ -64,7 +67,9 @@ enum role find_role(const struct dictionary *dictionary, const struct frame *fra
 
 int64_t number_in_name(struct text name)
 {
-	struct text numbers = text_after(name, short_marker_name(name).size);
+	struct text numbers = name;
+	if (!text_take_prefix(&numbers, RESYNC_PREFIX))
+		numbers = text_after(name, short_marker_name(name).size);
 	int64_t number;
 	return parse_signed(text_take_word(&numbers), &number) && number >= 0 ? number : NO_ID;
 }

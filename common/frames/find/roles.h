@@ -12,6 +12,7 @@ enum role {
 	ROLE_DO_FRAME,
 	ROLE_TRAVERSAL, /* Android 4's doFrame */
 	ROLE_DRAW_FRAME,
+	ROLE_RESYNC, /* inside a doFrame that began so late that it took a newer vsync id */
 	ROLE_QUEUE_BUFFER,
 	ROLE_GPU_FENCE,
 	ROLE_GPU_WAIT,
