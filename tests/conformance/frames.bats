@@ -27,7 +27,8 @@ agrees_with_derived() {
 @test "FrameTimeline's frames, deadlines and late ones are trace_processor's" {
 	for name in android15-cold-start nowinandroid perfetto-startup; do
 		trace_named $name
-		frames_of "$trace" 'pid vsync_id surface end deadline verdict' | sed -E '/\|late$/!s/[^|]*$/-/' | sort >found
+		frames_of "$trace" 'pid vsync_id surface end deadline verdict unfinished' | sed -n 's/|-$//p' |
+			 sed -E '/\|late$/!s/[^|]*$/-/' | sort >found
 		while IFS='|' read -r id _ _ _ _ deadline begin length _ jank pid _ layer; do
 			echo "$pid|$id|$layer|$((begin + length))|${deadline:--}|$([[ $jank == *'App Deadline'* ]] && echo late || echo -)"
 		done < <(tr '\t' '|' <"$tables.frames.tsv") | sort >expected

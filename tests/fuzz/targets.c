@@ -8,6 +8,7 @@ int sp_classify_main(int argc, char **argv);
 int sp_decode_main(int argc, char **argv);
 int sp_diff_main(int argc, char **argv);
 int sp_export_main(int argc, char **argv);
+int sp_frames_main(int argc, char **argv);
 int sp_markers_main(int argc, char **argv);
 int sp_merge_main(int argc, char **argv);
 int sp_plot_main(int argc, char **argv);
@@ -84,6 +85,11 @@ const struct fuzz_target fuzz_targets[] = {
 		{ sp_window_main, { "-c", "--skip", "1us", "--between", "tick|load", INPUT_PATH } },
 		{ sp_prune_main, { "--short", INPUT_PATH } },
 		{ sp_merge_main, { INPUT_PATH } } } },
+	{ "frames", {
+		{ sp_frames_main, { "--allow-truncated", INPUT_PATH } },
+		{ sp_frames_main, { "--list", "--allow-truncated", INPUT_PATH } },
+		{ sp_frames_main, { "--startup", "--allow-truncated", INPUT_PATH } },
+		{ sp_frames_main, { "--marker", "[Ff]rame|tick", "--app", "game", INPUT_PATH } } } },
 	{ "perf-script", {
 		{ sp_decode_main, { "--allow-truncated", INPUT_PATH } } } },
 	{ "folded", {

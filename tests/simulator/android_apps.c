@@ -38,15 +38,6 @@ static void contend_for_lock(struct phone *phone, struct actor *ui)
 	actor_end(&phone->script, ui);
 }
 
-static void read_from_disk(struct script *script, struct actor *ui)
-{
-	actor_block(script, ui, "D");
-	actor_wake(script, ui, NULL, ui->now + STALL);
-	actor_emit(script, ui,
-		   (struct sim_event){ SIM_BLOCKED_REASON, .target = &ui->task,
-				       .text = "folio_wait_bit_common", .is_iowait = true });
-}
-
 static void stall_ui_thread(struct phone *phone, struct actor *ui, enum plant plant)
 {
 	struct script *script = &phone->script;
@@ -63,7 +54,7 @@ static void stall_ui_thread(struct phone *phone, struct actor *ui, enum plant pl
 		contend_for_lock(phone, ui);
 	} else if (plant == PLANT_IO) {
 		actor_begin(script, ui, "decodeBitmap");
-		read_from_disk(script, ui);
+		actor_read(script, ui, STALL);
 	} else if (plant == PLANT_INFLATE) {
 		actor_begin(script, ui, "inflate");
 		ui->now += 9000;

@@ -69,6 +69,17 @@ void actor_wake(struct script *script, struct actor *actor, struct actor *waker,
 	switch_in(script, actor);
 }
 
+void actor_read(struct script *script, struct actor *actor, uint64_t length)
+{
+	actor_block(script, actor, "D");
+	uint64_t done = actor->now + length;
+	actor_wake(script, actor, NULL, done);
+	add(script,
+	    (struct sim_event){ SIM_BLOCKED_REASON, .task = &idle, .target = &actor->task,
+				.text = "folio_wait_bit_common", .is_iowait = true },
+	    done + 1, actor->cpu);
+}
+
 static struct scripted_event *print(struct script *script, struct actor *actor, char letter,
 				    const char *fields)
 {

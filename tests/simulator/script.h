@@ -26,6 +26,8 @@ void actor_create(struct script *script, struct actor *actor, struct sim_task ta
 
 /* `waker` is NULL for an interrupt, which comes at `time`. The thread runs a little later. */
 void actor_wake(struct script *script, struct actor *actor, struct actor *waker, uint64_t time);
+/* Waits for a disk this long. */
+void actor_read(struct script *script, struct actor *actor, uint64_t length);
 /* In the state S or D. */
 void actor_block(struct script *script, struct actor *actor, const char *state);
 /* Any other event, which takes a microsecond. */

@@ -66,6 +66,7 @@ static void add_surface_frame(struct android *android, const struct marker *mark
 		string_table_text(&surfaces->janks, string_table_intern(&surfaces->janks, jank));
 	frame.verdict = verdict_of(
 		jank, text_is(field_text(dictionary, marker, TIMELINE_PRESENT), "dropped"));
+	frame.is_unfinished = marker->is_partial;
 	if (!marker->is_partial)
 		set_expected_times(&frame, field_number(dictionary, marker, TIMELINE_AFTER_VSYNC),
 				   field_number(dictionary, marker, TIMELINE_ALLOWED));

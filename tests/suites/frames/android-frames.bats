@@ -50,6 +50,24 @@ game() {
 		"$(awk 'NR > 1 { all[$1]++; seen[$1] += $5 == "true" } END { for (pid in all) print pid "|" all[pid] "|" seen[pid] }' truth | sort)"
 }
 
+@test "sp-why gives each frame its verdict, and each planted fault its kind and cause" {
+	same "$(sp-why --all -f tsv "$PHONE" | columns 'pid begin verdict seen' | sort)" \
+		"$(columns 'pid begin verdict seen' <"$TRUTH" | sort)"
+	sp-why -f tsv "$PHONE" | columns 'begin kind cause' >found
+	columns 'begin kind cause' <"$TRUTH" | grep -v '|-|-$' >planted
+	same "$(cut -d '|' -f 1,2 found | sort)" "$(cut -d '|' -f 1,2 planted | sort)"
+	while IFS='|' read -r begin _ cause; do
+		contains "$(grep "^$begin" found | cut -d '|' -f 3)" "${cause#-}"
+	done <planted
+	contains "$(sp-why "$PHONE")" 'little cores'
+}
+
+@test "so it does from atrace's text, but for the compositor, which only FrameTimeline blames" {
+	simulate-trace --android --truth truth >trace
+	same "$(sp-why -f tsv trace | columns 'begin kind' | sort)" \
+		"$(columns 'begin kind verdict' <truth | sed -n 's/|late$//p' | sort)"
+}
+
 @test "FrameTimeline alone gives the verdicts, and a window's name finds its app" {
 	sp-decode "$PHONE" | sp-select --text marker=FrameTimeline | grep -v '^  process:' | sp-frames --app com.example.notes | frame_rows >rows
 	same "$(columns 'pid vsync_id begin verdict' <rows)" "$(columns 'pid vsync_id begin verdict' <"$TRUTH" | grep ^2000)"

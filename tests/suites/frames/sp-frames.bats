@@ -79,7 +79,7 @@ game|7|surface 1|2|presents|-|loop/7=16000000'
 1|loop/7=1500000000
 1|loop/8=5000000
 2|loop/7=1500000000'
-	same "$(surfaces_of trace surface --marker frame)" $'frame\nframe (thread 8)'
+	same "$(surfaces_of trace surface --marker frame)" $'frame (thread 7)\nframe'
 }
 
 @test "--marker: a missing end hides no later frame, and a last one that never ends is a hang" {
@@ -111,7 +111,7 @@ game|7|surface 1|2|presents|-|loop/7=16000000'
 }
 
 @test "a frame's GPU time is that of the whole jobs that its process submitted during it" {
-	every 0 10 4 "game/7/7 X 1 $SWAP" | events >trace
+	every 0 10 5 "game/7/7 X 1 $SWAP" | events >trace
 	{
 		for n in 1 2 3; do
 			ids="fence=5:$n, ring=gfx"
@@ -120,8 +120,8 @@ game|7|surface 1|2|presents|-|loop/7=16000000'
 			echo "ring-50 (50) [001] .... 1.0$((n + 1))${n}500: drm_sched_job_done: fence=5:$n signaled"
 		done
 		sed 1d trace
-	} | sort -s -k 5,5 >jobs
-	same "$(frames_of jobs gpu_time | tail -n 2)" $'5500000\n6500000'
+	} | sort -s -k 5,5 >with-jobs
+	same "$(frames_of with-jobs gpu_time | tail -n 2)" $'6500000\n7500000'
 }
 
 @test "the stream passes unchanged, and frames that it has are replaced" {
