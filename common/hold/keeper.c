@@ -1,14 +1,15 @@
 /*
- * An entry is its size and then its bytes, at the offset that its kept id gives. A frame or context
- * is its struct, with kept ids for names and a count for the fields, and then those fields.
+ * An entry is its size and then its bytes, at the offset that its kept id gives. A field, frame or
+ * context is its struct, with kept ids in it.
  */
 #include "hold/keeper.h"
 
-#include "base/limits.h"
 #include "base/protobuf.h"
 #include "stream/fields.h"
 
-enum { ALIGNMENT = 16, CACHE_SLOTS = 1 << 20, CACHE_STEP = 256, SAMPLE_NUMBERS = 7 };
+enum { ALIGNMENT = 32, CACHE_SLOTS = 1 << 19, CACHE_STEP = 256, SAMPLE_NUMBERS = 7 };
+
+#define BYTES_OF(object) ((struct text){ (const char *)&(object), sizeof(object) })
 
 struct restored_id {
 	kept_id kept;
@@ -39,28 +40,33 @@ static bool recall(const struct keeper *keeper, kept_id kept, uint32_t *id)
 	return restored->kept == kept && restored->epoch == epoch_of(keeper);
 }
 
-static kept_id add_entry(struct keeper *keeper, uint32_t id, struct text head, struct text rest)
+static kept_id add_entry(struct keeper *keeper, uint32_t id, struct text bytes)
 {
 	struct spool *spool = &keeper->spool;
 	uint64_t number = spool_size(spool) / ALIGNMENT + 1;
 	if (number > UINT32_MAX)
-		fail("the names in one segment pass the limit of 64 GB; take a part with "
+		fail("the names in one segment pass the limit of 128 GB; take a part with "
 		     "sp-window");
-	uint32_t size = (uint32_t)(head.size + rest.size);
+	uint32_t size = (uint32_t)bytes.size;
 	size_t padded = (size_t)round_up(sizeof(size) + size, ALIGNMENT);
 	char *at = buffer_reserve(&spool->tail, padded);
 	memset(at + padded - ALIGNMENT, 0, ALIGNMENT);
 	memcpy(at, &size, sizeof(size));
-	put_text(put_text(at + sizeof(size), head), rest);
+	put_text(at + sizeof(size), bytes);
 	spool->tail.size += padded;
 	spool_written(spool);
 	remember(keeper, (kept_id)number, id);
 	return (kept_id)number;
 }
 
+static uint64_t offset_of(kept_id kept)
+{
+	return (uint64_t)(kept - 1) * ALIGNMENT;
+}
+
 static struct text read_entry(struct keeper *keeper, kept_id kept)
 {
-	uint64_t offset = (uint64_t)(kept - 1) * ALIGNMENT;
+	uint64_t offset = offset_of(kept);
 	uint32_t size;
 	memcpy(&size, spool_at(&keeper->spool, offset, sizeof(size)).at, sizeof(size));
 	return spool_at(&keeper->spool, offset + sizeof(size), size);
@@ -70,7 +76,7 @@ kept_id keep_name(struct keeper *keeper, name_id name)
 {
 	uint32_t *known = memo_at(&keeper->names, keeper->dictionary, name);
 	if (!*known)
-		*known = add_entry(keeper, name, name_text(keeper->dictionary, name), TEXT(""));
+		*known = add_entry(keeper, name, name_text(keeper->dictionary, name));
 	return *known;
 }
 
@@ -79,21 +85,23 @@ static kept_id keep_key(struct keeper *keeper, key_id key)
 {
 	uint32_t *known = memo_at(&keeper->keys, keeper->dictionary, key);
 	if (!*known)
-		*known = add_entry(keeper, key, key_text(keeper->dictionary, key), TEXT(""));
+		*known = add_entry(keeper, key, key_text(keeper->dictionary, key));
 	return *known;
 }
 
-/* `head` is the struct in which `fields` lies. */
-static kept_id add_with_fields(struct keeper *keeper, uint32_t id, struct text head,
-			       fields_id *fields)
+/* The empty list is 0. */
+static kept_id keep_fields(struct keeper *keeper, fields_id id)
 {
-	struct field list[LIMIT_FIELDS];
-	*fields = (fields_id)fields_list(keeper->dictionary, *fields, list);
-	for (size_t i = 0; i < *fields; i++) {
-		list[i].key = keep_key(keeper, list[i].key);
-		list[i].value = keep_name(keeper, list[i].value);
-	}
-	return add_entry(keeper, id, head, (struct text){ (char *)list, *fields * sizeof(*list) });
+	if (!id)
+		return 0;
+	kept_id known = *memo_at(&keeper->fields, keeper->dictionary, id);
+	if (known)
+		return known;
+	struct field field = *field_of(keeper->dictionary, id);
+	field.previous = keep_fields(keeper, field.previous);
+	field.key = keep_key(keeper, field.key);
+	field.value = keep_name(keeper, field.value);
+	return keeper->fields.values.items[id] = add_entry(keeper, id, BYTES_OF(field));
 }
 
 static kept_id add_frame(struct keeper *keeper, frame_id id)
@@ -101,8 +109,8 @@ static kept_id add_frame(struct keeper *keeper, frame_id id)
 	struct frame frame = *frame_of(keeper->dictionary, id);
 	frame.file = keep_name(keeper, frame.file);
 	frame.symbol = keep_name(keeper, frame.symbol);
-	return add_with_fields(keeper, id, (struct text){ (char *)&frame, sizeof(frame) },
-			       &frame.fields);
+	frame.fields = keep_fields(keeper, frame.fields);
+	return add_entry(keeper, id, BYTES_OF(frame));
 }
 
 kept_id keep_frame(struct keeper *keeper, frame_id frame)
@@ -121,9 +129,8 @@ kept_id keep_context(struct keeper *keeper, context_id id)
 		context.event = keep_name(keeper, context.event);
 		context.thread_name = keep_name(keeper, context.thread_name);
 		context.input = keep_name(keeper, context.input);
-		*known = add_with_fields(keeper, id,
-					 (struct text){ (char *)&context, sizeof(context) },
-					 &context.fields);
+		context.fields = keep_fields(keeper, context.fields);
+		*known = add_entry(keeper, id, BYTES_OF(context));
 	}
 	return *known;
 }
@@ -144,28 +151,30 @@ static key_id restore_key(struct keeper *keeper, kept_id key)
 	return remember(keeper, key, intern_key(keeper->dictionary, read_entry(keeper, key)));
 }
 
-/* Fills the struct at `head`, and returns its fields. */
-static fields_id read_with_fields(struct keeper *keeper, kept_id kept, void *head, size_t size)
+static void read_struct(struct keeper *keeper, kept_id kept, void *into, size_t size)
 {
-	struct field list[LIMIT_FIELDS];
-	struct text bytes = read_entry(keeper, kept);
-	memcpy(head, bytes.at, size);
-	memcpy(list, bytes.at + size, bytes.size - size);
-	fields_id fields = 0;
-	for (size_t i = 0; i < (bytes.size - size) / sizeof(*list); i++) {
-		list[i].previous = fields;
-		list[i].key = restore_key(keeper, list[i].key);
-		list[i].value = restore_name(keeper, list[i].value);
-		fields = intern_field(keeper->dictionary, list[i]);
-	}
-	return fields;
+	uint64_t offset = offset_of(kept) + sizeof(uint32_t);
+	memcpy(into, spool_at(&keeper->spool, offset, size).at, size);
+}
+
+static fields_id restore_fields(struct keeper *keeper, kept_id kept)
+{
+	uint32_t id = 0;
+	if (!kept || recall(keeper, kept, &id))
+		return id;
+	struct field field;
+	read_struct(keeper, kept, &field, sizeof(field));
+	field.previous = restore_fields(keeper, field.previous);
+	field.key = restore_key(keeper, field.key);
+	field.value = restore_name(keeper, field.value);
+	return remember(keeper, kept, intern_field(keeper->dictionary, field));
 }
 
 static frame_id read_frame(struct keeper *keeper, kept_id kept)
 {
 	struct frame frame;
-	fields_id fields = read_with_fields(keeper, kept, &frame, sizeof(frame));
-	frame.fields = fields;
+	read_struct(keeper, kept, &frame, sizeof(frame));
+	frame.fields = restore_fields(keeper, frame.fields);
 	frame.file = restore_name(keeper, frame.file);
 	frame.symbol = restore_name(keeper, frame.symbol);
 	return remember(keeper, kept, intern_frame(keeper->dictionary, frame));
@@ -183,8 +192,8 @@ context_id restore_context(struct keeper *keeper, kept_id kept)
 	if (recall(keeper, kept, &id))
 		return id;
 	struct context context;
-	fields_id fields = read_with_fields(keeper, kept, &context, sizeof(context));
-	context.fields = fields;
+	read_struct(keeper, kept, &context, sizeof(context));
+	context.fields = restore_fields(keeper, context.fields);
 	context.event = restore_name(keeper, context.event);
 	context.thread_name = restore_name(keeper, context.thread_name);
 	context.input = restore_name(keeper, context.input);
@@ -255,6 +264,7 @@ void keeper_switch(struct keeper *keeper, struct dictionary *dictionary)
 	keeper->restored.count = 0;
 	memo_release(&keeper->names);
 	memo_release(&keeper->keys);
+	memo_release(&keeper->fields);
 	memo_release(&keeper->frames);
 	memo_release(&keeper->contexts);
 }

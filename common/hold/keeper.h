@@ -16,8 +16,8 @@ typedef uint32_t kept_id;
 struct keeper {
 	struct dictionary *dictionary; /* see keeper_switch() */
 	struct spool spool;
-	struct memo names, keys, frames, contexts; /* kept ids by id */
-	ARRAY(struct restored_id) restored;	   /* a cache, by the low bits of the kept id */
+	struct memo names, keys, fields, frames, contexts; /* kept ids by id */
+	ARRAY(struct restored_id) restored; /* a cache, by the low bits of the kept id */
 	frame_list stack;
 };
 

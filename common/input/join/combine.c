@@ -56,7 +56,7 @@ static bool take_earliest(struct parts *parts, feed_list *feeds, struct fed *fed
 	sink_checkpoint(parts->sink);
 	fed->item = queue_take(fed->feed->queue);
 	if (fed->feed->layer)
-		fed->item.time = fed->time;
+		fed->item.time += (uint64_t)fed->feed->shift;
 	return true;
 }
 
@@ -140,8 +140,10 @@ static bool write_timed_record(struct parts *parts, struct memo *renamed, struct
 {
 	struct dictionary *dictionary = sink_dictionary(parts->sink);
 	uint32_t *known = memo_at(renamed, dictionary, record.context);
+	int64_t tid = context_of(dictionary, record.context)->tid;
 	if (!*known)
-		*known = 1 + recorded_complete(&parts->threads, dictionary, record.context, true);
+		*known = 1 + recorded_complete(&parts->threads, recorded_find(&parts->threads, tid),
+					       dictionary, record.context, true);
 	record.context = *known - 1;
 	if (context_of(dictionary, record.context)->kind == KIND_MARKER &&
 	    !clip_marker(dictionary, parts->heading.span, &record))

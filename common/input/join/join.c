@@ -51,7 +51,8 @@ static void add_trace(struct parts *parts, const char *path, bool gives_states,
 	struct input *input = input_open(path);
 	input->allow_truncated = decoding.allow_truncated;
 	struct layer *layer =
-		parts_read_trace(parts, input, format_of(input), decoding, gives_states);
+		parts_read_trace(parts, input, format_of(input), decoding, gives_states,
+				 options->traces.count + options->markers.count == 1);
 	const char *name = layer->heading.name;
 	/* sp-record takes the whole machine's markers, whether the program writes any or not. */
 	if (options->bundle && path == options->bundle->markers &&
@@ -156,7 +157,7 @@ void join_recording(struct input *recording, const struct format *format,
 	all.markers = with_one_more(options->markers, bundle->markers);
 	all.sched |= bundle->sched && !options->traces.count;
 	/* Only these say at their start whether they have scheduler events. */
-	bool can_stream = format == &perf_data_format;
+	bool can_stream = format == &perf_data_format || format == &perfetto_format;
 	if (all.traces.count || all.markers.count || (all.sched && !can_stream))
 		join(recording, format, &all, decoding, sink);
 	else if (all.sched || all.if_possible)

@@ -48,8 +48,7 @@ struct joiner {
 
 	ARRAY(struct treatment) treatments; /* by context */
 	struct reset_watch watch;
-	struct tuple_table tids;
-	ARRAY(struct thread_waits) waits; /* by index in `tids` */
+	ARRAY(struct thread_waits) waits; /* by index among the recorded threads */
 	frame_list stack;
 	uint64_t next_settling;
 
@@ -132,28 +131,22 @@ static enum use use_of_sample(struct joiner *joiner, const struct sample *sample
 	return is_used ? USE_RUNNING : USE_NONE;
 }
 
-static uint32_t thread_index(struct joiner *joiner, int64_t tid)
-{
-	uint32_t index = tuple_table_intern(&joiner->tids, &tid, sizeof(tid));
-	ARRAY_EXTEND(joiner->waits, (size_t)index + 1);
-	return index;
-}
-
 static struct treatment choose_treatment(struct joiner *joiner, const struct sample *item)
 {
 	struct recorded_threads *recorded = joiner->recorded;
 	struct context context = *context_of(joiner->dictionary, item->context);
 	if (context.kind == KIND_SAMPLED)
-		return (struct treatment){
-			use_of_sample(joiner, item),
-			thread_index(joiner, recorded_traced_tid(recorded, context.tid)), 0
-		};
+		return (struct treatment){ use_of_sample(joiner, item),
+					   recorded_index(recorded, context.tid), 0 };
+	const struct recorded_thread *thread = recorded_find(recorded, context.tid);
 	context_id completed =
-		recorded_complete(recorded, joiner->dictionary, item->context, false);
+		recorded_complete(recorded, thread, joiner->dictionary, item->context, false);
 	if (context.kind != KIND_INTERVAL || context.state_unknown ||
-	    !(recorded_find(recorded, context.tid) || recorded_has_process(recorded, context.pid)))
+	    !(thread || recorded_has_process(recorded, context.pid)))
 		return (struct treatment){ USE_TRACED, 0, completed };
-	return (struct treatment){ USE_RECORDED_INTERVAL, thread_index(joiner, context.tid),
+	return (struct treatment){ USE_RECORDED_INTERVAL,
+				   thread ? (uint32_t)(thread - recorded->list.items)
+					  : recorded_index(recorded, context.tid),
 				   completed };
 }
 
@@ -167,6 +160,7 @@ static struct treatment treatment_of(struct joiner *joiner, const struct sample 
 	struct treatment *treatment = &joiner->treatments.items[item->context];
 	if (!treatment->use)
 		*treatment = choose_treatment(joiner, item);
+	ARRAY_EXTEND(joiner->waits, (size_t)treatment->thread + 1);
 	return *treatment;
 }
 
@@ -321,7 +315,6 @@ void joiner_finish(struct joiner *joiner)
 	free(joiner->waits.items);
 	free(joiner->treatments.items);
 	free(joiner->stack.items);
-	tuple_table_release(&joiner->tids);
 	string_table_release(&joiner->used_events);
 	string_table_release(&joiner->left_out_events);
 	free(joiner);

@@ -133,7 +133,8 @@ static void take_traced(struct gatherer *gatherer, struct dictionary *dictionary
 			     dictionary, sample);
 	if (layer->gives_states || context->kind != KIND_INTERVAL ||
 	    marker_depth(dictionary, sample))
-		queue_add(&layer->queue, sample->time, dictionary, sample);
+		queue_add(&layer->queue, layer->is_alone && context->off_cpu ? end : sample->time,
+			  dictionary, sample);
 }
 
 static void take_sample(void *receiver, struct dictionary *dictionary, const struct sample *sample)
@@ -198,9 +199,10 @@ void parts_read_recording(struct parts *parts, struct input *input, const struct
 
 struct layer *parts_read_trace(struct parts *parts, struct input *input,
 			       const struct format *format, struct decode_options options,
-			       bool gives_states)
+			       bool gives_states, bool is_last)
 {
 	struct layer *layer = add_layer(parts, input->name, gives_states);
+	layer->is_alone = gives_states && is_last && parts->layers.count == 1;
 	struct gatherer traced = { .parts = parts, .heading = &layer->heading, .layer = layer };
 	options.trace_clocks = &layer->heading.clocks;
 	options.sched_is_optional = false;

@@ -24,6 +24,7 @@ struct layer {
 	struct heading heading;
 	bool gives_states; /* and not only markers */
 	bool is_own;
+	bool is_alone; /* so its waits can be queued by their ends, which is how they are written */
 	int64_t offset; /* added to its times */
 	struct queue queue;
 
@@ -53,7 +54,7 @@ void parts_read_recording(struct parts *parts, struct input *input, const struct
 /* Adds a layer. The recording must have been read. */
 struct layer *parts_read_trace(struct parts *parts, struct input *input,
 			       const struct format *format, struct decode_options options,
-			       bool gives_states);
+			       bool gives_states, bool is_last);
 
 void parts_drop_last_layer(struct parts *parts);
 

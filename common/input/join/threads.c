@@ -74,10 +74,15 @@ bool recorded_has_process(struct recorded_threads *threads, int64_t pid)
 	return !threads->aliases.count && tuple_table_find(&threads->pids, &pid, sizeof(pid), &at);
 }
 
+static bool may_be_shortened(const struct dictionary *dictionary, name_id name)
+{
+	return !name || name_text(dictionary, name).size >= SHORTENED_NAME_BYTES;
+}
+
 /* Android keeps the end of a package's name, and everything else the start. */
 static bool is_shortened(struct text name, struct text whole)
 {
-	return name.size >= SHORTENED_NAME_BYTES && name.size < whole.size &&
+	return name.size < whole.size &&
 	       (text_equal(name, (struct text){ whole.at, name.size }) ||
 		text_equal(name, text_after(whole, whole.size - name.size)));
 }
@@ -85,7 +90,7 @@ static bool is_shortened(struct text name, struct text whole)
 static name_id better_name(struct dictionary *dictionary, const struct recorded_thread *thread,
 			   name_id traced, bool always)
 {
-	if (!thread)
+	if (!thread || !(always || may_be_shortened(dictionary, traced)))
 		return traced;
 	struct text recorded = text_of(thread->name);
 	return always || !traced || is_shortened(name_text(dictionary, traced), recorded)
@@ -93,19 +98,20 @@ static name_id better_name(struct dictionary *dictionary, const struct recorded_
 		       : traced;
 }
 
-context_id recorded_complete(struct recorded_threads *threads, struct dictionary *dictionary,
-			     context_id traced, bool always)
+context_id recorded_complete(struct recorded_threads *threads, const struct recorded_thread *thread,
+			     struct dictionary *dictionary, context_id traced, bool always)
 {
 	const struct context given = *context_of(dictionary, traced);
 	struct context context = given;
-	const struct recorded_thread *thread = recorded_find(threads, context.tid);
 	context.thread_name = better_name(dictionary, thread, context.thread_name, always);
 	if (thread && context.pid == NO_ID && thread->tid == thread->traced_tid)
 		context.pid = thread->pid;
 	int64_t tid;
 	name_id waker = fields_find(dictionary, context.fields, KEY_WAKER);
-	name_id waker_tid = fields_find(dictionary, context.fields, KEY_WAKER_TID);
-	if (waker && parse_signed(name_text(dictionary, waker_tid), &tid)) {
+	if (waker && (always || may_be_shortened(dictionary, waker)) &&
+	    parse_signed(
+		    name_text(dictionary, fields_find(dictionary, context.fields, KEY_WAKER_TID)),
+		    &tid)) {
 		name_id name = better_name(dictionary, recorded_find(threads, tid), waker, always);
 		if (name != waker)
 			context.fields = fields_set(dictionary, context.fields, KEY_WAKER, name);

@@ -30,10 +30,10 @@ const struct recorded_thread *recorded_find(struct recorded_threads *threads, in
 bool recorded_has_process(struct recorded_threads *threads, int64_t pid);
 
 /*
- * A trace's context, with what the recording knows better of its thread and its waker. A recorded
- * name replaces a missing or shortened one, or with `always` any.
+ * A trace's context, with what the recording knows better of its `thread`, if any, and its waker. A
+ * recorded name replaces a missing or shortened one, or with `always` any.
  */
-context_id recorded_complete(struct recorded_threads *threads, struct dictionary *dictionary,
-			     context_id traced, bool always);
+context_id recorded_complete(struct recorded_threads *threads, const struct recorded_thread *thread,
+			     struct dictionary *dictionary, context_id traced, bool always);
 
 void recorded_release(struct recorded_threads *threads);

@@ -9,7 +9,7 @@
 #include "stream/record.h"
 #include "stream/timed.h"
 
-enum { CHECKPOINTS_PER_PROGRESS = 4096 };
+enum { CHECKPOINTS_PER_PROGRESS = 4096, CHECKPOINTS_PER_KEPT = 4 };
 
 struct open_segment {
 	bool is_copied;	     /* already decoded */
@@ -294,9 +294,9 @@ static void reset_dictionary(struct sink *sink)
 	struct dictionary *dictionary = sink->dictionary;
 	stage_catch_up(sink->source);
 	size_t held = reset_keeping(dictionary, sink->holders.items, sink->holders.count);
-	/* What was kept may fill the dictionary by itself; do not rewrite it at every sample. */
+	/* Keeping costs more than making, and what was kept may fill the dictionary by itself. */
 	sink->no_reset_before = sink->checkpoints +
-				(dictionary->contexts.count - dictionary->first_context) +
+				CHECKPOINTS_PER_KEPT * MIN(held, FULL_CONTEXTS) +
 				(dictionary_is_full(dictionary) ? held : 0);
 }
 

@@ -144,6 +144,12 @@ shares() {
 	done
 }
 
+@test "--join leaves a Perfetto trace without call stacks as it is" {
+	simulate-trace --format perfetto --events 500 >trace
+	sp-decode trace >expected
+	sp-decode --join trace | cmp - expected
+}
+
 @test "--join takes a recording whose program was never switched out" {
 	run_of <<<'write_run([tick(0, "a"), tick(1000, "b")])'
 	same "$(sp-decode --join perf.data 2>/dev/null | pieces 10 sched symbol)" '0|1000|running|a;main'
