@@ -14,7 +14,7 @@ chance = random.Random(seed)
 SYMBOLS = ["a", "b", "c"]
 ticks = Event(flags=1 << 25)
 ticks.attr = ticks.attr[:92] + pair(1, 0)[:4] + ticks.attr[96:]
-PERIOD = 20000
+PERIOD = 10000
 REACH = 8 * PERIOD
 
 # Short running pieces end to end, by thread and markers, and the samples with what each can reach.
@@ -25,7 +25,7 @@ for line in sys.stdin:
     if kind != "interval" or rest[3] != "running":
         continue
     tid, begin, end, stack = rest[0], int(rest[1]), int(rest[2]), rest[6]
-    key = tid, re.sub(r"\d", "", stack) if end - begin < PERIOD else begin
+    key = tid, re.sub(r"\d", "", stack) if end - begin < REACH else begin
     first, last = length[key], length[key] + end - begin
     length[key] = last
     markers = "" if stack == "-" else "".join(";" + name for name in reversed(stack.split(";")))

@@ -4,7 +4,7 @@
 #include "input/join/stacks.h"
 
 enum {
-	/* In short intervals, a sample stands for at most this many periods on each side. */
+	/* Intervals under this many periods are short, and a sample reaches that far among them. */
 	REACH_PERIODS = 8,
 	/* A smaller weight is a count, and says nothing of the period. Cycles pass for ns. */
 	LEAST_PERIOD = 1000,
@@ -197,7 +197,7 @@ void running_time_add_interval(struct running_time *running, uint32_t thread,
 {
 	ARRAY_EXTEND(running->runs, (size_t)thread + 1);
 	struct run *run = &running->runs.items[thread];
-	bool is_long = interval->weight >= period_of(running);
+	bool is_long = interval->weight >= REACH_PERIODS * period_of(running);
 	*run = (struct run){ interval->time,
 			     interval->time + interval->weight,
 			     { thread, is_long ? 0 : hash_of_markers(running, interval) },

@@ -1,7 +1,7 @@
 /*
- * Shares running time among stack samples: each moment goes to the nearest. An interval of a period
- * or more has samples of its own. A thread's shorter ones under the same markers are laid end to
- * end, without what lies between them, and share theirs:
+ * Shares running time among stack samples: each moment goes to the nearest. A long interval keeps
+ * its samples to itself. A thread's short ones under the same markers are laid end to end, without
+ * what lies between them, and share theirs:
  *
  *	intervals:  |-- running --|  sleeping  |- running -|  sleeping  |--- running ---|
  *	samples:        a                                                      b

@@ -75,7 +75,7 @@ shares() {
 
 @test "a sample in a short interval stands for others under its markers, whatever their numbers" {
 	run_of <<-'END'
-		write_run([tick(150, "a", period=500_000)])
+		write_run([tick(150, "a", period=100_000)])
 		write_trace("trace.txt", [switch(0, 0, "R", 10), mark(100, "B|10|frame 1"), mark(200, "E|10"), mark(300, "B|10|other"),
 		                          mark(400, "E|10"), mark(500, "B|10|frame 2"), mark(600, "E|10"), mark(700, "B|10|frame 3"),
 		                          switch(1500, 10, "S", 0)])
