@@ -1,6 +1,7 @@
 /* Turns recordings into a stream. */
 #include "input/join/join.h"
 #include "input/named_jitdumps.h"
+#include "input/sink/report_sample.h"
 
 #define INFO_FORMATS "table|json"
 enum info_format { INFO_TABLE, INFO_JSON };
@@ -90,8 +91,12 @@ static void prepare(struct stage *stage, struct arguments *files)
 	*files = operands_or_standard_input(*files);
 	named_jitdumps_take(&self->jitdumps, files, stage->settings.allow_truncated);
 	settings->jitdumps = &self->jitdumps;
-	settings->like_simpleperf = self->finding.like_simpleperf = self->report_sample;
-	join_check_options(&self->joining, settings, *files);
+	if (self->report_sample && join_is_wanted(&self->joining))
+		fail("--report-sample prints only what simpleperf does; drop it, or drop --trace, "
+		     "--markers, --sched and --join");
+	if (self->report_sample)
+		report_sample_configure(settings, &self->finding);
+	join_check_options(&self->joining, *files);
 	open_bundles(self, *files);
 	stage->writes_report = settings->info;
 	stage->may_run_ahead = !self->report_sample && are_large_files(*files);

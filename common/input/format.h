@@ -5,6 +5,19 @@
 #include "os/input.h"
 #include "symbols/finder.h"
 
+/* Ways to read a perf.data that lose something. Only input/sink/report_sample.h asks for them. */
+struct perf_data_quirks {
+	bool skips_unwinding;	     /* of saved stacks and branch records */
+	bool cuts_stacks;	     /* at an unmapped address, and at the start of a thread */
+	bool keeps_periods;	     /* even those that the kernel has raised */
+	bool keeps_trailing_blanks;  /* of threads' names */
+	bool forgets_exited_threads; /* at once, before their last samples */
+	bool skips_jitdumps;
+	bool assumes_elf_addresses; /* also without the file, or against what it says */
+	bool skips_unnamed_code;    /* it is not told apart by module or function */
+	bool is_terse;		    /* no `binary:` records, and no advice */
+};
+
 struct decode_options {
 	struct finder *finder;	      /* --symfs, --symdir and --kallsyms; shared by all inputs */
 	const char *kallsyms;	      /* a path, or NULL */
@@ -12,7 +25,7 @@ struct decode_options {
 	struct named_jitdumps *jitdumps; /* or NULL */
 	bool show_art_frames;
 	bool show_execution_type; /* as the frame field "execution_type" */
-	bool like_simpleperf;	  /* read a perf.data with its names, weights and stack cuts */
+	struct perf_data_quirks quirks;
 	bool info;
 	bool allow_truncated;
 	struct trace_clocks *trace_clocks; /* gets what a trace says about its clock, or is NULL */

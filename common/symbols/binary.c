@@ -115,7 +115,7 @@ struct symbol_table *binary_symbols(struct binary *binary)
 	binary->has_read_symbols = true;
 	const struct elf_file *file = binary->symtab ? binary->symtab : layout_file(binary);
 	binary_check_unchanged(binary);
-	if (binary->like_simpleperf)
+	if (binary->merges_plt_stubs)
 		plt_add_section(&binary->symbols, file);
 	elf_symbols_add(&binary->symbols, file);
 	if (!binary->symtab)
@@ -123,7 +123,7 @@ struct symbol_table *binary_symbols(struct binary *binary)
 	if (binary->debugdata)
 		elf_symbols_add(&binary->symbols, binary->debugdata);
 	elf_symbols_finish(&binary->symbols);
-	if (!binary->like_simpleperf) {
+	if (!binary->merges_plt_stubs) {
 		plt_add_stubs(&binary->symbols, layout_file(binary));
 		elf_symbols_finish(&binary->symbols);
 	}

@@ -101,7 +101,7 @@ static bool intern_binary(struct finder *finder, char kind, struct text path, st
 	(*binary)->recorded_path = text_after(string_table_text(&finder->keys, index), path_at);
 	(*binary)->recorded_id = id;
 	(*binary)->clues = clues;
-	(*binary)->like_simpleperf = finder->places.settings->like_simpleperf;
+	(*binary)->merges_plt_stubs = finder->places.settings->merges_plt_stubs;
 	ARRAY_PUSH(finder->binaries, *binary);
 	return true;
 }

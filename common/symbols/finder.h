@@ -16,10 +16,10 @@
 struct finder_settings {
 	struct arguments symfs, symdirs;
 	const char *kallsyms;
-	bool strict;	      /* an offered file with the wrong build id fails the program */
-	bool debuginfod;      /* ask the servers in DEBUGINFOD_URLS */
-	bool like_simpleperf; /* leave out /usr/lib/debug, perf's cache and debug links, as it does
-			       */
+	bool strict;		/* an offered file with the wrong build id fails the program */
+	bool debuginfod;	/* ask the servers in DEBUGINFOD_URLS */
+	bool skips_debug_files; /* those in /usr/lib/debug, perf's cache and debug links */
+	bool merges_plt_stubs;	/* one symbol names them all */
 };
 
 /* --symfs and --symdir. */

@@ -18,12 +18,8 @@ static int64_t parse_offset(const char *typed)
 	return is_negative ? -(int64_t)size : (int64_t)size;
 }
 
-void join_check_options(const struct join_options *options, const struct decode_options *decoding,
-			struct arguments recordings)
+void join_check_options(const struct join_options *options, struct arguments recordings)
 {
-	if (decoding->like_simpleperf && join_is_wanted(options))
-		fail("--report-sample prints only what simpleperf does; drop it, or drop --trace, "
-		     "--markers, --sched and --join");
 	if (recordings.count > 1 && options->traces.count + options->markers.count)
 		fail("a trace belongs to one recording, and %zu were named; decode each with its "
 		     "own, and repeat --trace for several traces",

@@ -25,8 +25,7 @@ static inline bool join_is_wanted(const struct join_options *options)
 }
 
 /* Fails on options that cannot work, before anything is read. */
-void join_check_options(const struct join_options *options, const struct decode_options *decoding,
-			struct arguments recordings);
+void join_check_options(const struct join_options *options, struct arguments recordings);
 
 /* Writes one segment. Nothing of `recording` may have been consumed. */
 void join_recording(struct input *recording, const struct format *format,

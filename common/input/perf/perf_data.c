@@ -222,7 +222,7 @@ static void report_unread(const struct reader *reader, const struct decode_optio
 	const char *advice =
 		"holds a hardware trace (Intel PT, ETM or SPE), which is not decoded; turn "
 		"it into samples with `perf inject --itrace`";
-	if (!reader->sample_count && !options->like_simpleperf && !options->info)
+	if (!reader->sample_count && !options->quirks.is_terse && !options->info)
 		fail("%s %s", reader->name, advice);
 	warning("%s %s", reader->name, advice);
 }

@@ -47,7 +47,8 @@ static name_id intern_thread_name(struct sampler *sampler, const struct thread *
 	struct dictionary *dictionary = sampler->namer.dictionary;
 	struct text name = name_of(sampler, thread);
 	name_id trimmed = intern_foreign_name(dictionary, name);
-	if (!sampler->namer.binaries.options->like_simpleperf || !text_ends_with(name, " "))
+	if (!sampler->namer.binaries.options->quirks.keeps_trailing_blanks ||
+	    !text_ends_with(name, " "))
 		return trimmed;
 	/* simpleperf keeps the space at which the kernel happened to cut a long name. */
 	sampler->name.size = 0;
@@ -151,7 +152,7 @@ __attribute__((always_inline)) static inline void emit(struct sampler *sampler,
 	struct machine *machine = sampler->machine;
 	struct thread *thread =
 		threads_get(&machine->threads, fields->origin.pid, fields->origin.tid);
-	bool is_as_recorded = sampler->namer.binaries.options->like_simpleperf;
+	bool is_as_recorded = sampler->namer.binaries.options->quirks.keeps_periods;
 	struct sample sample = { .time = fields->origin.time,
 				 .weight = is_as_recorded ? fields->period
 							  : event_weight(event, fields->period),

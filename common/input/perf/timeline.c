@@ -147,7 +147,8 @@ static bool play_exit(struct timeline *timeline, const struct record *record)
 	pass_switch(timeline, record, SWITCH_EXIT);
 	sampler_end_thread(&timeline->sampler, tid);
 	/* Waits that were added up in BPF come at the very end, and need every thread's maps. */
-	if (timeline->options->like_simpleperf && timeline->description->is_simpleperf)
+	if (timeline->options->quirks.forgets_exited_threads &&
+	    timeline->description->is_simpleperf)
 		threads_forget(&timeline->machine.threads, tid);
 	else if (!timeline->has_summed_waits)
 		threads_exit(&timeline->machine.threads, tid);
@@ -224,10 +225,10 @@ void timeline_finish(struct timeline *timeline)
 	describe_for_join(timeline->description, options);
 	if (timeline->sched)
 		sched_reader_finish(timeline->sched);
-	else if (!options->has_states_elsewhere && !options->like_simpleperf)
+	else if (!options->has_states_elsewhere && !options->quirks.is_terse)
 		hint_at_sched(timeline->description,
 			      timeline->follows_switches || timeline->has_summed_waits);
-	if (timeline->clock_throttles && !timeline->options->like_simpleperf)
+	if (timeline->clock_throttles && !timeline->options->quirks.is_terse)
 		warning("%s: the kernel throttled the clock %" PRIu64
 			" times, each for up to a tick without samples, so times are too low; "
 			"record at a frequency under kernel.perf_event_max_sample_rate",

@@ -78,3 +78,19 @@ void report_sample_release(struct report_sample *adapter)
 	memo_release(&adapter->frames);
 	free(adapter->stack.items);
 }
+
+void report_sample_configure(struct decode_options *decoding, struct finder_settings *finding)
+{
+	finding->skips_debug_files = finding->merges_plt_stubs = true;
+	decoding->quirks = (struct perf_data_quirks){
+		.skips_unwinding = true,
+		.cuts_stacks = true,
+		.keeps_periods = true,
+		.keeps_trailing_blanks = true,
+		.forgets_exited_threads = true,
+		.skips_jitdumps = true,
+		.assumes_elf_addresses = true,
+		.skips_unnamed_code = true,
+		.is_terse = true,
+	};
+}

@@ -8,7 +8,7 @@ struct binary {
 	struct text recorded_path;
 	struct build_id recorded_id;
 	struct host_clues clues;
-	bool like_simpleperf;
+	bool merges_plt_stubs;
 
 	/* The finder owns these. They are often one file, and any may be NULL. */
 	struct elf_file *code, *symtab, *dwarf;

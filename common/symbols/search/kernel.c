@@ -49,7 +49,7 @@ bool search_kallsyms(struct search_places *places, struct build_id id, struct sy
 		return true;
 
 	struct buffer cached = { 0 };
-	if (places->settings->like_simpleperf || !add_perf_cache_directory(&cached, id))
+	if (places->settings->skips_debug_files || !add_perf_cache_directory(&cached, id))
 		return false;
 	buffer_add(&cached, TEXT("/kallsyms"));
 	bool found = read_if_present(table, buffer_string(&cached));

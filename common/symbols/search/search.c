@@ -244,7 +244,7 @@ static void search_host(struct search *search)
 		search_build_id_tree(search, settings->symfs.items[i], "");
 		search_build_id_tree(search, settings->symfs.items[i], SYSTEM_DEBUG_DIRECTORY);
 	}
-	if (settings->like_simpleperf)
+	if (settings->skips_debug_files)
 		return;
 	search_build_id_tree(search, "", SYSTEM_DEBUG_DIRECTORY);
 	search_perf_cache(search);
@@ -262,7 +262,7 @@ static void use_if_linked(struct search *search, struct elf_file *file, uint32_t
 static void follow_debuglink(struct search *search)
 {
 	const struct elf_file *code = search->binary->code;
-	if (!code || search->binary->dwarf || search->places->settings->like_simpleperf)
+	if (!code || search->binary->dwarf || search->places->settings->skips_debug_files)
 		return;
 	struct cursor link = cursor_over(elf_file_section_bytes(code, ".gnu_debuglink"));
 	const char *name = cursor_string(&link).at;

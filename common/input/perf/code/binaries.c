@@ -48,10 +48,10 @@ static bool has_binary(const struct file *file)
 static enum address_kind elf_address_kind(const struct binaries *binaries, const struct file *file)
 {
 	if (file->is_jit_code || (file->is_anonymous && !has_recorded_symbols(file) &&
-				  !binaries->options->like_simpleperf))
+				  !binaries->options->quirks.assumes_elf_addresses))
 		return ADDRESSES_RUN_TIME;
 	if (file->base_offset != UNKNOWN_BASE_OFFSET || has_binary(file) ||
-	    has_recorded_symbols(file) || binaries->options->like_simpleperf)
+	    has_recorded_symbols(file) || binaries->options->quirks.assumes_elf_addresses)
 		return ADDRESSES_ELF;
 	return ADDRESSES_FILE_OFFSET;
 }
@@ -116,7 +116,8 @@ static uint64_t elf_address_of_start(const struct binaries *binaries, const stru
 	if (file->base_offset != UNKNOWN_BASE_OFFSET)
 		return map->offset - file->base_offset + file->min_address;
 	struct load_segment code;
-	if (!has_binary(file) || (file->is_listed && binaries->options->like_simpleperf) ||
+	if (!has_binary(file) ||
+	    (file->is_listed && binaries->options->quirks.assumes_elf_addresses) ||
 	    !binary_code_segment(file->binary, &code))
 		return file->min_address;
 	/* Under lld a map starts in the segment before its own, so its start cannot be converted.
@@ -258,7 +259,7 @@ static bool assign_variant(struct binaries *binaries, struct binary_record *reco
 
 void binaries_announce(struct binaries *binaries, struct file *file, struct text shown_path)
 {
-	if (file->is_announced || file->kind == FILE_UNKNOWN || binaries->options->like_simpleperf)
+	if (file->is_announced || file->kind == FILE_UNKNOWN || binaries->options->quirks.is_terse)
 		return;
 	file->is_announced = true;
 	open_file(binaries, file);

@@ -75,7 +75,7 @@ static void add_named_dump(struct jit_code *jit, int32_t pid)
 {
 	const struct decode_options *options = jit->namer->binaries.options;
 	struct named_jitdump *named = named_jitdumps_find(options->jitdumps, pid);
-	if (named && !options->like_simpleperf)
+	if (named && !options->quirks.skips_jitdumps)
 		add_dump(jit, pid, text_of(named->path), (struct jit_dump){ .named = named });
 }
 
@@ -116,7 +116,7 @@ void jit_code_note_dump(struct jit_code *jit, int32_t pid, struct text path, uin
 	const struct decode_options *options = jit->namer->binaries.options;
 	const struct lineage *own = lineage_at(jit, link_of(jit, pid));
 	int32_t own_pid; /* which in a container is not the recorded one */
-	if (options->like_simpleperf || !jitdump_pid_in_path(path, &own_pid) ||
+	if (options->quirks.skips_jitdumps || !jitdump_pid_in_path(path, &own_pid) ||
 	    (own && text_equal(jit->dumps.items[own->dump].file->path, path)))
 		return;
 	struct named_jitdump *named = named_jitdumps_find(options->jitdumps, own_pid);

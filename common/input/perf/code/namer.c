@@ -47,7 +47,7 @@ static void look_up_in_module(struct binaries *binaries, const struct map *map, 
 		if (binaries_name(binaries, module, site->address, &site->symbol))
 			return;
 	}
-	if (binaries->options->like_simpleperf)
+	if (binaries->options->quirks.skips_unnamed_code)
 		*site = (struct site){ binaries->description->files.kernel, ip, TEXT("") };
 	binaries_kernel_name(binaries, ip, true, &site->symbol);
 }
@@ -102,7 +102,7 @@ static void add_stand_in_name(struct namer *namer, const struct site *site)
 {
 	const struct file *file = site->file;
 	struct code_range function;
-	if (!namer->binaries.options->like_simpleperf && file->binary &&
+	if (!namer->binaries.options->quirks.skips_unnamed_code && file->binary &&
 	    file->addresses == ADDRESSES_ELF && is_of_distribution(file->path) &&
 	    binary_unwind_entry(file->binary, site->address, &function))
 		add_entry_name(&namer->symbol, file->path, function.begin);
@@ -209,7 +209,7 @@ place namer_name(struct namer *namer, const struct map *map, uint64_t ip)
 	special.role = role_at(namer, &site);
 	if (role_is_java(special.role))
 		special.method = join_dex_method(namer, &site, special.role);
-	if (namer->binaries.options->like_simpleperf) {
+	if (namer->binaries.options->quirks.cuts_stacks) {
 		special.is_unmapped = !map;
 		special.is_root = starts_bionic_thread(&site);
 	}

@@ -74,8 +74,8 @@ static bool saves_stacks(const struct events *events)
 
 struct lookahead *lookahead_create(struct timeline *timeline, record_player *play, void *player)
 {
-	if (timeline->options->like_simpleperf || !saves_stacks(&timeline->description->events) ||
-	    thread_pool_size() == 1)
+	if (timeline->options->quirks.skips_unwinding ||
+	    !saves_stacks(&timeline->description->events) || thread_pool_size() == 1)
 		return NULL;
 	struct lookahead *lookahead = NEW(struct lookahead);
 	lookahead->timeline = timeline;

@@ -204,7 +204,7 @@ void user_stacks_rebuild(struct user_stacks *stacks, const struct event *event,
 			 const struct sample_fields *fields, const struct thread *thread,
 			 struct call_chain *chain)
 {
-	if (stacks->binaries->options->like_simpleperf)
+	if (stacks->binaries->options->quirks.skips_unwinding)
 		return;
 	if (fields->branches.size && (event->branch_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
 		take_branch_calls(stacks, fields, chain);
