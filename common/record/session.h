@@ -23,6 +23,7 @@ struct record_request {
 
 	struct arguments command;
 	uint64_t pid;
+	int live_fd; /* see record/live.h */
 	const char *app, *serial, *categories;
 };
 

@@ -73,7 +73,7 @@ static void take_kernel_record(struct reader *reader, const struct record *recor
 	if (!events->list.count)
 		fail_at_record(reader, record, "comes before any event is described");
 	reader->sample_count += is_sample;
-	if (reader->description.is_simpleperf) {
+	if (reader->description.is_simpleperf || reader->timeline.own) {
 		play(reader, record);
 		return;
 	}
@@ -108,6 +108,8 @@ static void take_recorder_record(struct reader *reader, const struct record *rec
 	catch_up(reader);
 	if (!description_add_record(&reader->description, record))
 		fail_at_record(reader, record, "is malformed");
+	if (record->type == RECORD_FEATURE)
+		timeline_learn_recorder(&reader->timeline);
 	if (record->type == RECORD_ATTR)
 		look_ahead_if_useful(reader);
 	if (record->type == RECORD_ATTR && reader->timeline.has_begun)
@@ -249,7 +251,6 @@ static void read_perf_data(struct input *input, const struct decode_options *opt
 	input_check_unchanged(input); /* the rest of a mapped page reads as zeros, with no fault */
 	report_unread(reader, options);
 	timeline_finish(&reader->timeline);
-	sink_end(sink);
 
 	if (reader->lookahead)
 		lookahead_destroy(reader->lookahead);

@@ -1,5 +1,6 @@
 #include "input/perf/timeline.h"
 
+#include "input/perf/own/player.h"
 #include "input/perf/sched.h"
 
 void timeline_init(struct timeline *timeline, struct description *description,
@@ -11,6 +12,18 @@ void timeline_init(struct timeline *timeline, struct description *description,
 	sampler_init(&timeline->sampler, &timeline->machine, options, sink);
 	if (options->sched_sink && !options->sched_is_optional)
 		timeline->sched = sched_reader_create(&timeline->machine, options);
+}
+
+void timeline_learn_recorder(struct timeline *timeline)
+{
+	const struct decode_options *options = timeline->options;
+	if (timeline->own || timeline->has_begun || !is_own_recording(timeline->description))
+		return;
+	timeline->is_played_by_own =
+		!timeline->sched && !options->notes && !options->quirks.is_terse;
+	timeline->has_begun = timeline->is_played_by_own;
+	timeline->own = own_player_create(&timeline->machine, &timeline->sampler.namer,
+					  timeline->is_played_by_own ? timeline->sink : NULL);
 }
 
 void timeline_release(struct timeline *timeline)
@@ -169,6 +182,10 @@ static bool play_loss(struct timeline *timeline, const struct record *record)
 
 bool timeline_play(struct timeline *timeline, const struct record *record)
 {
+	enum own_outcome outcome =
+		timeline->own ? own_player_play(timeline->own, record) : OWN_RECORD_LEFT;
+	if (outcome != OWN_RECORD_LEFT)
+		return outcome == OWN_RECORD_TAKEN;
 	if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH ||
 	    record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		need_segment(timeline);
@@ -220,6 +237,10 @@ void timeline_finish(struct timeline *timeline)
 {
 	need_segment(timeline);
 	sampler_finish(&timeline->sampler);
+	if (timeline->own)
+		own_player_finish(timeline->own, lost_count(timeline));
+	if (timeline->is_played_by_own)
+		return;
 	sink_lost(timeline->sink, lost_count(timeline));
 	const struct decode_options *options = timeline->options;
 	describe_for_join(timeline->description, options);
@@ -233,4 +254,5 @@ void timeline_finish(struct timeline *timeline)
 			" times, each for up to a tick without samples, so times are too low; "
 			"record at a frequency under kernel.perf_event_max_sample_rate",
 			timeline->description->input_name, timeline->clock_throttles);
+	sink_end(timeline->sink);
 }

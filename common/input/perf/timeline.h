@@ -10,6 +10,8 @@ struct timeline {
 	struct machine machine;
 	struct sampler sampler;
 	struct sched_reader *sched; /* or NULL */
+	struct own_player *own;	    /* for a recording of sp-record; else NULL */
+	bool is_played_by_own;	    /* which then makes the whole segment */
 	bool has_begun, follows_switches, has_summed_waits;
 	uint64_t lost_records, lost_samples;
 	uint64_t clock_throttles;
@@ -19,9 +21,12 @@ struct timeline {
 void timeline_init(struct timeline *timeline, struct description *description,
 		   const struct decode_options *options, struct sink *sink);
 
+/* Call it when a record has said who the recorder is. */
+void timeline_learn_recorder(struct timeline *timeline);
+
 /* False when the record is too short for its type. There must be an event. */
 bool timeline_play(struct timeline *timeline, const struct record *record);
 
-/* Hands over all that is left, short of sink_end(). */
+/* Hands over all that is left, and ends the segment. */
 void timeline_finish(struct timeline *timeline);
 void timeline_release(struct timeline *timeline);

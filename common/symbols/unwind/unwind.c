@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "symbols/unwind/calls.h"
 #include "symbols/unwind/expression.h"
 #include "symbols/unwind/rules.h"
 
@@ -268,6 +269,39 @@ static bool step(struct walk *walk)
 	return step_by_rule(walk, rule);
 }
 
+/* Whether the stack unwinds to its root, or to the end of what was saved, from a likely caller. */
+static bool fits_frame_pointer(const struct walk *walk, uint64_t frame_pointer,
+			       enum call_match least)
+{
+	struct walk trial = *walk;
+	register_set(&trial.registers, walk->machine->frame_pointer, frame_pointer);
+	if (!step(&trial) || match_call(&trial.mapping, trial.registers.values[walk->machine->pc],
+					&walk->mapping, walk->address) < least)
+		return false;
+	size_t depth = 1;
+	while (depth < UNWIND_MAX_DEPTH && step(&trial))
+		depth++;
+	return trial.stop == UNWIND_COMPLETE || (trial.stop == UNWIND_STACK_ENDED && depth > 2);
+}
+
+/* A frame's locals may hold return addresses of calls that are over, so the call must fit too. */
+static bool guess_frame_pointer(struct walk *walk)
+{
+	const struct cfi_machine *machine = walk->machine;
+	if (!walk->request->may_guess || walk->stop != UNWIND_NO_REGISTERS ||
+	    register_is_known(&walk->registers, machine->frame_pointer))
+		return false;
+	uint64_t first = round_up(walk->registers.values[machine->stack_pointer], 16);
+	for (enum call_match least = CALL_FITS; least > CALL_NONE; least--)
+		for (uint64_t at = first; at - walk->stack.address < walk->stack.bytes.size;
+		     at += 16)
+			if (fits_frame_pointer(walk, at, least)) {
+				register_set(&walk->registers, machine->frame_pointer, at);
+				return true;
+			}
+	return false;
+}
+
 static struct walk start_walk(struct unwinder *unwinder, const struct unwind_request *request)
 {
 	return (struct walk){
@@ -318,9 +352,15 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 	walk.stack = (struct saved_stack){ walk.registers.values[walk.machine->stack_pointer],
 					   request->stack };
 
-	do
-		unwinder->addresses[result.count++] = walk.address;
-	while (result.count < UNWIND_MAX_DEPTH ? step(&walk) : stop(&walk, UNWIND_TOO_DEEP));
+	for (;;) {
+		do
+			unwinder->addresses[result.count++] = walk.address;
+		while (result.count < UNWIND_MAX_DEPTH ? step(&walk)
+						       : stop(&walk, UNWIND_TOO_DEEP));
+		if (!guess_frame_pointer(&walk) || !step(&walk))
+			break;
+		result.is_guessed = true;
+	}
 	result.stop = walk.stop;
 	if (mapping_has(&walk.mapping, unwinder->addresses[result.count - 1]))
 		result.last_binary = walk.mapping.file->binary;

@@ -27,6 +27,8 @@ struct unwind_request {
 	/* False when nothing is mapped there. Asked only when a frame leaves the last mapping. */
 	bool (*find_mapping)(void *context, uint64_t address, struct unwind_mapping *mapping);
 	void *context;
+	bool may_guess; /* where a rule needs a frame pointer that was not saved, search the stack
+			 */
 };
 
 enum unwind_stop {
@@ -47,6 +49,7 @@ struct unwind_result {
 	const uint64_t *addresses; /* until the next call */
 	size_t count;		   /* 0 only when the ip or the stack pointer is missing */
 	enum unwind_stop stop;
+	bool is_guessed;
 	struct binary *last_binary; /* of the last address, or NULL */
 };
 

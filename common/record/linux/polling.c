@@ -1,0 +1,186 @@
+/*
+ * Estimates the switches of threads where perf events are refused. The kernel's counts say how long
+ * a thread ran and waited for a core since the last look, but not when. A run is placed as late as
+ * the thread's own messages allow, so that whatever woke it comes first.
+ */
+#include "base/number.h"
+#include "record/linux/proc.h"
+#include "record/linux/watch.h"
+
+#define SEARCH_PERIOD (200 * MILLISECOND)
+/* The count of a thread that is running lags by up to a tick. */
+#define LONGEST_TICK (10 * MILLISECOND)
+#define LEAST_DELAY (MILLISECOND / 20)
+
+static void take_birth(struct watch *watch, struct fact fact)
+{
+	struct watched_thread *thread = watch_find(watch, fact.tid);
+	if (!thread) {
+		thread = watch_get(watch, fact.pid, fact.tid, fact.time);
+		if (watch_read_counts(watch, thread, &thread->counts) && fact.kind == FACT_FORK)
+			thread->counts = (struct run_counts){ 0 };
+	}
+	thread->name[0] = '\0';
+	thread->next_name_check = 0;
+	thread->last_sample = fact.time;
+	watch_check_name(watch, thread, fact.time);
+}
+
+void polling_take_fact(struct watch *watch, struct fact *fact)
+{
+	if (fact->kind == FACT_FORK || fact->kind == FACT_EXEC) {
+		take_birth(watch, *fact);
+		return;
+	}
+	struct watched_thread *thread = watch_find(watch, fact->tid);
+	if (!thread)
+		return;
+	if (!thread->first_sighting || fact->time < thread->first_sighting)
+		thread->first_sighting = fact->time;
+	if (fact->kind != FACT_STACK && fact->variant != OWN_IN_KERNEL)
+		return;
+	/* A sample comes at a tick, or long after if the thread was preempted there. */
+	uint64_t time = fact->time;
+	if (thread->whereabouts != THREAD_BLOCKED && thread->last_sample < thread->active_since)
+		fact->time = thread->active_since + 1;
+	if (fact->kind == FACT_STACK)
+		thread->last_sample = time;
+	thread->cpu = fact->cpu;
+}
+
+/* Returns whether it is running or runnable. */
+static bool read_stat(struct watch *watch, struct watched_thread *thread)
+{
+	struct text stat =
+		proc_read_again(&watch->text, &thread->stat_fd, thread->pid, thread->tid, "stat");
+	uint64_t cpu;
+	if (parse_decimal(proc_stat_field(stat, STAT_PROCESSOR), &cpu))
+		thread->cpu = (int32_t)cpu;
+	return text_is(proc_stat_field(stat, STAT_STATE), "R");
+}
+
+static void wake(struct watch *watch, struct watched_thread *thread, struct run_counts spent,
+		 uint64_t now)
+{
+	uint64_t start = now - MIN(now, spent.running);
+	if (thread->first_sighting)
+		start = MIN(start, thread->first_sighting - 1);
+	start = MAX(start, thread->since);
+	uint64_t woken = MAX(thread->since, start - MIN(start, spent.delayed));
+	if (start - woken >= LEAST_DELAY) {
+		watch_add_note(watch, thread, OWN_WOKEN, woken, TEXT(""));
+		watch_name_core_holder(watch, thread, woken, start);
+	}
+	watch_add_fact(watch, thread, FACT_SWITCH_IN, start);
+	thread->whereabouts = THREAD_ON_CPU;
+	thread->since = thread->active_since = start;
+	thread->has_snapshot = false;
+}
+
+static void leave_for(struct watch *watch, struct watched_thread *thread, enum fact_kind kind,
+		      uint64_t end)
+{
+	watch_add_fact(watch, thread, kind, thread->since);
+	if (kind == FACT_PREEMPTED)
+		watch_name_core_holder(watch, thread, thread->since, end);
+	watch_add_fact(watch, thread, FACT_SWITCH_IN, end);
+	thread->since = end;
+}
+
+/* Moves `since` past what the thread is known to have done. */
+static void place(struct watch *watch, struct watched_thread *thread, struct run_counts spent,
+		  uint64_t now)
+{
+	if (spent.delayed >= MILLISECOND || thread->cpu < 0)
+		read_stat(watch, thread);
+	if (thread->whereabouts == THREAD_BLOCKED)
+		wake(watch, thread, spent, now);
+	else if (spent.delayed >= LEAST_DELAY && thread->since < now)
+		leave_for(watch, thread, FACT_PREEMPTED, MIN(now, thread->since + spent.delayed));
+	uint64_t running = thread->unplaced_running + spent.running;
+	uint64_t placed = MIN(running, now - MIN(now, thread->since));
+	thread->since += placed;
+	thread->unplaced_running = MIN(running - placed, LOOK_PERIOD);
+	/* Once it has come back to a core its delay is counted, so the rest was short waits. */
+	if (spent.arrivals && thread->since + LONGEST_TICK < watch->last_look)
+		leave_for(watch, thread, FACT_SWITCH_OUT, watch->last_look);
+}
+
+/* A thread is mostly named soon after its birth. */
+static void check_name(struct watch *watch, struct watched_thread *thread, uint64_t now)
+{
+	if (now < thread->next_name_check)
+		return;
+	watch_check_name(watch, thread, thread->since);
+	thread->next_name_check = now + MIN(now - MIN(now, thread->first_seen), 1000 * MILLISECOND);
+}
+
+static void end(struct watch *watch, struct watched_thread *thread, uint64_t now)
+{
+	watch_add_fact(watch, thread, FACT_EXIT, now);
+	thread->has_ended = true;
+}
+
+static void poll_thread(struct watch *watch, struct watched_thread *thread, uint64_t now)
+{
+	struct run_counts counts, former = thread->counts;
+	if (!watch_read_counts(watch, thread, &counts)) {
+		end(watch, thread, now);
+		return;
+	}
+	struct run_counts spent = { counts.running - former.running,
+				    counts.delayed - former.delayed,
+				    counts.arrivals - former.arrivals };
+	thread->counts = counts;
+	if (spent.running || spent.arrivals) {
+		check_name(watch, thread, now);
+		place(watch, thread, spent, now);
+	}
+	thread->first_sighting = 0;
+	if (thread->whereabouts == THREAD_BLOCKED && thread->has_snapshot)
+		return;
+	enum call_state state = watch_examine(watch, thread, now);
+	if (state == CALL_HIDDEN && !read_stat(watch, thread)) {
+		bool is_gone = !watch->text.size ||
+			       text_is(proc_stat_field(buffer_text(&watch->text), STAT_STATE), "Z");
+		state = is_gone ? CALL_ENDED : CALL_BLOCKED;
+		watch->was_refused |= !is_gone;
+		thread->has_snapshot = true;
+	}
+	if (state == CALL_ENDED) {
+		end(watch, thread, now);
+	} else if (state == CALL_BLOCKED && thread->whereabouts != THREAD_BLOCKED) {
+		watch_add_fact(watch, thread, FACT_SWITCH_OUT, thread->since);
+		thread->whereabouts = THREAD_BLOCKED;
+	}
+}
+
+/* The library announces most threads at once. This finds those of programs that lack it. */
+static void search(struct watch *watch, uint64_t now)
+{
+	struct buffer children = { 0 };
+	for (size_t i = 0; i < watch->threads.count; i++) {
+		const struct watched_thread *thread = watch->threads.items[i];
+		if (thread->pid != thread->tid || thread->has_ended ||
+		    thread->since + SEARCH_PERIOD < now - LOOK_PERIOD)
+			continue;
+		watch_adopt(watch, thread->pid, now);
+		struct text rest =
+			proc_read(&children, proc_path(thread->pid, thread->pid, "children").text);
+		for (uint64_t child; parse_decimal(text_take_word(&rest), &child);)
+			if (!watch_find(watch, (int32_t)child))
+				watch_adopt(watch, (int32_t)child, now);
+	}
+	buffer_release(&children);
+}
+
+void polling_look(struct watch *watch, uint64_t now)
+{
+	for (size_t i = 0; i < watch->threads.count; i++)
+		if (!watch->threads.items[i]->has_ended)
+			poll_thread(watch, watch->threads.items[i], now);
+	if (now < watch->next_search)
+		return;
+	search(watch, now);
+	watch->next_search = now + SEARCH_PERIOD;
+}
