@@ -1,5 +1,7 @@
 #include "frames/find/android.h"
 
+#include "stream/fields.h"
+
 /* An unfinished marker that is any shorter was merely cut by the end of the trace. */
 #define SHORTEST_HANG (100 * MILLISECOND)
 
@@ -70,6 +72,24 @@ void android_add_marker(struct android *android, const struct marker *marker)
 		add_view_marker(android, marker, past);
 }
 
+/* Only a trace with FrameTimeline and no markers needs them. */
+void android_add_interval(struct android *android, const struct app_thread *thread,
+			  const struct sample *interval)
+{
+	const struct dictionary *dictionary = android->surfaces->stage->view->dictionary;
+	const struct context *context = context_of(dictionary, interval->context);
+	int64_t waker;
+	if (context->off_cpu &&
+	    text_is(name_text(dictionary, context->thread_name), "RenderThread") &&
+	    parse_signed(
+		    name_text(dictionary, fields_find(dictionary, context->fields, KEY_WAKER_TID)),
+		    &waker) &&
+	    waker == thread->process->pid)
+		history_add(&android_process(android, thread->process)->handovers,
+			    (struct past_marker){
+				    { thread->last_time, thread->last_time }, NO_ID, thread->tid });
+}
+
 /* A vsync counter toggles, so both ends of each value are ticks. */
 void android_add_counter(struct android *android, const struct marker *counter)
 {
@@ -134,12 +154,23 @@ bool view_was_idle(struct android *android, const struct app_surface *surface,
 	return frame->span.begin > last->end + MAX(frame->period, last->period);
 }
 
+/* An activity's window is named "PACKAGE/ACTIVITY". Empty for any other. */
+static struct text package_of_window(struct text name)
+{
+	static const char *const prefixes[] = { "TX - ", "SurfaceView - ", "SurfaceView[" };
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		text_take_prefix(&name, prefixes[i]);
+	struct text package = { name.at, text_identifier_size(name) };
+	return text_starts_with(text_after(name, package.size), "/") ? package : TEXT("");
+}
+
 void add_shown_frame(struct android *android, struct app_surface *surface, struct frame_facts frame,
 		     bool follows_pause)
 {
 	struct on_screen *last = android_screen(android, surface);
 	uint64_t period = frame.period;
-	last->end = MAX(last->end, frame.span.end);
+	last->end = MAX(last->end, frame.phases[0].kind == PHASE_LOOP ? frame.phases[0].span.end
+								      : frame.span.end);
 	if (follows_pause)
 		last->shown = 0;
 	if (frame.shown != NO_TIME) {
@@ -151,6 +182,8 @@ void add_shown_frame(struct android *android, struct app_surface *surface, struc
 		last->shown = frame.shown;
 	}
 	last->period = period;
+	if (!surface->frames)
+		offer_process_name(surface->process, package_of_window(surface->name));
 	surface->process->has_screen = true;
 	android->surfaces->has_android_screen |=
 		surface_is_chosen(android->surfaces, surface, frame.source);
@@ -166,7 +199,7 @@ uint64_t android_advance(struct android *android)
 		QUEUE_POP(*past);
 	for (size_t i = past->first; i < past->count; i++)
 		earliest = MIN(earliest, past->items[i].span.begin);
-	return MIN(earliest, buffered);
+	return MIN(MIN(earliest, buffered), loop_frames_advance(android));
 }
 
 /* A UI thread that waits for a render thread that hangs is not a second hang. */
@@ -197,10 +230,11 @@ void android_finish(struct android *android)
 {
 	for (size_t i = 0; i < android->unfinished.count; i++)
 		add_hang(android, &android->unfinished.items[i]);
-	buffers_finish(android);
+	loop_frames_finish(android);
 	for (size_t i = 0; i < android->processes.count; i++) {
 		free(android->processes.items[i].do_frames.items);
 		free(android->processes.items[i].draws.items);
+		free(android->processes.items[i].handovers.items);
 		free(android->processes.items[i].gpu_waits.items);
 	}
 	vsyncs_release(&android->vsyncs);

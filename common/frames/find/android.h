@@ -1,6 +1,7 @@
 /*
  * Android's frames. android.c keeps the markers that they are made of, timeline.c makes a frame of
- * each of FrameTimeline's, and buffers.c makes one of each other buffer that went to the screen.
+ * each of FrameTimeline's, and buffers.c and loop_frames.c one of each other buffer that went to
+ * the screen.
  */
 #pragma once
 
@@ -14,7 +15,8 @@
 
 struct android_process {
 	history do_frames, draws, gpu_waits;
-	int64_t ui_tid;		     /* of its latest doFrame, or 0 */
+	history handovers; /* the sleeps of its render thread that its main thread ended */
+	int64_t ui_tid;	   /* of its latest doFrame, or 0 */
 	struct app_surface *surface; /* that its views last drew */
 };
 
@@ -30,6 +32,7 @@ struct android_thread {
 struct on_screen {
 	struct app_thread *loop; /* the thread that submitted it, if it is no view's */
 	uint64_t end, shown, period;
+	uint64_t gpu_wait; /* from its submission until it was ready */
 	struct busy_time busy;
 	bool follows_vsync; /* the apps' vsync ticked while it was made */
 };
@@ -74,13 +77,16 @@ struct android {
 };
 
 void android_add_marker(struct android *android, const struct marker *marker);
+/* Takes the intervals of a process that has marked no buffer. */
+void android_add_interval(struct android *android, const struct app_thread *thread,
+			  const struct sample *interval);
 void android_add_counter(struct android *android, const struct marker *counter);
 /* Writes the frames that have settled. Returns when the earliest other begins, or NO_TIME. */
 uint64_t android_advance(struct android *android);
 /* After a last advance: writes the frames that hung until the end, and frees all. */
 void android_finish(struct android *android);
 
-/* The rest is for the three files. These pointers last until the next call of the same function. */
+/* The rest is for those files. These pointers last until the next call of the same function. */
 struct android_process *android_process(struct android *android, const struct process *process);
 struct android_thread *android_thread(struct android *android, const struct app_thread *thread);
 struct on_screen *android_screen(struct android *android, const struct app_surface *surface);
@@ -104,4 +110,9 @@ void buffers_add(struct android *android, const struct marker *call);
 /* Tells the buffers inside this DrawFrame or doFrame. Returns when the last was queued, or 0. */
 uint64_t buffers_enclose(struct android *android, const struct marker *marker);
 uint64_t buffers_advance(struct android *android);
-void buffers_finish(struct android *android);
+
+/* `ready` is when the GPU had finished the buffer. `latch` may be NO_TIME. */
+void loop_frames_add(struct android *android, struct app_surface *surface,
+		     const struct queued_buffer *buffer, uint64_t ready, uint64_t latch);
+uint64_t loop_frames_advance(const struct android *android);
+void loop_frames_finish(struct android *android);

@@ -1,12 +1,8 @@
 /*
  * Frames from queueBuffer. A view's frame lasts from its vsync until its buffer is ready, and has a
- * deadline. Any other, such as a game's, lasts from one submission to the next.
+ * deadline. loop_frames.c has the others.
  */
 #include "frames/find/android.h"
-
-#define SHORTEST_PAUSE (100 * MILLISECOND)
-/* An idle program that draws nothing for this long has paused, whatever the vsync did. */
-#define SURE_PAUSE (500 * MILLISECOND)
 
 /* NULL for 0, and once it has settled. */
 static struct queued_buffer *buffer_with_serial(struct android *android, uint64_t serial)
@@ -79,19 +75,26 @@ static enum frame_verdict_kind derive_verdict(const struct frame_facts *frame, u
 	return is_ready ? VERDICT_STUFFED : VERDICT_LATE;
 }
 
+/* When it had been queued, and the GPU had finished it. */
+static uint64_t ready_time(struct android *android, const struct queued_buffer *buffer)
+{
+	const history *waits = &android_process(android, buffer->thread->process)->gpu_waits;
+	const struct past_marker *wait =
+		history_find_value(waits, buffer->call.begin, buffer->fence);
+	return MAX(buffer->call.end, wait ? wait->span.end : 0);
+}
+
 static void add_view_frame(struct android *android, const struct queued_buffer *buffer,
 			   struct app_surface *surface, uint64_t latch)
 {
 	struct android_process *process = android_process(android, surface->process);
 	const struct past_marker *draw = buffer->role == ROLE_DRAW_FRAME ? &buffer->around : NULL;
 	const struct past_marker *ui = draw ? do_frame_before(process, draw) : &buffer->around;
-	const struct past_marker *gpu =
-		history_find_value(&process->gpu_waits, buffer->call.begin, buffer->fence);
+
 	uint64_t began = (ui ? ui : draw)->span.begin, vsync = vsyncs_last(&android->vsyncs, began);
 	struct frame_facts frame = BLANK_FRAME_FACTS;
 	frame.source = SOURCE_BUFFERS;
-	frame.span =
-		(struct span){ MIN(began, vsync), MAX(buffer->call.end, gpu ? gpu->span.end : 0) };
+	frame.span = (struct span){ MIN(began, vsync), ready_time(android, buffer) };
 	frame.vsync_id = buffer->around.value;
 	frame.shown = latch;
 	frame.period = vsyncs_period(&android->vsyncs, began);
@@ -106,58 +109,6 @@ static void add_view_frame(struct android *android, const struct queued_buffer *
 	set_view_phases(&frame, ui, draw);
 	process->surface = surface;
 	add_shown_frame(android, surface, frame, view_was_idle(android, surface, &frame));
-}
-
-static bool did_little(const struct on_screen *last, struct busy_time busy, uint64_t length)
-{
-	return busy.thread - MIN(last->busy.thread, busy.thread) < length / 2 &&
-	       busy.process - MIN(last->busy.process, busy.process) < length / 2;
-}
-
-/* It had nothing to draw if it did little, and either stopped asking for the vsync or took long. */
-static bool is_pause(const struct android *android, const struct on_screen *last,
-		     const struct queued_buffer *buffer, uint64_t period)
-{
-	uint64_t length = buffer->call.end - last->end;
-	if (length < SHORTEST_PAUSE || !did_little(last, buffer->busy, length))
-		return false;
-	size_t ticks = vsyncs_count(&android->vsyncs, (struct span){ last->end, buffer->call.end });
-	return length >= SURE_PAUSE || (buffer->thread->has_states && last->follows_vsync &&
-					period && ticks < length / period * 3 / 4);
-}
-
-static void add_loop_frame(struct android *android, const struct queued_buffer *buffer,
-			   struct app_surface *surface, uint64_t latch)
-{
-	struct on_screen *last = android_screen(android, surface);
-	uint64_t end = MAX(buffer->call.end, last->end),
-		 period = vsyncs_period(&android->vsyncs, end);
-	struct queued_buffer ended = *buffer;
-	ended.call.end = end;
-	bool has_paused = last->end && is_pause(android, last, &ended, period);
-	struct span span = { last->end, end };
-	if (has_paused)
-		span.begin = buffer->woken > last->end && buffer->woken < end
-				     ? buffer->woken
-				     : MAX(last->end, buffer->call.begin);
-	struct frame_facts frame = loop_frame(SOURCE_BUFFERS, buffer->thread->tid, span);
-	frame.shown = latch;
-	frame.period = period;
-	frame.verdict = has_paused ? VERDICT_ON_TIME : VERDICT_OPEN;
-	/* With no latch, only a wait of several periods is sure to have been seen. */
-	bool is_sure_gap = latch == NO_TIME && last->shown && !has_paused && period &&
-			   end - span.begin > 3 * period;
-	frame.gap = is_sure_gap ? end - span.begin - period / 2 : 0;
-	if (last->end)
-		add_shown_frame(android, surface, frame, has_paused || is_sure_gap);
-	else
-		*last = (struct on_screen){ .end = end,
-					    .shown = latch == NO_TIME ? 0 : latch,
-					    .period = period };
-	last->loop = buffer->thread;
-	last->busy = buffer->busy;
-	last->follows_vsync =
-		vsyncs_count(&android->vsyncs, (struct span){ end - MIN(end, 3 * period), end });
 }
 
 /* NULL for a buffer that did not go to the screen, such as a camera's or a video decoder's. */
@@ -196,7 +147,7 @@ static void settle(struct android *android, struct queued_buffer *buffer)
 	if (surface && buffer->role)
 		add_view_frame(android, buffer, surface, latch.time);
 	else if (surface)
-		add_loop_frame(android, buffer, surface, latch.time);
+		loop_frames_add(android, surface, buffer, ready_time(android, buffer), latch.time);
 }
 
 uint64_t buffers_advance(struct android *android)
@@ -213,26 +164,5 @@ uint64_t buffers_advance(struct android *android)
 		earliest = MIN(earliest, android->buffers.items[i].call.begin);
 	layers_forget_before(&android->layers,
 			     MIN(earliest, surfaces->now - MIN(surfaces->now, 4 * ANDROID_DELAY)));
-	for (size_t i = 0; i < android->screens.count; i++)
-		if (android->screens.items[i].loop &&
-		    !has_settled(surfaces, android->screens.items[i].end, LONGEST_HOLD))
-			earliest = MIN(earliest, android->screens.items[i].end);
 	return earliest;
-}
-
-/* A thread that is busy from its last buffer to the end of the trace has hung. */
-void buffers_finish(struct android *android)
-{
-	for (size_t i = 0; i < android->screens.count; i++) {
-		const struct on_screen *last = &android->screens.items[i];
-		struct span span = { last->end, MAX(last->end, android->surfaces->end) };
-		uint64_t length = span.end - span.begin;
-		if (!last->loop || length < SURE_PAUSE ||
-		    android_thread(android, last->loop)->last_queued > last->end ||
-		    last->loop->busy - last->busy.thread < length / 4 * 3)
-			continue;
-		struct frame_facts frame = loop_frame(SOURCE_BUFFERS, last->loop->tid, span);
-		frame.is_unfinished = true;
-		add_frame(android->surfaces, android->surfaces->all.items[i], frame);
-	}
 }

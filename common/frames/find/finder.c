@@ -36,10 +36,8 @@ struct frame_finder *frame_finder_create(const struct frame_search *search, stru
 	finder->android = (struct android){ .surfaces = surfaces, .layers.compositor = NO_ID };
 	finder->first_time = NO_TIME;
 	struct text value;
-	if (record_find(meta_info, META_PROGRAM, &value)) {
+	if (record_find(meta_info, META_PROGRAM, &value))
 		buffer_add(&surfaces->program, value);
-		buffer_string(&surfaces->program);
-	}
 	if (record_find(meta_info, META_PROGRAM_PID, &value))
 		parse_signed(value, &surfaces->program_pid);
 	return finder;
@@ -111,8 +109,12 @@ static void add_sample(struct frame_finder *finder, const struct dictionary *dic
 	thread->last_time = sample_end(dictionary, sample);
 	thread->is_cut =
 		process->has_screen && fields_find(dictionary, context->fields, KEY_PARTIAL);
-	if (process->queues_buffers && context->kind == KIND_INTERVAL)
+	if (context->kind != KIND_INTERVAL)
+		return;
+	if (process->queues_buffers)
 		count_busy_time(finder, thread, sample);
+	else
+		android_add_interval(&finder->android, thread, sample);
 }
 
 static struct marker take_apart(struct surfaces *surfaces, const struct sample *sample,

@@ -86,10 +86,7 @@ static void settle(struct startups *startups, struct surfaces *surfaces,
 	struct frame_facts frame = loop_frame(SOURCE_STARTUP, process->pid, launch->span);
 	frame.phases[0].kind = PHASE_UI;
 	frame.is_unfinished = launch->is_partial;
-	if (!process_is_named(process, package) || process->name.size < package.size) {
-		process->name.size = 0;
-		buffer_add(&process->name, package);
-	}
+	offer_process_name(process, package);
 	add_frame(surfaces, surface_named(surfaces, process, TEXT("launch")), frame);
 }
 

@@ -16,16 +16,28 @@ struct process *process_with_pid(struct surfaces *surfaces, int64_t pid)
 	return surfaces->processes.items[index];
 }
 
+/* Android keeps the end of a long name as the thread's name, and Linux its start. */
+static bool is_cut_from(struct text name, struct text full)
+{
+	return name.size == KERNEL_NAME_BYTES && full.size > name.size &&
+	       (text_equal(name, (struct text){ full.at, name.size }) ||
+		text_equal(name, text_after(full, full.size - name.size)));
+}
+
+static void set_name(struct process *process, struct text name)
+{
+	process->name.size = 0;
+	buffer_add(&process->name, name);
+}
+
 static void note_name(struct process *process, const struct dictionary *dictionary,
 		      const struct context *context)
 {
 	name_id name = fields_find(dictionary, context->fields, KEY_PROCESS);
 	if (!name && context->tid == process->pid)
 		name = context->thread_name;
-	if (name) {
-		process->name.size = 0;
-		buffer_add(&process->name, name_text(dictionary, name));
-	}
+	if (name && !is_cut_from(name_text(dictionary, name), buffer_text(&process->name)))
+		set_name(process, name_text(dictionary, name));
 }
 
 struct process *process_of(struct surfaces *surfaces, const struct sample *sample)
@@ -75,20 +87,10 @@ struct app_surface *surface_named(struct surfaces *surfaces, struct process *pro
 	return surfaces->all.items[index];
 }
 
-/* Android keeps the end of a long name as the thread's name, and Linux its start. */
-static bool is_cut_from(struct text name, struct text full)
+void offer_process_name(struct process *process, struct text name)
 {
-	return name.size == KERNEL_NAME_BYTES && full.size > name.size &&
-	       (text_equal(name, (struct text){ full.at, name.size }) ||
-		text_equal(name, text_after(full, full.size - name.size)));
-}
-
-/* Android names a window "PACKAGE/ACTIVITY", after a prefix such as "TX - " or "SurfaceView[". */
-static bool is_window_of(struct text surface, const char *app)
-{
-	const char *at = text_find(surface, app), *end = at ? at + strlen(app) : NULL;
-	return at && (at == surface.at || at[-1] == ' ' || at[-1] == '[') &&
-	       end < text_end(surface) && *end == '/';
+	if (!process->name.size || is_cut_from(buffer_text(&process->name), name))
+		set_name(process, name);
 }
 
 bool process_is_named(const struct process *process, struct text app)
@@ -103,8 +105,7 @@ static bool belongs_to(const struct app_surface *surface, struct text app)
 	int64_t pid;
 	if (parse_signed(app, &pid))
 		return pid == surface->process->pid;
-	return process_is_named(surface->process, app) ||
-	       (!surface->process->name.size && is_window_of(surface->name, app.at));
+	return process_is_named(surface->process, app);
 }
 
 /* A stream does not name parents. But only the program's descendants are sampled or marked. */

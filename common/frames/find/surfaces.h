@@ -95,6 +95,8 @@ struct process *process_of(struct surfaces *surfaces, const struct sample *sampl
 struct app_surface *surface_named(struct surfaces *surfaces, struct process *process,
 				  struct text name);
 
+/* It takes the name if it has none, or only a part of this one. */
+void offer_process_name(struct process *process, struct text name);
 /* By its whole name or base name, by its package, or by the 15 bytes that the kernel keeps. */
 bool process_is_named(const struct process *process, struct text name);
 /* Whether the options, or else the recording, ask for this surface. */

@@ -117,7 +117,17 @@ static struct past_marker *take_draw(struct android_process *process,
 	return history_find_value(draws, frame->began, frame->facts.vsync_id);
 }
 
-/* Without markers, all of it is taken to be on the process's UI thread. */
+/* Without markers, the main thread is taken to hand over when it last wakes the render thread. */
+static const struct past_marker *last_handover(const struct android_process *process,
+					       const struct timeline_frame *frame)
+{
+	const history *past = &process->handovers;
+	size_t after = history_find(past, frame->facts.span.end);
+	return after > past->first && past->items[after - 1].span.end > frame->began
+		       ? &past->items[after - 1]
+		       : NULL;
+}
+
 static void set_phases(struct android *android, struct timeline_frame *frame)
 {
 	struct process *owner = frame->surface->process;
@@ -130,7 +140,10 @@ static void set_phases(struct android *android, struct timeline_frame *frame)
 		ui = history_find_value(&process->do_frames, frame->began, frame->facts.vsync_id);
 	struct past_marker assumed = { { frame->began },
 				       .tid = process->ui_tid ? process->ui_tid : owner->pid };
-	set_view_phases(&frame->facts, ui || draw ? ui : &assumed, draw);
+	if (ui || draw)
+		set_view_phases(&frame->facts, ui, draw);
+	else
+		set_view_phases(&frame->facts, &assumed, last_handover(process, frame));
 	if (draw)
 		process->surface = frame->surface;
 }

@@ -71,7 +71,26 @@ game() {
 @test "FrameTimeline alone gives the verdicts, and a window's name finds its app" {
 	sp-decode "$PHONE" | sp-select --text marker=FrameTimeline | grep -v '^  process:' | sp-frames --app com.example.notes | frame_rows >rows
 	same "$(columns 'pid vsync_id begin verdict' <rows)" "$(columns 'pid vsync_id begin verdict' <"$TRUTH" | grep ^2000)"
+	same "$(columns process <rows | uniq)" com.example.notes
 	same "$(columns phases <rows | sed 's/=[0-9]*//g' | sort -u)" 'start/2000 ui/2000'
+}
+
+@test "with scheduler events but no markers, the render thread's part begins when it is woken" {
+	sp-decode "$PHONE" | sp-select 'marker=FrameTimeline or not sched=-' | sp-prune --hide 'file=[marker]' | sp-frames >framed
+	same "$(frame_rows <framed | columns phases | sed 's/=[0-9]*//g' | sort -u)" 'start/2000 ui/2000 render/2001'
+	contains "$(sp-blame <framed | sp-hitches)" 'RenderThread ran on little cores'
+}
+
+@test "a game's frame that the GPU held up has a gpu phase, whether it was latched late or early" {
+	for latch in 140.2 100.2; do
+		{
+			vsyncs 0 10 && game 5 25 45 65
+			printf '%s\n' '85 game/7/7 X 1 queueBuffer' '85.2 game/7/7 X 0.1 Trace GPU completion fence 5' \
+				'85.5 binder/6/5 C SurfaceView#0 1' "$latch $SF C SurfaceView#0 0" '86 fence/8/7 X 50 waiting for GPU completion 5'
+		} | events >trace
+		same "$(frames_of trace phases | tail -n 2)" $'loop/7=20000000\nloop/7=20000000 gpu/7=50000000'
+		same "$(sp-why -f tsv trace | columns 'number kind seen')" '3|gpu|true'
+	done
 }
 
 @test "a game that idles has paused, and one that works or waits in a marker has not" {
