@@ -17,11 +17,12 @@ static const struct option_spec options[] = {
 	{ 0, "title", "TEXT", "the heading", INTO(struct plot, options.title) },
 	{ 0, "threads", "N", "give the N busiest threads a lane each (default 12)",
 	  INTO(struct plot, options.threads), GIVEN(struct plot, has_threads) },
-	{ 0, "budget", "DURATION",
-	  "the time that a frame may take (report: default twice the median)",
+	{ 0, "budget", "DURATION", "the time that a frame may take (default: as in sp-hitches)",
 	  DURATION_INTO(struct plot, options.budget), GIVEN(struct plot, has_budget) },
 	{ 0, "base", "FILE", "flame: colour each box by its change from this stream",
 	  INTO(struct plot, options.base) },
+	{ 0, "keep-all", NULL, "report: after sp-blame, keep other processes' markers and counters",
+	  INTO(struct plot, options.keeps_all) },
 	{ 0 },
 };
 
@@ -48,6 +49,8 @@ static void prepare(struct stage *stage, struct arguments *operands)
 		fail("--threads is for a timeline or a report; a flame graph shows every thread");
 	if (kind == KIND_FLAME && self->has_budget)
 		fail("--budget is for a timeline or a report; a flame graph has no slices");
+	if (kind != KIND_REPORT && self->options.keeps_all)
+		fail("--keep-all is for a report; the other pictures keep all of their input");
 	if (self->has_budget && !self->options.budget)
 		fail("--budget must be more than 0");
 	if (self->options.base)
@@ -73,8 +76,8 @@ const struct stage_type sp_plot = {
 	.task = TASK_SHOW,
 	.operands = "flame|timeline|report [FILE]...",
 	.summary = "Draw a flame graph or a timeline as SVG, or a linked report as HTML.",
-	.details = "The report shows the slow frames and their causes when sp-window has cut the\n"
-		   "input into frames.",
+	.details = "The report shows the slow frames and their causes after sp-frames and sp-blame,\n"
+		   "or when sp-window has cut the input into frames.",
 	.example = "sp-decode -c perf.data | sp-classify layers.rules | sp-plot flame -o flame.svg",
 	.tables = { { options }, STREAM_IO_OPTIONS },
 	},

@@ -9,9 +9,6 @@
 
 #include "match/attribute.h"
 
-/* Between picked frames, when printed. */
-#define PICK_SEPARATOR " <- "
-
 /* Whether the text starts with a pick's keyword. */
 bool looks_like_pick(struct text source);
 

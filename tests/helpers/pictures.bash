@@ -35,10 +35,30 @@ report_data() {
 	python3 "$ROOT/tests/helpers/report_data.py" "$1" | jq -rc "$2"
 }
 
-# The example game's 240 frames, of which 15 are slow.
-game_frames() {
+game_recording() {
 	sp-decode -c --symdir "$ROOT/examples/hitches" "$ROOT/examples/hitches/perf.data" \
-		--trace "$ROOT/examples/hitches/trace.txt.zst" 2>/dev/null | sp-window --during 'Choreographer#doFrame'
+		--trace "$ROOT/examples/hitches/trace.txt.zst" 2>/dev/null
+}
+
+# The example game's 240 frames as slices, of which 15 are slow.
+game_frames() {
+	game_recording | sp-window --during 'Choreographer#doFrame'
+}
+
+# A GPU job of upscaler, and then one of app, which runs throughout its one marker.
+gpu_trace() {
+	sp-decode <<-'END'
+		# tracer: nop
+		  <idle>-0 (-----) [000] d..2 1.000000: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=app next_pid=10 next_prio=120
+		  app-10 (   10) [000] ...1 1.000050: tracing_mark_write: B|10|frame
+		  upscaler-20 (   20) [001] .... 1.000100: drm_sched_job: entity=a, id=1, fence=f1, ring=gfx, job count:0, hw job count:0
+		  gfx-30 (   30) [002] .... 1.000200: drm_run_job: entity=a, id=1, fence=f1, ring=gfx, job count:0, hw job count:0
+		  app-10 (   10) [000] .... 1.000300: drm_sched_job: entity=b, id=2, fence=f2, ring=gfx, job count:0, hw job count:0
+		  gfx-30 (   30) [002] .... 1.000350: drm_run_job: entity=b, id=2, fence=f2, ring=gfx, job count:0, hw job count:1
+		  <idle>-0 (-----) [003] d.h1 1.000600: drm_sched_process_job: fence=f1 signaled
+		  <idle>-0 (-----) [003] d.h1 1.000800: drm_sched_process_job: fence=f2 signaled
+		  app-10 (   10) [000] ...1 1.000900: tracing_mark_write: E|10
+	END
 }
 
 # 1,050,000 samples of 10 µs, more than a report holds. Each hundredth is in `present`, but for the

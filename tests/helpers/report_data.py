@@ -39,8 +39,13 @@ for distance, call in zip(numbers("parents"), numbers("calls")):
     looks.append(known[call])
 
 data.update(json.loads(packed["tables"]))
-data["frames"] = records(number=changes("frameNumbers"), begin=changes("frameBegins"),
-                         length=numbers("frameLengths"), pace=numbers("framePaces"))
+data["frames"] = records(number=numbers("frameNumbers"), begin=changes("frameBegins"),
+                         length=numbers("frameLengths"), verdict=numbers("frameVerdicts"),
+                         deadline=numbers("frameDeadlines"), phases=numbers("framePhaseCounts"))
+chart = data["trackChart"]
+data["tracks"] = [{"title": row["title"], "tid": row.get("tid"),
+                   "items": [[begin, length, chart["names"][boxes[0][0]][0] or boxes[0][1]]
+                             for begin, length, boxes in row["items"]]} for row in chart["rows"]]
 data["pieces"] = records(leaf=(names[look_names[looks[node]]] for node in changes("nodes")),
                          begin=changes("times"), weight=numbers("weights"), frame=changes("frames"),
                          situation=numbers("situations"))

@@ -56,6 +56,7 @@ static void start(struct stage *stage)
 {
 	struct flame *flame = (struct flame *)stage;
 	flame->legend = (struct legend){ .view = stage->view, .by = flame->options.by };
+	flame->stacks.hides_waits = !flame->options.base;
 	if (flame->options.base)
 		read_base(flame);
 }
@@ -94,7 +95,6 @@ static void pack_sums(const struct flame_boxes *boxes, struct packed *packed)
 /* As many boxes as fit. */
 static void add_detail(const struct flame *flame, struct page *page)
 {
-	buffer_add(&page->data, TEXT(",\n\"detail\":"));
 	size_t start = page->data.size, size;
 	struct flame_budget budget = detail_budget;
 	do {
@@ -103,7 +103,7 @@ static void add_detail(const struct flame *flame, struct page *page)
 		flame_boxes_pack(&boxes, &flame->legend, &packed);
 		pack_sums(&boxes, &packed);
 		page->data.size = start;
-		packed_write(&packed, &page->data);
+		packed_write(&packed, &page->json, "detail");
 		size = page->data.size - start;
 		page->text.size = 0;
 		add_folding_note(&page->text, &boxes);
@@ -114,22 +114,20 @@ static void add_detail(const struct flame *flame, struct page *page)
 	page_put_note(page);
 }
 
-static struct page start_differential_page(struct flame *flame)
+static void start_differential_page(struct flame *flame, struct page *page)
 {
 	const struct legend *base = &flame->base_legend;
 	if (strcmp(base->event, flame->legend.event) != 0)
 		fail("the base counts %s and the input %s, which cannot be compared", base->event,
 		     flame->legend.event);
 	legend_forget_classes(&flame->legend);
-	struct page page = page_start(
-		&flame->legend,
-		flame->options.title ? flame->options.title : "Differential flame graph", NULL);
-	buffer_add(&page.subtitle, TEXT(" The base has "));
-	legend_add_weight(base, &page.subtitle, base->total);
-	buffer_add(&page.subtitle,
+	page_start(page, &flame->legend,
+		   flame->options.title ? flame->options.title : "Differential flame graph", NULL);
+	buffer_add(&page->subtitle, TEXT(" The base has "));
+	legend_add_weight(base, &page->subtitle, base->total);
+	buffer_add(&page->subtitle,
 		   TEXT(". Red boxes have a greater share than there, blue a smaller."));
-	draw_change_key(&page);
-	return page;
+	draw_change_key(page);
 }
 
 static void finish(struct stage *stage)
@@ -138,10 +136,18 @@ static void finish(struct stage *stage)
 	legend_finish(&flame->legend);
 	free(flame_stacks_finish(&flame->stacks));
 
-	struct page page = flame->options.base ? start_differential_page(flame)
-					       : page_start(&flame->legend, flame->options.title,
-							    "Flame graph");
-	buffer_printf(&page.data, ",\"baseTotal\":%" PRIu64, flame->base_legend.total);
+	struct page page;
+	if (flame->options.base)
+		start_differential_page(flame, &page);
+	else
+		page_start(&page, &flame->legend, flame->options.title, "Flame graph");
+	if (flame->stacks.hides_waits)
+		buffer_add(&page.text,
+			   TEXT("These threads are idle most of the time, so the graph opens "
+				"with only their time on the CPU."));
+	page_put_note(&page);
+	json_number(&page.json, "baseTotal", flame->base_legend.total);
+	json_bool(&page.json, "hidesWaits", flame->stacks.hides_waits);
 	struct flame_boxes outline = flame_boxes_choose(&flame->stacks, outline_budget);
 	if (outline.rests.count)
 		add_detail(flame, &page);

@@ -1,8 +1,13 @@
 #include "output/svg/flame_outline.h"
 
-#include "base/escape.h"
-
 enum { ROW_HEIGHT = 18, GRAPH_WIDTH = PAGE_WIDTH - 2 * PAGE_MARGIN, TITLE_COLUMNS = 120 };
+
+/* What gives a box its width. */
+static uint64_t shown_weight(const struct flame_boxes *boxes, const struct flame_box *box)
+{
+	return boxes->stacks->hides_waits ? box_sums(boxes, box)->base
+					  : box_sums(boxes, box)->weight;
+}
 
 struct placed_box {
 	uint32_t index, parent;
@@ -38,7 +43,7 @@ static struct placed_box *place_boxes(const struct flame_boxes *boxes)
 	for (uint32_t i = 0; i < count; i++) {
 		const struct flame_box *box = &boxes->list.items[i];
 		placed[i] = (struct placed_box){ i, box->parent, box->word == REST_WORD,
-						 box_sums(boxes, box)->weight, 0 };
+						 shown_weight(boxes, box), 0 };
 	}
 	qsort(placed + 1, count - 1, sizeof(*placed), compare_siblings);
 	for (size_t i = 1; i < count; i++) {
@@ -82,19 +87,20 @@ static void draw_box(const struct flame_boxes *boxes, struct page *page,
 {
 	const struct flame_box *box = &boxes->list.items[placed->index];
 	const struct node_sums *all = boxes->stacks->sums.items;
-	double share = (double)placed->weight / (double)all->weight, width = share * GRAPH_WIDTH;
+	bool compares = boxes->stacks->is_differential;
+	double whole = (double)shown_weight(boxes, boxes->list.items);
+	double share = (double)placed->weight / whole, width = share * GRAPH_WIDTH;
 	double base_share = (double)box_sums(boxes, box)->base / (double)MAX(all->base, 1);
-	double x = PAGE_MARGIN + (double)placed->offset / (double)all->weight * GRAPH_WIDTH;
+	double x = PAGE_MARGIN + (double)placed->offset / whole * GRAPH_WIDTH;
 	unsigned y = page->top + box->row * (unsigned)ROW_HEIGHT;
-	buffer_printf(&page->body, "<g class=\"%c%u\"><title>", all->base ? 'd' : 's',
-		      all->base ? change_level(base_share, share)
-				: box_style(boxes, page->legend, box));
-	buffer_add(&page->text, name);
-	page_put_text(page, TITLE_COLUMNS);
+	buffer_printf(&page->body, "<g class=\"%c%u\"><title>", compares ? 'd' : 's',
+		      compares ? change_level(base_share, share)
+			       : box_style(boxes, page->legend, box));
+	page_put_text(page, name, TITLE_COLUMNS);
 	buffer_add(&page->body, TEXT(": "));
 	legend_add_weight(page->legend, &page->body, placed->weight);
 	buffer_printf(&page->body, ", %.2f %%", 100 * share);
-	if (all->base)
+	if (compares)
 		buffer_printf(&page->body, "; base %.2f %%", 100 * base_share);
 	buffer_printf(&page->body,
 		      "</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"/>", x, y,
@@ -103,22 +109,23 @@ static void draw_box(const struct flame_boxes *boxes, struct page *page,
 	buffer_add(&page->body, TEXT("</g>\n"));
 }
 
-/* Gives the name a number, and a first time appends it to `json`: in full, and as it is drawn. */
-static uint32_t number_name(struct string_table *numbered, struct buffer *json, struct text full,
-			    struct text drawn)
+/* As flame_picture.js reads it. */
+static void write_box(const struct flame_boxes *boxes, struct page *page,
+		      const struct flame_box *box, uint32_t parent, uint32_t name)
 {
-	size_t known = numbered->strings.count;
-	uint32_t id = string_table_intern(numbered, full);
-	if (id < known)
-		return id;
-	buffer_add(json, id ? TEXT(",\n[") : TEXT("["));
-	escape_json(json, full);
-	if (!text_equal(full, drawn)) {
-		buffer_add_byte(json, ',');
-		escape_json(json, drawn);
-	}
-	buffer_add_byte(json, ']');
-	return id;
+	const struct node_sums *sums = box_sums(boxes, box);
+	const uint64_t fields[] = { parent,
+				    name,
+				    box_style(boxes, page->legend, box),
+				    sums->weight,
+				    sums->samples,
+				    legend_member(page->legend, box_class(boxes, box)),
+				    meaning_of(boxes->stacks, box->word)->kind,
+				    sums->base };
+	json_open(&page->json, NULL, '[');
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		json_number(&page->json, NULL, fields[i]);
+	json_close(&page->json, ']');
 }
 
 unsigned draw_flame_outline(const struct flame_boxes *boxes, struct page *page)
@@ -128,32 +135,34 @@ unsigned draw_flame_outline(const struct flame_boxes *boxes, struct page *page)
 	uint32_t *position = allocate(boxes->list.count, sizeof(*position));
 	struct string_table numbered = { 0 };
 	struct buffer names = { 0 }, drawn = { 0 };
+	struct json_writer name_list = { &names };
 	unsigned rows = 0;
 	buffer_add(&page->body, TEXT("<g id=\"boxes\">\n"));
-	buffer_add(&page->data, TEXT(",\n\"boxes\":["));
+	json_open(&page->json, "boxes", '[');
+	json_open(&name_list, NULL, '[');
 	for (uint32_t i = 0; i < boxes->list.count; i++) {
 		const struct flame_box *box = &boxes->list.items[placed[i].index];
-		const struct meaning *meaning = meaning_of(stacks, box->word);
-		const struct node_sums *sums = box_sums(boxes, box);
+		struct text full =
+			string_table_text(&stacks->names, meaning_of(stacks, box->word)->name);
 		position[placed[i].index] = i;
 		drawn.size = 0;
 		add_drawn_name(&drawn, stacks, box->word);
-		uint32_t name = number_name(&numbered, &names,
-					    string_table_text(&stacks->names, meaning->name),
-					    buffer_text(&drawn));
-		buffer_printf(&page->data, "%s[%u,%u,%u,%" PRIu64 ",%" PRIu64 ",%u,%u,%" PRIu64 "]",
-			      i ? "," : "", position[box->parent], name,
-			      box_style(boxes, page->legend, box), sums->weight, sums->samples,
-			      legend_member(page->legend, box_class(boxes, box)), meaning->kind,
-			      sums->base);
-		if ((uint128)sums->weight * GRAPH_WIDTH >= page->legend->total) {
+		size_t known = numbered.strings.count;
+		uint32_t name = string_table_intern(&numbered, full);
+		if (name == known)
+			write_name_pair(&name_list, full, buffer_text(&drawn));
+		write_box(boxes, page, box, position[box->parent], name);
+		if ((uint128)placed[i].weight * GRAPH_WIDTH >= placed[0].weight) {
 			draw_box(boxes, page, &placed[i], buffer_text(&drawn));
 			rows = MAX(rows, box->row + 1U);
 		}
 	}
 	buffer_add(&page->body, TEXT("</g>\n"));
-	buffer_printf(&page->data, "],\"isComplete\":%s,\n\"names\":[%s]",
-		      boxes->rests.count ? "false" : "true", buffer_string(&names));
+	json_close(&page->json, ']');
+	json_close(&name_list, ']');
+	json_bool(&page->json, "isComplete", !boxes->rests.count);
+	json_gap(&page->json, "\n");
+	json_raw(&page->json, "names", buffer_text(&names));
 	free(placed);
 	free(position);
 	string_table_release(&numbered);

@@ -28,15 +28,19 @@ enum { ROOT_WORD, REST_WORD };
 /* Of the stacks that end in a node or, once finished, that pass through it. */
 struct node_sums {
 	uint64_t weight, samples;
-	uint64_t base;	/* the weight on the other side of a differential graph */
+	uint64_t base;	/* the other side's weight in a differential graph, or that of `hides_waits`
+			 */
 	uint32_t class; /* that all of `weight` shares, or NO_CLASS */
 };
 
 enum { REMEMBERED_PATHS = 16 };
 
-/* Start with `is_differential` set, and the rest zero. */
+/* Start with the first two set, and the rest zero. */
 struct flame_stacks {
 	bool is_differential; /* and so has no classes */
+	/* Sums the time on the CPU in `base`. Finishing clears it unless idle threads bury the
+	 * rest. */
+	bool hides_waits;
 	struct stack_trie tree;
 	ARRAY(struct node_sums) sums; /* by node */
 	struct string_table names;
@@ -46,7 +50,9 @@ struct flame_stacks {
 	ARRAY(uint32_t) words;
 	ARRAY(uint32_t) outer_words; /* three for each entry of context_words */
 	struct call_path paths[REMEMBERED_PATHS];
-	bool has_frame_classes, has_thread_names, has_state[STATE_COUNT];
+	ARRAY(uint8_t) sides; /* by a thread's word: 1 if the base has it, and 2 if the input has */
+	struct buffer scratch;
+	bool has_base, has_frame_classes, has_thread_names, has_state[STATE_COUNT];
 };
 
 /* `class` is what the legend made of the sample. Returns its node. */

@@ -1,6 +1,7 @@
 #include "output/svg/legend.h"
 
 #include "output/table/sole_event.h"
+#include "stream/thread_state.h"
 
 enum { MOST_MEMBERS = 1000 };
 
@@ -121,16 +122,14 @@ static void add_member(struct legend *legend, class_id class)
 /* The scheduler's states always look the same, and as in the report's lanes. */
 static void colour_states(struct legend *legend)
 {
-	static const char *const by_colour[CLASS_COLOURS] = {
-		[2] = "running", "runnable", "uninterruptible", "stopped", "unknown"
+	static const unsigned colours[THREAD_STATES] = {
+		[THREAD_RUNNING] = 2, [THREAD_RUNNABLE] = 3, [THREAD_UNINTERRUPTIBLE] = 4,
+		[THREAD_STOPPED] = 5, [THREAD_UNKNOWN] = 6,  [THREAD_SLEEPING] = COLOUR_DEFAULT,
 	};
 	for (class_id class = 0; class < legend->classes.count; class ++) {
-		unsigned *colour = &legend->classes.items[class].colour;
-		*colour = COLOUR_DEFAULT;
-		for (unsigned i = 0; i < CLASS_COLOURS; i++)
-			if (by_colour[i] &&
-			    text_is(string_table_text(&legend->names, class), by_colour[i]))
-				*colour = i;
+		struct text name = string_table_text(&legend->names, class);
+		legend->classes.items[class].colour =
+			text_is(name, "-") ? COLOUR_DEFAULT : colours[thread_state_named(name)];
 	}
 }
 
@@ -171,6 +170,7 @@ void legend_finish(struct legend *legend)
 {
 	if (!legend->total)
 		fail("nothing to draw: the input has no %s", legend->event ? "weight" : "samples");
+	legend->is_clock = event_is_clock(text_of(legend->event));
 	attribute_require(legend->view, legend->attribute, "--by", "");
 	struct class_list *rules = totals_find_label(&legend->view->totals, text_of(legend->by));
 	for (size_t i = 0; rules && i < rules->classes.strings.count; i++)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/json_writer.h"
 #include "match/attribute.h"
 #include "stream/memo.h"
 
@@ -59,6 +60,7 @@ struct legend {
 	key_id frame_key; /* of a label */
 	bool is_by_trace; /* `sched` or `culprit` */
 	char *event;
+	bool is_clock; /* once finished */
 	uint64_t samples, total, weight[STATE_COUNT];
 	struct string_table names;	   /* by class */
 	ARRAY(struct class_total) classes; /* by class */
@@ -84,11 +86,9 @@ static inline uint32_t legend_member(const struct legend *legend, class_id class
 	return class == NO_CLASS ? 0 : legend->classes.items[class].member;
 }
 
-/* Appends the members of legend.js's LegendData, without braces. */
-void legend_add_data(const struct legend *legend, struct buffer *json);
+/* Writes the members of legend.js's LegendData. */
+void legend_write(const struct legend *legend, struct json_writer *json);
 
-/* As add_duration(), with "µs". */
-void add_picture_duration(struct buffer *out, double nanoseconds);
 /* "494,428 samples of cpu-clock: 1.200 s on CPU, 300 ms off CPU (hatched)." */
 void legend_add_summary(const struct legend *legend, struct buffer *out);
 /* The name of a colour, after legend_finish(). */

@@ -1,16 +1,7 @@
 /* The legend in words, and as data. */
-#include "base/escape.h"
 #include "base/quantity.h"
 #include "output/svg/legend.h"
-
-void add_picture_duration(struct buffer *out, double nanoseconds)
-{
-	add_duration(out, nanoseconds);
-	if (text_ends_with(buffer_text(out), "us")) {
-		out->size -= 2;
-		buffer_add(out, TEXT("µs"));
-	}
-}
+#include "output/svg/names.h"
 
 void legend_add_name(const struct legend *legend, struct buffer *out, unsigned colour)
 {
@@ -64,45 +55,43 @@ void legend_add_summary(const struct legend *legend, struct buffer *out)
 	buffer_add_byte(out, '.');
 }
 
-static void add_members(const struct legend *legend, struct buffer *json)
+static void write_members(const struct legend *legend, struct json_writer *json)
 {
-	const class_id *members = legend->members.items;
-	buffer_add(json, TEXT(",\n\"members\":[\"\""));
+	json_gap(json, "\n");
+	json_open(json, "members", '[');
+	json_raw(json, NULL, TEXT("[\"\",0,0]"));
 	for (size_t i = 0; i < legend->members.count; i++) {
-		buffer_add_byte(json, ',');
-		escape_json(json, string_table_text(&legend->names, members[i]));
+		class_id class = legend->members.items[i];
+		json_open(json, NULL, '[');
+		json_string(json, NULL, string_table_text(&legend->names, class));
+		json_number(json, NULL, legend->classes.items[class].colour);
+		json_number(json, NULL, sum_of_states(legend->classes.items[class].weight));
+		json_close(json, ']');
 	}
-	buffer_add(json, TEXT("],\"memberWeights\":[0"));
-	for (size_t i = 0; i < legend->members.count; i++)
-		buffer_printf(json, ",%" PRIu64,
-			      sum_of_states(legend->classes.items[members[i]].weight));
-	buffer_add(json, TEXT("],\"memberColours\":[0"));
-	for (size_t i = 0; i < legend->members.count; i++)
-		buffer_printf(json, ",%u", legend->classes.items[members[i]].colour);
-	buffer_add_byte(json, ']');
+	json_close(json, ']');
 }
 
-void legend_add_data(const struct legend *legend, struct buffer *json)
+void legend_write(const struct legend *legend, struct json_writer *json)
 {
 	struct buffer name = { 0 };
 	uint64_t style_weights[STYLE_COUNT];
-	buffer_add(json, TEXT("\"event\":"));
-	escape_json(json, text_of(legend->event));
-	buffer_printf(json, ",\"isClock\":%s,\"total\":%" PRIu64 ",\"classes\":",
-		      event_is_clock(text_of(legend->event)) ? "true" : "false", legend->total);
+	json_string(json, "event", text_of(legend->event));
+	json_bool(json, "isClock", legend->is_clock);
+	json_number(json, "total", legend->total);
+	json_open(json, "classes", '[');
 	for (unsigned colour = 0; colour < COLOUR_COUNT; colour++) {
-		buffer_add_byte(json, colour ? ',' : '[');
 		name.size = 0;
 		legend_add_name(legend, &name, colour);
-		escape_json(json, buffer_text(&name));
+		json_string(json, NULL, buffer_text(&name));
 		for (unsigned state = 0; state < STATE_COUNT; state++)
 			style_weights[style_of(colour, state)] =
 				legend->entries[colour].weight[state];
 	}
+	json_close(json, ']');
+	json_open(json, "styleWeights", '[');
 	for (unsigned style = 0; style < STYLE_COUNT; style++)
-		buffer_printf(json, "%s%" PRIu64, style ? "," : "],\"styleWeights\":[",
-			      style_weights[style]);
-	buffer_add_byte(json, ']');
-	add_members(legend, json);
+		json_number(json, NULL, style_weights[style]);
+	json_close(json, ']');
+	write_members(legend, json);
 	buffer_release(&name);
 }

@@ -55,7 +55,7 @@ static void add_base64(struct buffer *out, const unsigned char *bytes, size_t si
 	out->size = (size_t)(at - out->bytes);
 }
 
-void packed_write(struct packed *packed, struct buffer *json)
+void packed_write(struct packed *packed, struct json_writer *json, const char *key)
 {
 	struct jobs jobs = { 0 };
 	size_t bytes = 0;
@@ -72,17 +72,18 @@ void packed_write(struct packed *packed, struct buffer *json)
 	if (is_shared)
 		pthread_join(helper, NULL);
 
-	buffer_add_byte(json, '{');
+	json_open(json, key, '{');
 	for (size_t i = 0; i < jobs.list.count; i++) {
 		const struct job *job = &jobs.list.items[i];
 		if (job->status != Z_OK)
 			fail("cannot compress the picture's data: %s", zError(job->status));
-		buffer_printf(json, "%s\n\"%s\":\"", i ? "," : "", job->column->name);
-		add_base64(json, job->deflated, job->size);
-		buffer_add_byte(json, '"');
+		json_gap(json, "\n");
+		json_raw(json, job->column->name, TEXT("\""));
+		add_base64(json->out, job->deflated, job->size);
+		buffer_add_byte(json->out, '"');
 		free(job->deflated);
 	}
-	buffer_add_byte(json, '}');
+	json_close(json, '}');
 	free(jobs.list.items);
 	packed_release(packed);
 }

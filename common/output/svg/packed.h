@@ -1,6 +1,7 @@
 /* Columns of numbers or text for a page's script, as JSON strings: deflated, then in base 64. */
 #pragma once
 
+#include "base/json_writer.h"
 #include "base/memory.h"
 #include "base/protobuf.h"
 
@@ -32,6 +33,6 @@ static inline void column_add_change(struct packed_column *column, int64_t value
 	column->last = value;
 }
 
-/* Appends an object with a member for each column, and leaves `packed` empty. */
-void packed_write(struct packed *packed, struct buffer *json);
+/* Writes an object with a member for each column, and leaves `packed` empty. */
+void packed_write(struct packed *packed, struct json_writer *json, const char *key);
 void packed_release(struct packed *packed);

@@ -2,8 +2,14 @@
 
 #include "base/escape.h"
 #include "base/utf8.h"
-#include "output/svg/brief_name.h"
+#include "stream/short_name.h"
 
+static const unsigned char drawing_sheet[] = {
+#include "output/svg/script/drawing.css.inc"
+};
+static const unsigned char widget_sheet[] = {
+#include "output/svg/script/widgets.css.inc"
+};
 static const unsigned char style_sheet[] = {
 #include "output/svg/script/picture.css.inc"
 };
@@ -19,17 +25,14 @@ enum { COLUMN_WIDTH = 7 }; /* of 12 px text in a wide font */
 enum { NOTE_COLUMNS = 175, NOTE_ROW = 17, LABEL_INSET = 4, LEAST_LABEL_COLUMNS = 3 };
 #define LABEL_CHARACTER_WIDTH 6.63 /* of 11 px monospace */
 
-void page_put_text(struct page *page, size_t columns)
+void page_put_text(struct page *page, struct text text, size_t columns)
 {
-	struct buffer printable = { 0 };
-	escape_printable(&printable, buffer_text(&page->text));
-	struct text text = buffer_text(&printable);
-	bool is_cut = utf8_width(text) > columns;
-	escape_xml(&page->body, is_cut ? utf8_head(text, columns - 1) : text);
-	if (is_cut)
-		buffer_add(&page->body, TEXT("…"));
+	struct buffer printable = { 0 }, fitted = { 0 };
+	escape_printable(&printable, text);
+	add_fitted_prose(&fitted, buffer_text(&printable), columns);
+	escape_xml(&page->body, buffer_text(&fitted));
 	buffer_release(&printable);
-	page->text.size = 0;
+	buffer_release(&fitted);
 }
 
 void page_put_label(struct page *page, struct text name, double x, unsigned y, double width)
@@ -37,10 +40,48 @@ void page_put_label(struct page *page, struct text name, double x, unsigned y, d
 	double columns = (width - 1.5 * LABEL_INSET) / LABEL_CHARACTER_WIDTH;
 	if (columns < LEAST_LABEL_COLUMNS)
 		return;
+	struct buffer printable = { 0 }, fitted = { 0 };
+	escape_printable(&printable, name);
+	add_fitted_name(&fitted, buffer_text(&printable), (size_t)columns + strlen(".::"));
+	struct text label = buffer_text(&fitted);
+	text_take_prefix(&label, "…::"); /* which a small box has no room for */
 	buffer_printf(&page->body, "<text x=\"%.1f\" y=\"%u\">", x + LABEL_INSET, y);
-	add_unqualified_name(&page->text, name, (size_t)columns);
-	page_put_text(page, (size_t)columns);
+	page_put_text(page, label, (size_t)columns);
 	buffer_add(&page->body, TEXT("</text>"));
+	buffer_release(&printable);
+	buffer_release(&fitted);
+}
+
+void add_style_element(struct buffer *out, struct text own_sheet)
+{
+	buffer_add(out, TEXT("<style>\n"));
+	for (unsigned colour = 0; colour < COLOUR_COUNT; colour++)
+		for (unsigned state = OFF_CPU; state < STATE_COUNT; state++)
+			buffer_printf(out, ".s%u { fill: url(#fill%u) }\n", style_of(colour, state),
+				      style_of(colour, state));
+	buffer_add(out, EMBEDDED_TEXT(drawing_sheet));
+	buffer_add(out, EMBEDDED_TEXT(widget_sheet));
+	buffer_add(out, own_sheet);
+	buffer_add(out, TEXT("</style>\n"));
+}
+
+/* They are translucent, and so suit light and dark paper. */
+void add_fill_patterns(struct buffer *out)
+{
+	static const char *const marks[] = {
+		[OFF_CPU] = "M0 0h1.5v4H0z", [STATE_UNKNOWN] = "M0 0h2v2H0z"
+	};
+	buffer_add(out, TEXT("<defs>\n"));
+	for (unsigned colour = 0; colour < COLOUR_COUNT; colour++)
+		for (unsigned state = OFF_CPU; state < STATE_COUNT; state++)
+			buffer_printf(
+				out,
+				"<pattern id=\"fill%u\" class=\"s%u\" width=\"4\" height=\"4\" "
+				"patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">"
+				"<path d=\"M0 0h4v4H0z\" opacity=\".26\"/><path d=\"%s\" "
+				"opacity=\".32\"/></pattern>\n",
+				style_of(colour, state), style_of(colour, ON_CPU), marks[state]);
+	buffer_add(out, TEXT("</defs>\n"));
 }
 
 void page_put_note(struct page *page)
@@ -62,14 +103,13 @@ void page_put_note(struct page *page)
 	page->text.size = 0;
 }
 
-void add_json_strings(struct buffer *json, const struct string_table *strings)
+void write_name_pair(struct json_writer *json, struct text full, struct text drawn)
 {
-	buffer_add_byte(json, '[');
-	for (uint32_t i = 0; i < strings->strings.count; i++) {
-		buffer_add(json, i ? TEXT(",") : TEXT(""));
-		escape_json(json, string_table_text(strings, i));
-	}
-	buffer_add_byte(json, ']');
+	json_open(json, NULL, '[');
+	json_string(json, NULL, full);
+	if (!text_equal(full, drawn))
+		json_string(json, NULL, drawn);
+	json_close(json, ']');
 }
 
 static bool has_swatch(const struct page *page, unsigned colour, unsigned state)
@@ -106,7 +146,8 @@ static void draw_entry(struct page *page, unsigned colour, unsigned x, unsigned 
 		"<g class=\"entry\" data-colour=\"%u\"><text class=\"strong\" x=\"%u\" y=\"%u\">",
 		colour, x, y + 11);
 	legend_add_name(page->legend, &page->text, colour);
-	page_put_text(page, LEGEND_NAME_COLUMNS);
+	page_put_text(page, buffer_text(&page->text), LEGEND_NAME_COLUMNS);
+	page->text.size = 0;
 	buffer_add(body, TEXT("</text>"));
 	for (unsigned state = 0; state < STATE_COUNT; state++) {
 		if (!has_swatch(page, colour, state))
@@ -141,30 +182,30 @@ static void draw_legend(struct page *page)
 	page->top = x == PAGE_MARGIN ? y : y + LEGEND_ROW + 6;
 }
 
-struct page page_start(const struct legend *legend, const char *title, const char *kind)
+void page_start(struct page *page, const struct legend *legend, const char *title, const char *kind)
 {
-	struct page page = { .legend = legend };
+	*page = (struct page){ .legend = legend, .json = { &page->data } };
 	if (title)
-		buffer_add(&page.title, text_of(title));
+		buffer_add(&page->title, text_of(title));
 	else
-		buffer_printf(&page.title, "%s by %s", kind, legend->by);
-	legend_add_summary(legend, &page.subtitle);
-	draw_legend(&page);
-	legend_add_data(legend, &page.data);
-	return page;
+		buffer_printf(&page->title, "%s by %s", kind, legend->by);
+	legend_add_summary(legend, &page->subtitle);
+	draw_legend(page);
+	json_open(&page->json, NULL, '{');
+	legend_write(legend, &page->json);
 }
 
 /* Unlike escape_xml(), this spares the quotes, of which JSON is full. */
 static void write_data(struct buffer *out, struct text json)
 {
-	buffer_add(out, TEXT("<metadata id=\"data\">{"));
+	buffer_add(out, TEXT("<metadata id=\"data\">"));
 	for (size_t i = 0; i < json.size; i++) {
 		if (json.at[i] == '<' || json.at[i] == '>' || json.at[i] == '&')
 			escape_xml(out, (struct text){ json.at + i, 1 });
 		else
 			buffer_add_byte(out, json.at[i]);
 	}
-	buffer_add(out, TEXT("}</metadata>\n"));
+	buffer_add(out, TEXT("</metadata>\n"));
 }
 
 void page_finish(struct page *page, struct output *output, unsigned bottom, struct text script)
@@ -188,6 +229,7 @@ void page_finish(struct page *page, struct output *output, unsigned bottom, stru
 	buffer_add(out, TEXT("</text>\n"));
 	buffer_add(out, buffer_text(&page->body));
 	buffer_add(out, TEXT("</g>\n"));
+	json_close(&page->json, '}');
 	write_data(out, buffer_text(&page->data));
 	output_printf(output, "<script><![CDATA[\n%.*s]]></script>\n</svg>\n", TEXT_ARG(script));
 

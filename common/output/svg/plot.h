@@ -9,7 +9,8 @@ struct plot_options {
 	uint64_t threads;  /* that get a timeline lane of their own */
 	const char *base;  /* the stream that a flame graph is compared with, or NULL */
 	bool allow_truncated; /* of the base */
-	uint64_t budget;      /* for a slice, in ns; or 0 */
+	uint64_t budget;      /* for a frame, in ns; or 0 */
+	bool keeps_all;	      /* the markers and counters of other processes, after sp-blame */
 };
 
 struct stage *flame_plot_create(struct plot_options options);

@@ -42,7 +42,7 @@ uint32_t stack_trie_add(struct stack_trie *tree, struct call_path *last, const u
 	return step.node;
 }
 
-uint32_t *stack_trie_hide(struct stack_trie *tree, const bool *is_hidden, bool merges)
+uint32_t *stack_trie_rewrite(struct stack_trie *tree, const uint32_t *new_word, bool merges)
 {
 	size_t count = tree->calls.count;
 	uint32_t *moved = allocate(count, sizeof(*moved));
@@ -52,7 +52,8 @@ uint32_t *stack_trie_hide(struct stack_trie *tree, const bool *is_hidden, bool m
 	for (size_t node = 1; node < count; node++) {
 		struct call call = tree->calls.items[node];
 		call.parent = moved[call.parent];
-		if (is_hidden[call.word]) {
+		call.word = new_word[call.word];
+		if (!call.word) {
 			moved[node] = call.parent;
 		} else if (merges) {
 			moved[node] = intern_call(tree, call,

@@ -33,8 +33,11 @@ struct stack_trie {
 uint32_t stack_trie_add(struct stack_trie *tree, struct call_path *last, const uint32_t *words,
 			size_t count);
 
-/* After the last stack: merges every node whose word is hidden into its caller. Returns by old
- * node its new one, to be freed. Equal siblings that this makes are merged only under `merges`. */
-uint32_t *stack_trie_hide(struct stack_trie *tree, const bool *is_hidden, bool merges);
+/*
+ * After the last stack: replaces each word by `new_word[word]`. Where that is 0, the node goes into
+ * its caller. Equal siblings that this makes are merged only under `merges`. Returns by old node
+ * its new one, to be freed.
+ */
+uint32_t *stack_trie_rewrite(struct stack_trie *tree, const uint32_t *new_word, bool merges);
 
 void stack_trie_release(struct stack_trie *tree);

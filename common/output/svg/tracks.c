@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/quantity.h"
-#include "output/svg/legend.h"
+#include "output/svg/names.h"
 #include "stream/fields.h"
 
 enum { MOST_HELD = 1 << 19 }; /* of each kind; then half go */
@@ -66,19 +66,22 @@ static uint32_t intern_track(struct tracks *tracks, const struct stream_view *vi
 	const struct dictionary *dictionary = view->dictionary;
 	name_id own_track = fields_find(dictionary, context->fields, KEY_TRACK);
 	bool is_counter = context->kind == KIND_COUNTER;
-	bool nests = !own_track && !is_counter && context->tid != NO_ID;
+	bool is_job = context->kind == KIND_JOB;
+	bool nests = !own_track && context->kind == KIND_MARKER && context->tid != NO_ID;
 	struct buffer *title = &tracks->scratch;
 	title->size = 0;
+	buffer_add(title, is_job ? TEXT("GPU queue ") : TEXT(""));
 	if (!nests)
 		buffer_add(title,
 			   is_counter || !own_track ? name : name_text(dictionary, own_track));
 	if (is_counter && own_track && !text_equal(name, name_text(dictionary, own_track)))
 		buffer_printf(title, ", %s", name_text(dictionary, own_track).at);
-	if (!nests && context->pid != NO_ID)
+	if (!nests && !is_job && context->pid != NO_ID)
 		buffer_printf(title, " (pid %" PRId64 ")", context->pid);
-	struct track track = { nests ? context->tid : NO_ID, view->segment.number,
+	struct track track = { nests ? context->tid : NO_ID, is_job || nests ? NO_ID : context->pid,
+			       (uint32_t)view->segment.number - 1,
 			       string_table_intern(&tracks->names, buffer_text(title)),
-			       is_counter };
+			       context->kind };
 	return tuple_table_intern(&tracks->table, &track, sizeof(track));
 }
 
@@ -89,7 +92,7 @@ void tracks_add(struct tracks *tracks, const struct stream_view *view, const str
 	struct text name = name_text(dictionary, frame_of(dictionary, timed->frames[0])->symbol);
 	if (timed->time == NO_TIME || (context->kind == KIND_COUNTER && !isfinite(timed->value)))
 		return;
-	struct track_entry entry = { timed->time, timed->weight,
+	struct track_entry entry = { timed->time, timed->weight, .pid = context->pid,
 				     .track = intern_track(tracks, view, context, name) };
 	if (context->kind == KIND_COUNTER) {
 		entry.value = timed->value;
@@ -97,6 +100,12 @@ void tracks_add(struct tracks *tracks, const struct stream_view *view, const str
 		if (tracks->values.count >= MOST_HELD + tracks->table.count)
 			merge_values(tracks, MOST_HELD / 2 + tracks->table.count);
 		return;
+	}
+	if (context->kind == KIND_JOB) {
+		entry.value = (double)timed->queued;
+		tracks->scratch.size = 0;
+		add_thread_name(&tracks->scratch, dictionary, context);
+		name = buffer_text(&tracks->scratch);
 	}
 	entry.name = string_table_intern(&tracks->names, name);
 	entry.row = (uint32_t)(tracks->markers.count + tracks->dropped_markers); /* for now */

@@ -1,12 +1,13 @@
-/* Markers and counter values, sorted into tracks, and thinned to as many as a picture can hold. */
+/* Markers, GPU jobs and counter values, in tracks, thinned to as many as a picture can hold. */
 #pragma once
 
 #include "stream/view.h"
 
-/* A marker, or a counter's value. */
+/* A marker, a job, or a counter's value. */
 struct track_entry {
 	uint64_t begin, length;
-	double value;
+	double value; /* or how long a job was queued */
+	int64_t pid;  /* of whoever wrote it */
 	uint32_t track;
 	uint32_t name; /* of a marker, in tracks.names */
 	uint32_t row;  /* of a marker */
@@ -14,9 +15,10 @@ struct track_entry {
 
 struct track {
 	int64_t tid;	  /* of the thread on which its markers nest, or NO_ID */
-	uint64_t segment; /* its number */
+	int64_t pid;	  /* NO_ID for a thread's track and for a GPU's queue */
+	uint32_t segment; /* its number, less one */
 	uint32_t name;
-	uint32_t is_counter;
+	uint64_t kind; /* an enum sample_kind */
 };
 
 /* Once finished. */
@@ -31,7 +33,7 @@ typedef ARRAY(struct track_entry) track_entries;
 struct tracks {
 	struct tuple_table table;	    /* of struct track */
 	ARRAY(struct track_extent) extents; /* by track */
-	track_entries markers, values;
+	track_entries markers, values;	    /* jobs count as markers */
 	struct string_table names;
 	uint64_t dropped_markers, merged_values;
 	uint64_t longest_dropped; /* ns */
@@ -52,7 +54,8 @@ static inline const struct track *track_at(const struct tracks *tracks, size_t i
 
 static inline const struct track_entry *track_entries_of(const struct tracks *tracks, size_t index)
 {
-	return (track_at(tracks, index)->is_counter ? tracks->values : tracks->markers).items +
+	return (track_at(tracks, index)->kind == KIND_COUNTER ? tracks->values : tracks->markers)
+		       .items +
 	       tracks->extents.items[index].first;
 }
 

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/string_table.h"
 #include "base/utf8.h"
-#include "output/table/fit_name.h"
+#include "stream/short_name.h"
 
 enum { GAP = 2, NARROWEST_NAME = 8, COMFORTABLE_NAME = 28 };
 

@@ -1,6 +1,8 @@
 #include "output/web/piece_packing.h"
 
 #include "base/quantity.h"
+#include "frames/causes/slow_frames.h"
+#include "output/svg/names.h"
 
 /* Into so many parts is the recording cut by the first merge, and by one that is coarse. */
 enum { FINEST_PARTS = 1 << 13, COARSE_PARTS = 1 << 9 };
@@ -38,7 +40,7 @@ static void pack_piece(struct piece_packer *packer, struct packed_piece piece, u
 	column_add_change(packer->lengths, (int64_t)length);
 	column_add_change(packer->nodes, piece.key.box);
 	column_add_change(packer->frames,
-			  piece.key.frame == NOT_SLICED ? -1 : (int64_t)piece.key.frame);
+			  piece.key.frame == NO_FRAME ? -1 : (int64_t)piece.key.frame);
 	packer->count++;
 }
 
@@ -75,25 +77,33 @@ static void merge_piece(struct piece_packer *packer, struct packed_piece more, u
 	packer->merged.items[id].count += more.count;
 }
 
-static void take_entry(struct piece_packer *packer, const struct journal_entry *entry)
+static size_t frame_count(const struct piece_source *source)
+{
+	return source->frames ? source->frames->frames->rows.count : 0;
+}
+
+static bool is_kept_whole(const struct piece_source *source, uint32_t frame)
+{
+	return frame != NO_FRAME && !frame_is_typical(&source->frames->frames->rows.items[frame]);
+}
+
+static void take_entry(struct piece_packer *packer, const struct log_entry *entry)
 {
 	const struct piece_source *source = packer->source;
 	const struct grain *grain = &source->grain;
-	uint32_t frame = source->frames->count ? packer->pool_of[entry->frame] : NOT_SLICED;
-	struct packed_piece piece = { { source->box_of[entry->node], entry->situation, frame },
+	uint32_t row = source->frames ? entry_row(source->log, entry) : NO_FRAME;
+	uint32_t frame = row == NO_FRAME ? NO_FRAME : packer->pool_of[row];
+	struct packed_piece piece = { { source->box_of[entry->subject], entry->situation, frame },
 				      entry->weight,
 				      entry->count };
-	uint64_t length =
-		situation_at(source->journal, entry->situation)->lasts ? entry->weight : 0;
-	if (source->journal->lacks_times) {
+	uint64_t length = situation_at(source->log, entry->situation)->lasts ? entry->weight : 0;
+	if (source->log->lacks_times) {
 		merge_piece(packer, piece, 0, (struct span){ 0 });
 	} else if (length < grain->time) {
 		uint64_t begin = (entry->begin + length) / grain->time * grain->time;
-		merge_piece(
-			packer, piece, begin,
-			(struct span){ begin, MIN(begin + grain->time, source->journal->span) });
-	} else if (grain->frames &&
-		   (grain->merges_slow || pace_of_frame(source->frames, frame) == FRAME_NORMAL)) {
+		merge_piece(packer, piece, begin,
+			    (struct span){ begin, MIN(begin + grain->time, source->log->span) });
+	} else if (grain->frames && (grain->merges_slow || !is_kept_whole(source, frame))) {
 		merge_piece(packer, piece, frame,
 			    (struct span){ entry->begin, entry->begin + length });
 	} else {
@@ -101,20 +111,25 @@ static void take_entry(struct piece_packer *packer, const struct journal_entry *
 	}
 }
 
-/* A pool is a run of frames within the budget. Its pieces belong to the first. */
+/* A pool is a run of one surface's on-time frames. Its pieces belong to the first. */
 static uint32_t *pack_pools(const struct piece_source *source, struct packed *packed)
 {
-	const struct frame_list *frames = source->frames;
 	struct packed_column *distances = packed_column(packed, "framePools");
-	uint32_t *pool_of = allocate(frames->count + 1, sizeof(*pool_of));
-	for (uint32_t frame = 0; frame < frames->count; frame++) {
-		bool joins = frames->hitches->times.all.items[frame].number &&
-			     frame - pool_of[frame - 1] < source->grain.frames &&
-			     pace_of_frame(frames, frame - 1) == FRAME_NORMAL &&
-			     pace_of_frame(frames, frame) == FRAME_NORMAL;
-		pool_of[frame] = joins ? pool_of[frame - 1] : frame;
-		column_add(distances, frame - pool_of[frame]);
+	uint32_t *pool_of = allocate(frame_count(source), sizeof(*pool_of));
+	for (uint32_t frame = 0; frame < frame_count(source); frame++)
+		pool_of[frame] = frame;
+	for (size_t i = 0; source->frames && i < source->frames->series.count; i++) {
+		const struct series *series = &source->frames->series.items[i];
+		const uint32_t *rows = series->rows.items;
+		for (size_t first = 0, at = 1; at < series->rows.count; at++) {
+			if (at - first >= source->grain.frames || is_kept_whole(source, rows[at]) ||
+			    is_kept_whole(source, rows[first]))
+				first = at;
+			pool_of[rows[at]] = rows[first];
+		}
 	}
+	for (uint32_t frame = 0; frame < frame_count(source); frame++)
+		column_add(distances, frame - pool_of[frame]);
 	return pool_of;
 }
 
@@ -128,8 +143,8 @@ size_t pack_pieces(const struct piece_source *source, struct packed *packed)
 	packer.samples = packed_column(packed, "samples");
 	packer.lengths = packed_column(packed, "lengths");
 	packer.frames = packed_column(packed, "frames");
-	spool_rewind(&source->journal->entries);
-	for (struct journal_entry entry; journal_next(source->journal, &entry);)
+	sample_log_rewind(source->log);
+	for (struct log_entry entry; sample_log_next(source->log, &entry);)
 		take_entry(&packer, &entry);
 	pack_merged_pieces(&packer);
 	free(packer.pool_of);
@@ -139,23 +154,20 @@ size_t pack_pieces(const struct piece_source *source, struct packed *packed)
 
 bool grain_is_coarse(const struct piece_source *source)
 {
-	return source->journal->lacks_times ||
-	       source->grain.time > source->journal->span / COARSE_PARTS ||
-	       source->grain.frames > MAX(source->frames->count / COARSE_PARTS, 1);
+	return source->log->lacks_times || source->grain.time > source->log->span / COARSE_PARTS ||
+	       source->grain.frames > MAX(frame_count(source) / COARSE_PARTS, 1);
 }
 
 bool coarsen_grain(struct piece_source *source)
 {
 	struct grain *grain = &source->grain;
 	unsigned factor = grain_is_coarse(source) ? 2 : 4;
-	if (source->journal->lacks_times || grain->time > source->journal->span ||
-	    grain->merges_slow)
+	if (source->log->lacks_times || grain->time > source->log->span || grain->merges_slow)
 		return false;
-	if (!source->frames->count)
-		grain->time = MAX(grain->time * factor, source->journal->span / FINEST_PARTS + 1);
-	else if (grain->frames < source->frames->count)
-		grain->frames =
-			MAX(grain->frames * factor, source->frames->count / FINEST_PARTS + 1);
+	if (!frame_count(source))
+		grain->time = MAX(grain->time * factor, source->log->span / FINEST_PARTS + 1);
+	else if (grain->frames < frame_count(source))
+		grain->frames = MAX(grain->frames * factor, frame_count(source) / FINEST_PARTS + 1);
 	else
 		grain->merges_slow = true;
 	return true;
@@ -170,15 +182,14 @@ void add_grain_note(struct buffer *out, const struct piece_source *source)
 		add_picture_duration(out, (double)grain->time);
 		buffer_add(out, TEXT(", so the ends of a selection are estimates."));
 	} else if (grain->frames > 1) {
-		buffer_add(out, TEXT("To keep the file small, the frames within the budget are "
+		buffer_add(out, TEXT("To keep the file small, the on-time frames are "
 				     "averaged in runs of up to "));
-		add_grouped(out, MIN(grain->frames, source->frames->count));
+		add_grouped(out, MIN(grain->frames, frame_count(source)));
 		buffer_add(out, grain->merges_slow
 					? TEXT(", and the slow ones keep only their totals.")
 					: TEXT("; the slow ones keep every sample."));
 	} else if (grain->frames) {
-		buffer_add(out,
-			   TEXT("To keep the file small, the frames within the budget keep only "
-				"their totals; the slow ones keep every sample."));
+		buffer_add(out, TEXT("To keep the file small, the on-time frames keep only "
+				     "their totals; the slow ones keep every sample."));
 	}
 }

@@ -1,19 +1,20 @@
-/* Packs the journal's entries as the pieces of recording.js, merging those that must be. */
+/* Packs the log's entries as the pieces of recording.js, merging those that must be. */
 #pragma once
 
-#include "output/web/frame_list.h"
+#include "output/svg/axis.h"
+#include "output/svg/packed.h"
 
 /* How coarsely entries with the same stack and situation are merged. Zeroed, none are. */
 struct grain {
 	uint64_t time;	  /* without frames: the ns of a step */
-	size_t frames;	  /* with them: how many in a row pool those that are within the budget */
+	size_t frames;	  /* with them: how many in a row pool those that are on time */
 	bool merges_slow; /* within each of the others */
 };
 
 struct piece_source {
-	struct journal *journal;
-	const struct frame_list *frames;
-	const uint32_t *box_of; /* by an entry's node */
+	struct sample_log *log;
+	const struct axis *frames; /* NULL unless the samples lie in frames */
+	const uint32_t *box_of;	   /* by an entry's node */
 	struct grain grain;
 };
 

@@ -1,10 +1,20 @@
+/* The report's HTML: its heading, warnings, style, data and script. The script draws the rest. */
 #include "output/web/report.h"
 
+#include "base/escape.h"
 #include "base/limits.h"
 #include "output/svg/flame_boxes.h"
-#include "output/web/document.h"
+#include "output/svg/frame_rows.h"
 #include "output/web/piece_packing.h"
+#include "output/web/privacy.h"
 #include "output/web/report_tables.h"
+
+static const unsigned char script[] = {
+#include "output/web/script/report.bundle.inc"
+};
+static const unsigned char style_sheet[] = {
+#include "output/web/script/report.css.inc"
+};
 
 enum { MOST_NAME_BYTES = 32 << 20, FEWEST_BOXES = 1000 };
 enum { BOXES_PER_PIECE = 4 }; /* with more, merging pieces saves little */
@@ -14,27 +24,25 @@ struct report {
 	struct plot_options options;
 	struct legend legend;
 	struct flame_stacks stacks;
-	struct journal journal;
+	struct sample_log log;
 	struct tracks tracks;
 	struct hitches *hitches;
 
 	/* At the end of the input. */
-	struct frame_list frames;
+	struct frames_summary summary;
+	struct axis axis;
 	uint32_t *moved; /* by an entry's node: its node now */
 	size_t entry_nodes;
-	struct buffer tables;
-	struct document document;
+	struct buffer tables, data;
+	struct buffer notes; /* a line for each */
 };
 
 static void start(struct stage *stage)
 {
 	struct report *report = (struct report *)stage;
-	uint64_t budget = report->options.budget;
 	report->legend = (struct legend){ .view = stage->view, .by = report->options.by };
-	report->journal = journal_open(stage->view);
-	report->hitches = hitches_create(
-		stage->view, &(struct hitch_settings){
-				     .has_budget = budget != 0, .budget = budget, .causes = 1 });
+	report->log = sample_log_open(stage->view);
+	report->hitches = plot_hitches_create(stage->view, &report->options);
 }
 
 static void take_sample(struct stage *stage, const struct sample *sample)
@@ -42,12 +50,8 @@ static void take_sample(struct stage *stage, const struct sample *sample)
 	struct report *report = (struct report *)stage;
 	class_id class = legend_add_sample(&report->legend, sample);
 	uint32_t node = flame_stacks_add(&report->stacks, &report->legend, sample, class);
-	uint32_t frame = NOT_SLICED;
-	if (!report->hitches->times.is_unsliced) {
-		frame = slice_times_add_sample(&report->hitches->times, sample);
-		hitches_add_sample(report->hitches, sample);
-	}
-	journal_add(&report->journal, sample, class, node, frame);
+	hitches_add_sample(report->hitches, sample);
+	sample_log_add(&report->log, sample, class, node);
 }
 
 static void take_item(struct stage *stage, const struct stream_item *item)
@@ -57,11 +61,11 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 	if (item->kind == ITEM_TIMED)
 		tracks_add(&report->tracks, stage->view, &item->sample);
 	if (item->kind == ITEM_END)
-		journal_end_segment(&report->journal, report->hitches->times.all.count);
+		sample_log_end_segment(&report->log, &report->hitches->table);
 }
 
 /* Returns the share of it that would fit. */
-static double pack(struct report *report, const struct flame_boxes *boxes,
+static double pack(struct report *report, struct json_writer *json, const struct flame_boxes *boxes,
 		   struct piece_source source, size_t *pieces)
 {
 	struct packed packed = { 0 };
@@ -76,26 +80,28 @@ static double pack(struct report *report, const struct flame_boxes *boxes,
 		packed_release(&packed);
 		return (double)LIMIT_REPORT_PIECES / (double)*pieces;
 	}
-	pack_frames(&report->frames, &report->journal, &packed);
+	pack_frames(&report->axis, &packed);
 	buffer_add(&packed_column(&packed, "tables")->bytes, buffer_text(&report->tables));
-	packed_write(&packed, &report->document.data);
-	return (double)LIMIT_REPORT_BYTES / (double)report->document.data.size;
+	packed_write(&packed, json, "packed");
+	return (double)LIMIT_REPORT_BYTES / (double)json->out->size;
+}
+
+static bool has_paths(const struct report *report)
+{
+	return report->axis.series.count && report->log.sliced;
 }
 
 /* Merges pieces and folds calls until they fit, and notes how far that went. */
-static void add_packed_data(struct report *report)
+static void write_packed_data(struct report *report, struct json_writer *json)
 {
-	struct buffer *data = &report->document.data, *notes = &report->document.notes;
-	struct piece_source source = { &report->journal, .frames = &report->frames };
+	struct piece_source source = { &report->log, has_paths(report) ? &report->axis : NULL };
 	struct flame_budget budget = { LIMIT_FLAME_BOXES, MOST_NAME_BYTES };
 	struct flame_boxes boxes = flame_boxes_choose(&report->stacks, budget);
-	if (spool_size(&report->journal.entries) / sizeof(struct journal_entry) >
-	    LIMIT_REPORT_SAMPLES)
+	if (report->log.sliced + report->log.unsliced > LIMIT_REPORT_SAMPLES)
 		coarsen_grain(&source);
-	buffer_add(data, TEXT(",\n\"packed\":"));
-	size_t start = data->size, pieces;
-	for (double share; (share = pack(report, &boxes, source, &pieces)) < 1;
-	     data->size = start) {
+	size_t start = json->out->size, pieces;
+	for (double share; (share = pack(report, json, &boxes, source, &pieces)) < 1;
+	     json->out->size = start) {
 		bool merges = pieces > boxes.list.count / BOXES_PER_PIECE;
 		bool folds = (!merges || grain_is_coarse(&source)) &&
 			     boxes.list.count - boxes.rests.count > FEWEST_BOXES;
@@ -108,65 +114,158 @@ static void add_packed_data(struct report *report)
 			boxes = flame_boxes_choose(&report->stacks, budget);
 		}
 	}
-	add_folding_note(notes, &boxes);
-	buffer_add_byte(notes, '\n');
-	add_grain_note(notes, &source);
+	add_folding_note(&report->notes, &boxes);
+	buffer_add_byte(&report->notes, '\n');
+	add_grain_note(&report->notes, &source);
 	flame_boxes_release(&boxes);
 }
 
-static void describe(struct report *report)
+static void write_data(struct report *report)
 {
-	const struct frame_list *frames = &report->frames;
-	const struct journal *journal = &report->journal;
-	const struct stream_totals *totals = &report->stage.view->totals;
-	struct document *document = &report->document;
-	document->title = report->options.title ? text_of(report->options.title)
-			  : frames->count	? TEXT("Frame report")
-						: TEXT("Profile report");
-	add_frames_summary(frames, &document->frames);
-	legend_add_summary(&report->legend, &document->samples);
-	if (journal->segments.count > 1 && !journal->lacks_times)
-		buffer_printf(&document->samples, " %zu recordings lie end to end.",
-			      journal->segments.count);
-	if (totals->lost)
-		buffer_printf(&document->samples, " The recorder lost %" PRIu64 " %s.",
-			      totals->lost, totals->is_traced ? "events" : "more");
-	add_tracks_note(&document->notes, &report->tracks);
-	buffer_add_byte(&document->notes, '\n');
-	if (frames->problem) {
-		note("the report names no causes: %s", frames->problem);
-		buffer_printf(&document->notes, "No causes are named: %s.\n", frames->problem);
-	}
+	const struct sample_log *log = &report->log;
+	struct json_writer json = { &report->data };
+	add_report_tables(&report->tables,
+			  &(struct report_source){ &report->legend, report->hitches,
+						   &report->summary, &report->tracks,
+						   report->axis });
+	json_open(&json, NULL, '{');
+	legend_write(&report->legend, &json);
+	json_bool(&json, "isTraced", report->stage.view->totals.is_traced);
+	json_bool(&json, "isBlamed", log->is_blamed);
+	json_bool(&json, "hasPaths", has_paths(report));
+	json_bool(&json, "hasBudget", report->options.budget != 0);
+	json_number(&json, "span", log->lacks_times ? 0 : log->span);
+	json_number(&json, "laneLimit", report->options.threads);
+	write_packed_data(report, &json);
+	json_close(&json, '}');
+}
 
-	legend_add_data(&report->legend, &document->data);
-	buffer_printf(&document->data,
-		      ",\"isTraced\":%s,\"isBlamed\":%s,\"span\":%" PRIu64 ",\"laneLimit\":%" PRIu64
-		      ",\"budget\":%" PRIu64 ",\"median\":%" PRIu64,
-		      totals->is_traced ? "true" : "false", journal->is_blamed ? "true" : "false",
-		      journal->lacks_times ? 0 : journal->span, report->options.threads,
-		      report->hitches->budget,
-		      frames->is_judged ? hitches_percentile(report->hitches, 50) : 0);
+static void add_element(struct buffer *out, const char *name, const char *attributes,
+			struct text text)
+{
+	if (!text.size)
+		return;
+	buffer_printf(out, "<%s%s>", name, attributes);
+	escape_xml(out, text);
+	buffer_printf(out, "</%s>\n", name);
+}
+
+/* Only a '<' can end a script element or open a comment in one, and JSON has it only in strings. */
+static void add_data(struct buffer *out, struct text json)
+{
+	buffer_add(out, TEXT("<script id=\"data\" type=\"application/json\">"));
+	for (const char *angle; (angle = memchr(json.at, '<', json.size));) {
+		buffer_add(out, text_between(json.at, angle));
+		buffer_add(out, TEXT("\\u003c"));
+		json = text_between(angle + 1, text_end(json));
+	}
+	buffer_add(out, json);
+	buffer_add(out, TEXT("</script>\n"));
+}
+
+/* What makes the page's figures less than they seem. */
+static void add_warnings(struct buffer *out, const struct report *report)
+{
+	const char *problem = hitches_problem(report->hitches);
+	struct buffer text = { 0 };
+	buffer_add(out, TEXT("<ul id=\"warnings\">"));
+	if (problem && (report->hitches->table.rows.count || report->log.sliced)) {
+		note("the report names no causes: %s", problem);
+		buffer_printf(&text, "No causes are named: %s.", problem);
+		add_element(out, "li", "", buffer_text(&text));
+	}
+	for (size_t i = 0; i < report->summary.missing.count; i++)
+		add_element(out, "li", "", report->summary.missing.items[i]);
+	buffer_add(out, TEXT("</ul>\n"));
+	buffer_release(&text);
+}
+
+static void add_footer(struct buffer *out, const struct report *report)
+{
+	const struct sample_log *log = &report->log;
+	struct buffer text = { 0 };
+	buffer_add(&text, TEXT("The page holds "));
+	legend_add_summary(&report->legend, &text);
+	if (log->segments.count > 1 && !log->lacks_times)
+		buffer_printf(&text, " %zu recordings lie end to end.", log->segments.count);
+	if (log->is_blamed && !report->options.keeps_all)
+		buffer_add(&text,
+			   TEXT(" It names another process only where that held this one up."));
+	else if (report->stage.view->totals.is_traced)
+		buffer_add(&text, TEXT(" It may name any process that was recorded."));
+	add_tracks_note(&text, &report->tracks);
+	buffer_add(out, TEXT("<footer>"));
+	add_element(out, "p", " id=\"totals\" class=\"quiet\"", buffer_text(&text));
+	buffer_add(out, TEXT("</footer>\n"));
+	buffer_release(&text);
+}
+
+static void write_document(const struct report *report, struct output *output)
+{
+	struct buffer *out = &output->buffer;
+	struct text title = report->options.title	? text_of(report->options.title)
+			    : report->axis.series.count ? TEXT("Which frames were slow, and why")
+							: TEXT("Where the time went");
+	buffer_add(out, TEXT("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+			     "<meta name=\"viewport\" content=\"width=device-width\">\n"
+			     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
+			     "'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"));
+	add_element(out, "title", "", title);
+	add_style_element(out, EMBEDDED_TEXT(style_sheet));
+	buffer_add(out, TEXT("<svg id=\"patterns\" width=\"0\" height=\"0\">"));
+	add_fill_patterns(out);
+	buffer_add(out, TEXT("</svg>\n<header>\n"));
+	add_element(out, "h1", "", title);
+	add_warnings(out, report);
+	for (struct text rest = buffer_text(&report->notes); rest.size;)
+		add_element(out, "p", " class=\"note quiet\"", text_take_until(&rest, '\n'));
+	buffer_add(out, TEXT("</header>\n<main id=\"report\">\n"));
+	for (size_t i = 0; i < report->summary.processes.count; i++)
+		add_element(out, "p", "", report->summary.processes.items[i].headline);
+	buffer_add(out,
+		   TEXT("<p class=\"quiet\">The rest is drawn by this page's script, in a browser "
+			"of 2023 or later.</p></main>\n"));
+	add_footer(out, report);
+	add_data(out, buffer_text(&report->data));
+	output_printf(output, "<script>\n%.*s</script>\n</html>\n",
+		      TEXT_ARG(EMBEDDED_TEXT(script)));
+}
+
+static void judge_frames(struct report *report)
+{
+	const struct frame_table *table = &report->hitches->table;
+	hitches_finish(report->hitches);
+	report->summary = summarize_frames(report->hitches);
+	report->axis = (struct axis){ &report->log, table };
+	if (!table->is_unsliced && !report->log.lacks_times)
+		report->axis = axis_create(&report->log, table);
+	if (report->options.budget && !report->axis.series.count)
+		fail("--budget is a frame's time, and %s", hitches_problem(report->hitches));
 }
 
 static void finish(struct stage *stage)
 {
 	struct report *report = (struct report *)stage;
 	legend_finish(&report->legend);
-	report->frames = judge_frames(report->hitches);
+	sample_log_check_span(&report->log);
+	judge_frames(report);
 	report->entry_nodes = report->stacks.tree.calls.count;
 	report->moved = flame_stacks_finish(&report->stacks);
+	if (report->log.is_blamed && !report->options.keeps_all)
+		drop_other_processes(&report->tracks, &report->log, &report->hitches->table);
 	tracks_thin(&report->tracks, LIMIT_REPORT_MARKERS, LIMIT_MARKER_ROWS);
-	add_report_tables(&report->tables, &report->journal, &report->legend, &report->frames,
-			  &report->tracks);
-	describe(report);
-	add_packed_data(report);
-	document_write(&report->document, stage->output);
+	write_data(report);
+	write_document(report, stage->output);
 
 	buffer_release(&report->tables);
+	buffer_release(&report->data);
+	buffer_release(&report->notes);
 	free(report->moved);
+	axis_release(&report->axis);
+	frames_summary_release(&report->summary);
 	hitches_destroy(report->hitches);
 	tracks_release(&report->tracks);
-	journal_close(&report->journal);
+	sample_log_close(&report->log);
 	flame_stacks_release(&report->stacks);
 	legend_release(&report->legend);
 }

@@ -10,9 +10,11 @@ boxes() {
 		+ " \(.[3]) \($d.classes[.[2] / 2 | floor])\(if .[2] % 2 == 1 then "*" else "" end)"'
 }
 
-# Each lane as its name and the weight of its bars.
+# Each lane as its name and the weight of each step of the axis.
 lanes() {
-	svg_data "$1" '.lanes[] | "\(.name): \([.bars[][0] | [.[range(1; length; 2)]] | add // 0])"'
+	svg_data "$1" '.chart | .axis.size as $size | ([.rows[] | select(.kind == "lane").items[][1]] | max) as $step |
+		.rows[] | select(.kind == "lane") | . as $row | "\(.title): \([range(0; $size; $step) as $at |
+		[$row.items[] | select(.[0] == $at)[2][] | select(length > 2)[1]] | add // 0])"'
 }
 
 classified() {
@@ -88,7 +90,6 @@ main>draw 25 driver*'
 
 @test "a timeline divides a wait among its bars" {
 	stream '100 5 a f' '110 45 a f state=off-cpu' '160 5 b/2 g' '165 5 b/2 g' | sp-plot timeline -o out.svg
-	same "$(svg_data out.svg .step)" 20
 	same "$(lanes out.svg)" $'b: [0,0,0,10]\na: [15,20,15,0]'
 }
 
@@ -96,14 +97,15 @@ main>draw 25 driver*'
 	stream '1 900 t f label.slice=0' '2 10 t f label.slice=1' '3 20 t f label.slice=3' \
 		'4 5 t f label.slice=4' | sp-plot timeline -o out.svg
 	same "$(lanes out.svg)" 't: [900,10,0,20,5]'
-	same "$(svg_text out.svg './/g[@class="overflow"]')" '900 ns'
-	same "$(grep -o 'M[0-9.]* 170.0V[0-9.]*' out.svg | sed 's/.*V//' | paste -sd ' ')" '0.0 85.0 0.0 127.5'
+	same "$(svg_text out.svg './/g[@class="lane"]/text[@class="peak tick middle"]')" '900 ns'
+	same "$(grep -oP '^<path class="s\d+" d="M\S+ \K[\d.]+' out.svg | paste -sd ' ')" '0.0 85.0 0.0 127.5'
 }
 
 @test "very many slices share bars" {
 	stream '1 3 t f label.slice=0' '2 4 t f label.slice=4' '3 5 t f label.slice=99999' |
 		sp-plot timeline -o out.svg
-	same "$(svg_data out.svg '[.step, (.lanes[0].bars | length, .[0][0][1], .[-1][0][1])]')" '[5,20000,7,5]'
+	same "$(svg_data out.svg '.chart | .axis.frameUnits as $unit | [.rows[-1].items[] | .[0] / $unit, .[1] / $unit, .[2][0][1]]')" \
+		'[0,5,7,99995,5,5]'
 	contains "$(svg_text out.svg './/text[@id="subtitle"]')" 'Each bar is the mean of 5 slices.'
 }
 
@@ -116,8 +118,8 @@ main>draw 25 driver*'
 @test "both pictures of a real recording hold sp-aggregate's weights" {
 	sp-decode -c --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/offcpu.data" | sp-classify "$FRAMELOOP/layers.rules" >in
 	sp-plot timeline in -o timeline.svg
-	same "$(svg_data timeline.svg '. as $d | [.lanes[].bars[][0] | range(0; length; 2) as $i | .[$i:$i + 2]] |
-		group_by(.[0])[] | "\($d.classes[.[0][0] / 2 | floor])|\(["on", "off"][.[0][0] % 2])-cpu|\(map(.[1]) | add)"' | sort)" \
+	same "$(svg_data timeline.svg '.chart | .names as $names | [.rows[].items[][2][] | select(length > 2)] | group_by(.[2])[] |
+		"\($names[.[0][0]][0])|\(["on", "off"][$names[.[0][2]][0][1:] | tonumber % 2])-cpu|\(map(.[1]) | add)"' | sort)" \
 		"$(sp-aggregate --by layer,state --format tsv in | columns layer state weight | sort)"
 	sp-plot flame in -o flame.svg
 	same "$(boxes flame.svg | sed -n 's/^all>\([^ ]*\) \([0-9]*\).*/\1|\2/p')" \
@@ -138,25 +140,84 @@ class="d3"><title>same: 40 ns, 20.00 %; base 20.00 %'
 	refuses '--base is for a flame graph' sp-plot timeline --base base -o out base
 }
 
-@test "a budget is a line at its height, and the whole slices over it are counted" {
-	stream '1 900 t f label.slice=0' '2 10 t f label.slice=1' '3 20 t f label.slice=2' \
-		'4 5 t f label.slice=3' | sp-plot timeline --budget 15ns -o out.svg
-	contains "$(cat out.svg)" '<path class="budget" d="M0 42.5H'
-	contains "$(cat out.svg)" '1 over the budget'
+@test "a timeline counts the frames over the budget as sp-hitches does, and no thread's" {
+	sp-decode -c --symdir "$FRAMELOOP/symbols" "$FRAMELOOP/offcpu.data" |
+		sp-window --split-at 'state=off-cpu and WaitForPresent' >in
+	sp-plot timeline --budget 6.25ms in -o out.svg
+	same "$(svg_text out.svg './/text[@class="caption"]' | grep budget)" \
+		'Frame times 15 of 299 frames are over the budget of 6.25 ms'
+	same "$(grep -c '<path class="budget"' out.svg)" 1
+	sp-hitches --budget 6.25ms -f tsv in | columns slice >slow
+	same "$(svg_data out.svg '.chart | .names as $names | .rows[0].items[] | select($names[.[2][0][0]][0] == "late")[3].number')" "$(cat slow)"
 	refuses 'the input has no slices' sp-plot timeline --budget 1ms -o out <(classified)
-	refuses 'cycles is no clock' sp-plot timeline --budget 1ms -o out <(stream '1 1 t f label.slice=0 event_type=cycles')
 	refuses 'more than 0' sp-plot timeline --budget 0ms -o out
+}
+
+@test "a timeline of sp-frames has its verdicts, over time or frame by frame, and each recording its own numbers" {
+	game_recording | sp-frames >found
+	sp-blame <found >blamed
+	for input in found blamed; do
+		sp-plot timeline $input -o out.svg
+		same "$(svg_text out.svg './/g[@class="frames"]/text[@class="caption"]')" 'game: Choreographer#doFrame 15 of 240 frames are slow'
+	done
+	same "$(svg_data out.svg '.chart | .names as $names | [.rows[0].items[][2][1:][] | $names[.[0]][0]] | map(select(. == "mix_audio")) | length')" 3
+	sp-plot timeline blamed blamed -o out.svg
+	same "$(svg_text out.svg './/g[@class="ruler"]/text' | paste -sd ' ')" 'frame 0 50 100 150 200 0 50 100 150 200'
 }
 
 @test "markers lie under their thread by depth, and a counter has a track" {
 	small_trace | sp-plot timeline -o out.svg
-	same "$(svg_data out.svg '. as $d | .tracks[] | .name, (.markers[] | [$d.markers[.[3]], .[2], .[0] * $d.step, .[4]]),
-		(.values[] | [.[0] * $d.step, .[2]])')" '
+	same "$(svg_data out.svg '.chart | .names as $names | .rows[] | .title, (select(.kind == "markers").items[] |
+		[$names[.[2][0][0]][0], .[2][0][3] / 150, .[0], .[1]]), (select(.kind == "counter").items[] | [.[0], .[2][0][1]])')" 'helper
+app
+
 ["frame",0,100000,1400000]
 ["draw",1,200000,300000]
 queue (pid 1)
 [0,2]
 [1100000,7]'
+}
+
+@test "a GPU's queue is the first track, and its jobs are named after their threads" {
+	gpu_trace >in
+	sp-plot timeline in -o out.svg
+	same "$(svg_data out.svg '.chart | .names as $names | [.rows[] | select(.kind != "lane" and .title != "")][0] |
+		.title, (.items[] | "\($names[.[2][0][0]][0]) \(.[1])")')" $'GPU queue gfx\nupscaler 400000\napp 200000'
+}
+
+@test "a wait is named after the function that called the runtime, and classes that share a colour stay apart" {
+	for i in {1..11}; do samples+=("$((1000 * i)) $((10 + i)) t f@/lib/$i.so"); done
+	stream "${samples[@]}" '12000 5 t nanosleep@/lib/libc.so.6;load@/lib/11.so;main@/lib/11.so state=off-cpu' | sp-plot timeline -o out.svg
+	same "$(svg_data out.svg '.chart | .names as $names | .rows[0].items | [$names[.[][3].terms[]?][0]], $names[.[-1][2][-1][0]][0]')" \
+		$'["1.so","2.so","libc.so.6"]\nload'
+}
+
+@test "a tall timeline repeats its axis" {
+	for i in {1..12}; do samples+=("$i 1 t$i/$i f"); done
+	stream "${samples[@]}" | sp-plot timeline -o out.svg
+	same "$(grep -c '<g class="ruler"' out.svg)" 2
+}
+
+@test "a thread without a name is named by its id" {
+	stream '1 2 -/7 f' '2 1 -/8 f' >in
+	sp-plot flame in -o out.svg
+	same "$(boxes out.svg | grep ^all)" $'all>thread 7 2 app\nall>thread 8 1 app'
+	sp-plot timeline in -o out.svg
+	same "$(lanes out.svg | cut -d : -f 1)" $'thread 7\nthread 8'
+}
+
+@test "a differential flame graph compares threads whose names differ" {
+	stream '1 50 worker-1/1 f' '2 50 main/2 g' >base
+	stream '1 50 worker-9/3 f' '2 50 main/4 g' | sp-plot flame --base base -o out.svg
+	same "$(grep -oP 'class="\Kd."><title>[^:]*' out.svg | sed 's/"><title>/ /' | sort)" \
+		$'d3 (threads whose names differ)\nd3 all\nd3 f\nd3 g\nd3 main'
+}
+
+@test "the flame graph of a system trace opens with the time on the CPU" {
+	trace '0 0 idle/0 switch R a/1' '100 0 a/1 switch S b/2' '400 0 b/2 switch S c/3' '450 0 c/3 switch S d/4' \
+		'500 0 d/4 switch S idle/0' '9000 0 idle/0 switch R a/1' | sp-decode | sp-plot flame -o out.svg
+	same "$(grep -oP '<title>\K[a-d]:[^<]*' out.svg)" $'b: 300.0 µs, 60.00 %\na: 100.0 µs, 20.00 %\nc: 50.0 µs, 10.00 %\nd: 50.0 µs, 10.00 %'
+	contains "$(svg_text out.svg './/text[@class="note quiet"]')" 'opens with only their time on the CPU'
 }
 
 @test "a load above 100 % is explained, and microseconds have one sign" {
@@ -200,5 +261,6 @@ queue (pid 1)
 	same "$(boxes flame.svg | tail -4)" \
 		$'main>filler 70000 filler\nmain>last 4 last\nmain>late 2 late\nmain>early 1 early'
 	sp-plot timeline in -o timeline.svg
-	same "$(svg_data timeline.svg .functions)" '["filler","last","late"]'
+	same "$(svg_data timeline.svg '.chart | .names as $names | [$names[.rows[].items[][2][] | select(length == 2)[0]][0]]')" \
+		'["filler","last","late"]'
 }

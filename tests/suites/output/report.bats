@@ -27,29 +27,70 @@ weights() {
 				"$(sp-hitches ${budget:+"$budget"} -f tsv $input | columns slice ms excess_ms cause)"
 		done
 	done
-	same "$(report_data out.html '.hitches[0] | [.frame, .cause, .culprit, .manner]')" '[9,"mix_audio","audio","it took the CPU"]'
-	contains "$(cat out.html)" '240 frames, typically 3.77 ms, p95 10.8 ms, p99 14.3 ms, max 14.4 ms; 9 over 12.0 ms.'
+	same "$(report_data out.html '.hitches[0] | [.frame, .cause, .culprit]')" '[9,"mix_audio","audio"]'
+}
+
+@test "after sp-frames the page has sp-hitches' sentences and rows, and every nanosecond of each frame" {
+	game_recording | sp-frames | sp-blame >in
+	sp-plot report in -o out.html
+	COLUMNS=500 sp-hitches in >said
+	report_data out.html '.processes[] | .headline, .groups[].sentence, .remarks[]' >sentences
+	same "$(while read -r line; do grep -cF "$line" said; done <sentences | paste -sd '')" 11111111
+	sp-hitches -f tsv in | columns number kind cause >rows
+	same "$(report_data out.html '.frames as $f | .hitches[] | "\($f[.frame].number)|\(.kind)|\(.cause)"')" "$(cat rows)"
+	same "$(sums out.html .frame)" "$(report_data out.html '.frames | to_entries[] | "\(.key)|\(.value.length)"' | sort)"
+}
+
+@test "what the recording lost or lacks is on the page" {
+	gpu_trace | sp-frames --marker '^frame$' | sp-plot report -o out.html
+	contains "$(grep -a 'id="warnings"' out.html)" 'Put sp-blame after sp-frames'
+	stream '1 1 t f' | sed 's/lost_count: 0/lost_count: 7/' | sp-plot report -o out.html
+	contains "$(grep -a 'id="warnings"' out.html)" 'Events were lost (at least 7)'
+}
+
+@test "after blame, another process is in the file only where it is on the path" {
+	trace '0 0 idle/0 switch R app/10' '0 1 idle/0 switch R server/20' '0 2 idle/0 switch R secret.app/30' \
+		'10 2 secret.app/30 mark C|30|secret.counter|2' '20 2 secret.app/30 mark S|30|secret.async|1' \
+		'30 2 secret.app/30 mark B|30|secret.marker' '40 1 server/20 mark B|20|secret.before' '50 1 server/20 mark E|20' \
+		'100 0 app/10 mark B|10|frame' '150 0 app/10 mark C|10|own|1' '200 0 app/10 switch S idle/0' \
+		'300 1 server/20 mark B|20|serve' '400 1 server/20 mark E|20' '500 1 server/20 wake app/10' \
+		'510 0 idle/0 switch R app/10' '600 0 app/10 mark E|10' '700 2 secret.app/30 mark F|30|secret.async|1' \
+		'800 2 secret.app/30 mark E|30' | sed -E 's/-([0-9]+) +\([ 0-9-]*\)/-\1 (\1)/' | sp-decode >in
+	sp-window --during '^frame$' in | sp-blame thread=app >sliced
+	sp-frames --marker '^frame$' in | sp-blame --keep-all >framed
+	for input in sliced framed; do
+		sp-plot report $input -o out.html
+		contains "$(report_data out.html '[.tracks[].title]')" 'own (pid 10)'
+		contains "$(report_data out.html '[.pieces[].leaf]')" '"serve"'
+		same "$(report_data out.html 'tostring | test("secret")')" false
+		sp-plot report --keep-all $input -o out.html
+		contains "$(report_data out.html '[.tracks[].title]')" secret.counter
+	done
+	sp-plot report framed -o out.html
+	same "$(report_data out.html '[.tracks[] | select(.tid == 20).items[][2]]')" '["serve"]'
+	gpu_trace | sp-frames --marker '^frame$' | sp-blame --keep-all | sp-plot report -o out.html
+	same "$(report_data out.html '.tracks[-1] | [.title, .items[][2]]')" '["GPU queue gfx","another process","app"]'
 }
 
 @test "each frame's, function's and culprit's weight is sp-aggregate's" {
 	game_frames | sp-blame thread=game >in
 	sp-plot report in -o out.html
 	same "$(sums out.html '"\(.frame)|\(.leaf)"')" "$(weights slice,symbol in)"
-	same "$(sums out.html '$d.lanes[$d.situations[.situation].lane].tid')" "$(weights culprit_tid in)"
+	same "$(sums out.html '$d.threads[$d.situations[.situation].thread].tid')" "$(weights culprit_tid in)"
 }
 
 @test "a trace's states, wakers, markers and counters reach the page" {
 	small_trace | sp-plot report -o out.html
 	same "$(report_data out.html '. as $d | .pieces[] | $d.situations[.situation] as $s | select($s.wakerTid and $s.sched == "sleeping") |
-		[$d.lanes[$s.lane].name, .begin, .weight, $s.waker, $s.wakerTid]')" '["app",600000,300000,"helper",11]'
-	same "$(report_data out.html '.markers, ([.tracks[] | [.tid, .markers + .values]] | sort)')" '["frame","draw"]
-[[null,[[0,1100000,2],[1100000,900000,7]]],[10,[[100000,1400000,0,0],[200000,300000,1,1]]]]'
+		[$d.threads[$s.thread].name, .begin, .weight, $s.waker, $s.wakerTid]')" '["app",600000,300000,"helper",11]'
+	same "$(report_data out.html '[.tracks[] | [.tid, .items]] | sort')" \
+		'[[null,[[0,1100000,2],[1100000,900000,7]]],[10,[[100000,1400000,"frame"],[200000,300000,"draw"]]]]'
 }
 
 @test "a plain profile, and one without times, have no frames and all their weight" {
 	stream '100 5 a f;main' '110 45 a g;main state=off-cpu' '160 5 b/2 f;main' >in
 	sp-plot report in in -o out.html
-	same "$(report_data out.html '[.span, .frames, [.lanes[].name], [.pieces[].begin]]')" '[122,[],["a","b","a","b"],[0,10,60,61,71,121]]'
+	same "$(report_data out.html '[.span, .frames, [.threads[].name], [.pieces[].begin]]')" '[122,[],["a","b","a","b"],[0,10,60,61,71,121]]'
 	sp-merge in | sp-plot report -o out.html
 	same "$(report_data out.html .span; sums out.html .leaf)" $'0\nf|10\ng|45'
 }
@@ -92,7 +133,7 @@ for i in range(12000): print("main;f" + base64.b32encode(random.randbytes(1000))
 	text=$(stream '1 1 NAME NAME label.layer=NAME event_type=NAME')
 	printf '%s\n' "${text//NAME/"$name"}" | sp-plot report --by layer --title "$name" -o out.html
 	same "$(grep -oE '</?(script|title|img|!--)' out.html | paste -sd ' ')" '<title </title <script </script <script </script'
-	same "$(report_data out.html '[.event, .classes[0], .lanes[0].name, .pieces[0].leaf] | unique[]')" \
+	same "$(report_data out.html '[.event, .classes[0], .threads[0].name, .pieces[0].leaf] | unique[]')" \
 		'</title></script><!--<script><img src=x onerror=alert(1)>"&\x01\xff'
 }
 

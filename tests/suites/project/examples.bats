@@ -74,8 +74,8 @@ MobileGL::MG_Backend::DirectGLES::PrepareForDraw|300'
 @test "timeline.svg is current, and shows 12 spikes in the driver" {
 	"$EXAMPLES/draw-timeline" -o timeline.svg
 	cmp timeline.svg "$EXAMPLES/timeline.svg"
-	same "$(svg_data timeline.svg '[.lanes[1].bars | to_entries[] |
-		select(.value[0][0] == 0 and .value[0][1] > 8000000).key]')" "[$(seq -s , 24 25 299)]"
+	same "$(svg_data timeline.svg '.chart | . as $chart | [.rows[2].items[] |
+		select($chart.names[.[2][0][0]] == ["driver"] and .[2][0][1] > 8000000)[0] / $chart.axis.frameUnits]')" "[$(seq -s , 24 25 299)]"
 }
 
 @test "the Makefile makes tables and pictures" {

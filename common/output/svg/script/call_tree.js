@@ -59,33 +59,30 @@ export class CallTree {
    * By name: whether the query finds it.
    * @param {import("./search.js").Query} query
    */
-  findNames({ test, inFullNames }) {
-    return this.briefNames.map(
-      (brief, name) =>
-        test !== null && (test(brief) || (inFullNames && test(this.fullNames[name]))),
-    );
+  findNames({ test }) {
+    return this.briefNames.map((brief, name) => test?.(brief, this.fullNames[name]) ?? false);
   }
 
   /**
-   * The weight in and below the nodes with these names, and that of the folded calls elsewhere.
-   * @param {boolean[]} isFound by name
+   * The outermost nodes that are found, their weight, and that of the folded calls elsewhere.
+   * @param {(look: Look) => boolean} isFound
    * @param {Float64Array} weight
    */
-  weightUnder(isFound, weight) {
+  search(isFound, weight) {
     const { parent, lookOf } = this;
-    const isMatch = new Uint8Array(this.looks.map(({ name }) => (isFound[name] ? 1 : 0)));
-    const isRest = new Uint8Array(this.looks.map(({ kind }) => (kind === ROW.rest ? 1 : 0)));
+    const isMatch = Uint8Array.from(this.looks, (look) => Number(isFound(look)));
+    const isRest = Uint8Array.from(this.looks, ({ kind }) => Number(kind === ROW.rest));
     const isCovered = new Uint8Array(this.size);
-    let found = 0;
+    const nodes = [];
     let unseen = 0;
     for (let node = 1; node < this.size; node++) {
       if (weight[node] === 0) continue;
       isCovered[node] = isCovered[parent[node]] | isMatch[lookOf[node]];
       if (isCovered[parent[node]]) continue;
-      if (isMatch[lookOf[node]]) found += weight[node];
+      if (isMatch[lookOf[node]]) nodes.push(node);
       else if (isRest[lookOf[node]]) unseen += weight[node];
     }
-    return { found, unseen };
+    return { nodes, found: nodes.reduce((sum, node) => sum + weight[node], 0), unseen };
   }
 }
 

@@ -43,7 +43,7 @@ export function svg(name, attributes = {}, ...children) {
 export const byId = (id) => /** @type {Element} */ (document.getElementById(id));
 
 /**
- * @param {string} label
+ * @param {Node | string} label
  * @param {() => void} press
  * @param {Attributes} attributes
  */
@@ -83,19 +83,30 @@ export function onWidthChange(element, redraw) {
 }
 
 /**
- * Binds keys by their `event.key`, but for those typed into a field or held with a modifier.
+ * Binds keys by their `event.key`, and letters in either case. A control keeps the keys that it uses.
  * @param {EventTarget} target
  * @param {Record<string, () => void>} actions
  */
 export function onKeys(target, actions) {
   target.addEventListener("keydown", (event) => {
-    const { key, ctrlKey, metaKey, altKey } = /** @type {KeyboardEvent} */ (event);
-    const isTyped = event.target instanceof HTMLInputElement && event.target.type === "search";
-    if (!Object.hasOwn(actions, key) || ctrlKey || metaKey || altKey) return;
-    if (isTyped && key !== "Escape") return;
+    const { key: typed, ctrlKey, metaKey, altKey } = /** @type {KeyboardEvent} */ (event);
+    const key = typed.length === 1 ? typed.toLowerCase() : typed;
+    // AltGr, which many keyboards need for brackets, may come as Ctrl and Alt together.
+    const isChord = metaKey || (ctrlKey !== altKey && !"[]{}".includes(key));
+    if (!Object.hasOwn(actions, key) || isChord || isUsedBy(event.target, key)) return;
     event.preventDefault();
     actions[key]();
   });
+}
+
+/**
+ * @param {EventTarget | null} target
+ * @param {string} key
+ */
+function isUsedBy(target, key) {
+  if (!(target instanceof Element) || key === "Escape") return false;
+  if (target.matches("select")) return key.startsWith("Arrow") || key === "Enter";
+  return target.matches("[type=search]") || (key === "Enter" && target.matches("button"));
 }
 
 const SCROLL_MARGIN = 40; // pixels

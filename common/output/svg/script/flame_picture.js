@@ -12,6 +12,7 @@ import { Picture, readPictureData } from "./picture.js";
  * @property {number[][]} boxes each is parent, name, style, weight, samples, member, kind, base
  * @property {string[][]} names
  * @property {number} baseTotal 0 when there is no base
+ * @property {boolean} hidesWaits at first; `base` is then the time on the CPU
  * @property {import("./packed.js").Packed} [detail]
  */
 
@@ -50,6 +51,7 @@ async function readDetail(detail) {
 function profileOf({ tree, weight, samples: counts, base }, showsBase) {
   /** @param {number} node */
   const samples = (node) => counts[node];
+  if (data.hidesWaits && showsBase) return { tree, weight: base };
   if (!data.baseTotal) return { tree, weight, samples };
   /** @param {number} node */
   const paint = (node) => changeLook(base[node] / base[0], weight[node] / weight[0]);
@@ -69,9 +71,10 @@ function profileOf({ tree, weight, samples: counts, base }, showsBase) {
 
 const picture = new Picture(
   data,
-  "Click or Enter zooms in, Backspace out · arrows move · C copies the name · / searches · Esc resets",
+  "Click or Enter zooms in, Backspace out · arrows move · C copies the name · / searches, and Enter goes to the next match · Esc resets",
   {
     search: () => show(flame.profile),
+    next: () => flame.nextMatch(),
     escape: () => {
       flame.zoom(0);
       flame.element.focus({ preventScroll: true });
@@ -79,28 +82,28 @@ const picture = new Picture(
   },
 );
 let sums = readOutline();
-const side = checkbox("side", "Widths of the base", (isOn) => show(profileOf(sums, isOn)));
-const flame = new FlameView(profileOf(sums, false), picture.legend, picture.tooltip, 1);
+const sideLabel = data.hidesWaits ? "Include waits" : "Widths of the base";
+const side = checkbox("side", sideLabel, () => show(chosenProfile()));
+const chosenProfile = () => profileOf(sums, side.input.checked !== data.hidesWaits);
+const flame = new FlameView(chosenProfile(), picture.legend, picture.tooltip, 1, window);
 
 /** @param {import("./flame_view.js").Profile} profile */
 function show(profile) {
-  picture.search.found.textContent = flame.show(profile, picture.search.query);
+  picture.search.report(flame.show(profile, picture.search.query), flame.matches.length > 0);
 }
 
 async function start() {
   picture.tools.append(flame.reset);
   picture.main.append(flame.element);
   picture.footer.prepend(flame.details);
-  if (data.baseTotal) {
-    picture.tools.append(side.label);
-    picture.legend.element.replaceWith(changeKey());
-  }
+  if (data.baseTotal || data.hidesWaits) picture.tools.append(side.label);
+  if (data.baseTotal) picture.legend.element.replaceWith(changeKey());
   show(flame.profile);
   flame.element.focus({ preventScroll: true });
   onWidthChange(flame.element, () => flame.draw());
   if (data.detail) {
     sums = await readDetail(data.detail);
-    show(profileOf(sums, side.input.checked));
+    show(chosenProfile());
   }
   markReady();
 }

@@ -1,7 +1,7 @@
 // A flame graph that fills its container, with zoom, marks, tooltips and a keyboard cursor.
 import { ROW } from "./call_tree.js";
 import { button, html, onKeys, scrollToShape, svg } from "./dom.js";
-import { counted, fitName, percent } from "./format.js";
+import { counted, fitLabel, percent } from "./format.js";
 import { colourOf } from "./legend.js";
 import { NO_QUERY } from "./search.js";
 
@@ -27,7 +27,8 @@ import { NO_QUERY } from "./search.js";
 
 const ROW_HEIGHT = 18;
 const FOLDED_SHARE = 0.95; // of its caller, which a runtime frame needs to be folded into it
-const CHARACTER_WIDTH = 6.63; // of 11 px monospace
+const FOLD_LABEL_WIDTH = 40; // pixels
+const READABLE_WIDTH = 60;
 
 export class FlameView {
   graph = svg("svg", { id: "boxes" });
@@ -55,14 +56,19 @@ export class FlameView {
   isFound = null;
   /** @type {((look: import("./call_tree.js").Look) => boolean) | null} */
   isMarked = null;
+  /** @type {number[]} the outermost nodes that the search finds */
+  matches = [];
+  /** @type {(node: number) => void} */
+  onZoom = () => {};
 
   /**
    * @param {Profile} profile
    * @param {import("./legend.js").Legend} legend
    * @param {Tooltip} tooltip
    * @param {number} leastWidth of a box that is drawn, in pixels
+   * @param {EventTarget} [keyboard] where its keys are heard, if not only in itself
    */
-  constructor(profile, legend, tooltip, leastWidth) {
+  constructor(profile, legend, tooltip, leastWidth, keyboard) {
     this.profile = profile;
     this.legend = legend;
     this.tooltip = tooltip;
@@ -75,15 +81,15 @@ export class FlameView {
       const box = this.boxAt(event);
       if (box) this.zoom(box.node);
     });
-    onKeys(this.element, {
+    onKeys(keyboard ?? this.element, {
       ArrowUp: () => this.moveAcross(-1),
       ArrowDown: () => this.moveAcross(1),
       ArrowLeft: () => this.moveAlong(-1),
       ArrowRight: () => this.moveAlong(1),
       Enter: () => this.zoom(this.cursor),
       Backspace: () => this.zoom(this.profile.tree.parent[this.focus]),
-      c: () => this.copyName(),
     });
+    onKeys(window, { c: () => this.cursor && this.copyName() });
   }
 
   /**
@@ -93,7 +99,8 @@ export class FlameView {
    */
   show(profile, query) {
     if (profile.tree !== this.profile.tree || !profile.weight[this.focus]) this.focus = 0;
-    if (profile !== this.profile) this.cursor = this.focus;
+    if (profile.tree !== this.profile.tree || !profile.weight[this.cursor])
+      this.cursor = this.focus;
     this.profile = profile;
     this.query = query;
     const { tree, weight } = profile;
@@ -101,11 +108,15 @@ export class FlameView {
     let figures = "";
     const isFound = query.test && tree.findNames(query);
     this.isFound = isFound;
+    this.matches = [];
     if (isFound) {
-      const { found, unseen } = tree.weightUnder(isFound, weight);
+      const { nodes, found, unseen } = tree.search(({ name }) => isFound[name], weight);
+      this.matches = found
+        ? nodes
+        : tree.search(({ member }) => classes.isFound[member], weight).nodes;
       this.isMarked = ({ name, member, kind }) =>
         kind !== ROW.root && (isFound[name] || classes.isFound[member]);
-      if (found || !classes.figures)
+      if (found || (unseen && !classes.figures))
         figures = `${unseen ? "at least " : ""}${this.legend.amount(found)}, ${percent(found, weight[0])}`;
     } else {
       this.isMarked =
@@ -121,6 +132,20 @@ export class FlameView {
     this.tooltip.hide();
     this.draw();
     scrollToShape(this.outline);
+    this.onZoom(node);
+  }
+
+  /** Goes to the next lighter match, and zooms as far as it takes to read it. */
+  nextMatch() {
+    const { tree, weight } = this.profile;
+    const matches = this.matches.sort((a, b) => weight[b] - weight[a] || a - b);
+    const match = matches[(matches.indexOf(this.cursor) + 1) % matches.length];
+    if (!match) return;
+    const widest = (weight[match] * this.element.clientWidth) / READABLE_WIDTH;
+    let focus = match;
+    while (focus && weight[tree.parent[focus]] <= widest) focus = tree.parent[focus];
+    this.zoom(focus);
+    this.moveTo(({ node }) => node === match);
   }
 
   /**
@@ -184,14 +209,12 @@ export class FlameView {
     const y = row * ROW_HEIGHT;
     const size = { x, y, width: width - Math.min(1, width / 4), height: ROW_HEIGHT - 1 };
     const group = svg("g", { class: classes }, svg("rect", size));
-    const columns = Math.floor((width - 6) / CHARACTER_WIDTH);
     const name = tree.briefNames[look.name];
-    const more = folded ? ` (+${folded})` : "";
     const label =
-      columns > more.length + 8
-        ? fitName(name, columns - more.length) + more
-        : fitName(name, columns);
-    if (columns >= 3) group.append(svg("text", { x: x + 4, y: y + 12 }, label));
+      folded && width > 3 * FOLD_LABEL_WIDTH
+        ? `${fitLabel(name, width - FOLD_LABEL_WIDTH)} (+${folded})`
+        : fitLabel(name, width);
+    if (label) group.append(svg("text", { x: x + 4, y: y + 12 }, label));
     return group;
   }
 

@@ -20,7 +20,8 @@ export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 
  * @param {number} part
  * @param {number} whole
  */
-export const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(2)} %`;
+export const percent = (part, whole, decimals = 2) =>
+  `${(whole ? (100 * part) / whole : 0).toFixed(decimals)} %`;
 
 /** @param {number} nanoseconds */
 const timeUnit = (nanoseconds) => TIME_UNITS.find(([size]) => nanoseconds >= size) ?? TIME_UNITS[3];
@@ -80,22 +81,18 @@ export function axisTicks(begin, end, width, isTime) {
   }
 }
 
-/**
- * A name cut to `columns`, which loses its qualifiers before its end, as in brief_name.h.
- * @param {string} name
- * @param {number} columns
- */
-export function fitName(name, columns) {
-  let rest = name;
-  while (rest.length > columns && rest.includes("::")) rest = rest.slice(rest.indexOf("::") + 2);
-  if (rest !== name && rest.length + 7 < columns)
-    return `…${[...name].slice(1 - columns).join("")}`;
-  return rest.length > columns ? `${[...rest].slice(0, columns - 1).join("")}…` : rest;
-}
+const LABEL_CHARACTER = 6.63; // pixels, of 11 px monospace
+const LEAST_LABEL = 3; // characters
 
 /**
- * The class that paints a marker, whatever numbers its name has; as in timeline_tracks.c.
+ * As much of a name as fits a box. It loses its outer scopes before its end, as in short_name.h.
  * @param {string} name
+ * @param {number} width
  */
-export const markerLook = (name) =>
-  `m${[...name.replace(/[^a-z]/g, "")].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % 4}`;
+export function fitLabel(name, width) {
+  const columns = Math.floor((width - 6) / LABEL_CHARACTER);
+  if (columns < LEAST_LABEL) return "";
+  let rest = name;
+  while (rest.length > columns && rest.includes("::")) rest = rest.slice(rest.indexOf("::") + 2);
+  return rest.length > columns ? `${[...rest].slice(0, columns - 1).join("")}…` : rest;
+}

@@ -9,9 +9,8 @@ import { duration, grouped, percent } from "./format.js";
  * @property {number} total
  * @property {string[]} classes by colour; "" for one that no class has
  * @property {number[]} styleWeights
- * @property {string[]} members the classes that are known by name; the first stands for none
- * @property {number[]} memberWeights
- * @property {number[]} memberColours
+ * @property {[string, number, number][]} members the classes that are known by name, each with its
+ *   colour and weight; the first stands for none
  */
 
 const COLOUR_COUNT = 12;
@@ -31,6 +30,13 @@ export const isOnCpu = (style) => stateOf(style) === 0;
 export const isOffCpu = (style) => stateOf(style) === 1;
 
 /**
+ * "off CPU" for the class that paints such a style; "" for any other class.
+ * @param {string} look
+ */
+export const stateNameOf = (look) =>
+  /^s\d+$/.test(look) ? STATE_NAMES[stateOf(Number(look.slice(1)))] : "";
+
+/**
  * A colour's styles, by state.
  * @param {number} colour
  */
@@ -45,7 +51,7 @@ export class Legend {
   constructor(data) {
     this.data = data;
     /** @type {ArrayLike<number>} */
-    this.memberWeights = data.memberWeights;
+    this.memberWeights = data.members.map(([, , weight]) => weight);
     this.entries = data.classes.flatMap((name, colour) => {
       if (!name) return [];
       const weights = html("span", { class: "quiet" });
@@ -55,7 +61,7 @@ export class Legend {
       this.element.append(element);
       return [{ colour, element, weights }];
     });
-    this.showWeights(data.styleWeights, data.memberWeights);
+    this.showWeights(data.styleWeights, this.memberWeights);
   }
 
   /** @param {number} weight */
@@ -70,7 +76,7 @@ export class Legend {
    * @param {number} member
    */
   styleName(style, member = 0) {
-    const name = this.data.members[member] || this.data.classes[colourOf(style)];
+    const name = this.data.members[member][0] || this.data.classes[colourOf(style)];
     return [name, STATE_NAMES[stateOf(style)]].filter(Boolean).join(", ");
   }
 
@@ -97,19 +103,16 @@ export class Legend {
    * @param {number} total
    */
   find({ test, colour: picked }, total) {
-    const { members, memberColours, classes } = this.data;
-    const isFound = members.map(
-      (name, member) =>
-        member > 0 && test !== null && (test(name) || test(classes[memberColours[member]])),
-    );
+    const { members } = this.data;
+    const isFound = members.map(([name], member) => member > 0 && test !== null && test(name));
     const found = [...members.keys()].filter((member) => isFound[member]);
     for (const { colour, element } of this.entries) {
-      const isMarked =
-        colour === picked || found.some((member) => memberColours[member] === colour);
+      const isMarked = colour === picked || found.some((member) => members[member][1] === colour);
       element.setAttribute("aria-pressed", String(isMarked));
     }
     const weight = found.reduce((sum, member) => sum + this.memberWeights[member], 0);
-    const subject = found.length === 1 ? `class ${members[found[0]]}` : `${found.length} classes`;
+    const subject =
+      found.length === 1 ? `class ${members[found[0]][0]}` : `${found.length} classes`;
     const figures = weight ? `${subject}: ${this.amount(weight)}, ${percent(weight, total)}` : "";
     return { isFound, figures };
   }

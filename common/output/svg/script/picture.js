@@ -15,19 +15,19 @@ export class Picture {
   /**
    * @param {import("./legend.js").LegendData} data
    * @param {string} help
-   * @param {{ search: () => void, escape: () => void }} actions
+   * @param {{ search: () => void, next: () => void, escape: () => void }} actions
    */
   constructor(data, help, actions) {
     this.legend = new Legend(data);
-    this.search = new Search(this.legend, actions.search);
+    this.search = new Search(this.legend, actions.search, actions.next);
     const title = html("h1", { id: "title" }, byId("title").textContent);
     this.subtitle = html("p", { id: "subtitle", class: "quiet" }, byId("subtitle").textContent);
     const notes = Array.from(document.querySelectorAll(".note"), ({ textContent }) =>
       html("p", { class: "note quiet" }, textContent),
     );
-    this.main.append(this.subtitle, ...notes, this.legend.element);
+    this.main.append(this.subtitle, ...notes);
     this.footer.append(html("p", { class: "help quiet" }, help));
-    const header = html("header", {}, title, this.tools, this.search.element);
+    const header = html("header", {}, title, this.tools, this.search.element, this.legend.element);
     const page = html(
       "div",
       { class: "picture" },

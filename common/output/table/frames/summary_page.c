@@ -3,8 +3,8 @@
 #include "base/escape.h"
 #include "base/quantity.h"
 #include "base/utf8.h"
-#include "output/table/fit_name.h"
 #include "output/table/terminal_table.h"
+#include "stream/short_name.h"
 
 enum {
 	DEFAULT_TOP = 12,

@@ -3,7 +3,7 @@
 /** @typedef {{ time: number, from: number, to: number }} Handover between lanes */
 
 /**
- * @param {{ segment: number, tid: number | null }} thread
+ * @param {{ segment?: number, tid?: number | null }} thread
  */
 export const threadKey = ({ segment, tid }) => `${segment} ${tid}`;
 
@@ -13,8 +13,8 @@ export const threadKey = ({ segment, tid }) => `${segment} ${tid}`;
  * @param {import("./recording.js").Recording} recording
  * @param {number[][]} idsByLane
  */
-function wakeups({ lanes, pieces, situations }, idsByLane) {
-  const laneOf = new Map(lanes.map((lane, index) => [threadKey(lane), index]));
+function wakeups({ threads, pieces, situations }, idsByLane) {
+  const laneOf = new Map(threads.map((thread, index) => [threadKey(thread), index]));
   /** @type {Handover[]} */
   const handovers = [];
   idsByLane.forEach((ids, to) => {
@@ -22,7 +22,7 @@ function wakeups({ lanes, pieces, situations }, idsByLane) {
       const { wakerTid, sched } = situations[pieces.situation[ids[i - 1]]];
       const time = pieces.begin[ids[i - 1]] + pieces.length[ids[i - 1]];
       if (wakerTid === null || pieces.begin[ids[i]] !== time) continue;
-      const from = laneOf.get(threadKey({ segment: lanes[to].segment, tid: wakerTid }));
+      const from = laneOf.get(threadKey({ segment: threads[to].segment, tid: wakerTid }));
       if (from !== undefined && from !== to && situations[pieces.situation[ids[i]]].sched !== sched)
         handovers.push({ time, from, to });
     }
@@ -31,22 +31,23 @@ function wakeups({ lanes, pieces, situations }, idsByLane) {
 }
 
 /**
- * After sp-blame: wherever what a waiter needs passes from one thread to another.
+ * After sp-blame: wherever a frame's path, or else what a waiter needs, passes to another thread.
  * @param {import("./recording.js").Recording} recording
  * @param {Int32Array} ids
  */
-function criticalPath({ lanes, pieces, situations }, ids) {
-  const waiters = lanes.map(({ segment, waiterTid }) => threadKey({ segment, tid: waiterTid }));
-  /** @type {Map<string, { lane: number, end: number }>} */
+function criticalPath({ pieces, situations }, ids) {
+  /** @type {Map<number, { lane: number, end: number }>} */
   const latest = new Map();
   /** @type {Handover[]} */
   const handovers = [];
   for (const piece of ids) {
-    const { lane } = situations[pieces.situation[piece]];
-    const [time, last] = [pieces.begin[piece], latest.get(waiters[lane])];
+    const { thread, waiter, via, phase } = situations[pieces.situation[piece]];
+    const lane = via === "gpu" ? waiter : thread;
+    const path = phase ? pieces.frame[piece] : waiter;
+    const [time, last] = [pieces.begin[piece], latest.get(path)];
     if (last?.end === time && last.lane !== lane)
       handovers.push({ time, from: last.lane, to: lane });
-    latest.set(waiters[lane], { lane, end: time + pieces.length[piece] });
+    latest.set(path, { lane, end: time + pieces.length[piece] });
   }
   return handovers;
 }

@@ -1,46 +1,49 @@
 // For a recording without frames: all threads' work over the whole time, to drag a selection on.
-import { html, onDrag } from "../../svg/script/dom.js";
-import { NO_SCOPE } from "./address.js";
-import { drawRuler, freshPen } from "./canvas.js";
-import { paintPieces } from "./lane_painter.js";
+import { svg } from "../../svg/script/dom.js";
+import { TimelineView } from "../../svg/script/timeline_view.js";
+import { timeAddress } from "./address.js";
+import { pieceItems } from "./piece_rows.js";
 
-const OVERVIEW_HEIGHT = 56;
+const HEIGHT = 56;
 
 export class Overview {
-  canvas = html("canvas", { id: "overview", role: "img", "aria-label": "Work over time" });
-  ruler = html("div", { class: "ruler" });
-  window = html("div", { class: "window" });
-  element = html("div", { class: "overview" }, this.canvas, this.ruler, this.window);
+  drawnWidth = 0;
 
   /**
    * @param {import("./recording.js").Recording} recording
+   * @param {import("../../svg/script/legend.js").Legend} legend
+   * @param {import("../../svg/script/tooltip.js").Tooltip} tooltip
    * @param {import("./address.js").Go} go
    */
-  constructor(recording, go) {
+  constructor(recording, legend, tooltip, go) {
     this.recording = recording;
-    const { span } = recording.data;
-    onDrag(this.element, () => this.canvas, {
-      drag: (from, to) =>
-        go({ ...NO_SCOPE, time: `${Math.floor(from * span)}-${Math.ceil(to * span)}` }),
+    this.view = new TimelineView(recording.trackChart.axis, legend, tooltip, {
+      drag: (begin, end) => go(timeAddress(begin, end)),
     });
+    this.element = this.view.element;
+    this.element.id = "overview";
   }
 
-  paint() {
+  drawWork() {
     const { data, pieces, situations } = this.recording;
-    const stretch = { begin: 0, end: data.span, width: this.canvas.clientWidth };
     const ids = [];
     for (let piece = 0; piece < pieces.count; piece++)
       if (data.isBlamed || situations[pieces.situation[piece]].isWork) ids.push(piece);
-    const pen = freshPen(this.canvas, stretch.width, OVERVIEW_HEIGHT);
-    paintPieces(pen, this.recording, ids, stretch, OVERVIEW_HEIGHT, false);
-    drawRuler(this.ruler, 0, data.span, true);
+    const items = pieceItems(this.recording, ids, null, this.view, HEIGHT);
+    const title = "All threads' work";
+    this.view.show([
+      { kind: "lane", title, note: "", height: HEIGHT, items, levels: [], describe: () => [] },
+    ]);
+    this.drawnWidth = this.view.width;
   }
 
-  /** @param {import("./selection.js").Scope} scope */
+  /** @param {import("./scope.js").Scope} scope */
   draw({ begin, end, isWhole }) {
-    const { span } = this.recording.data;
-    this.window.hidden = isWhole;
-    this.window.style.left = `${(100 * begin) / span}%`;
-    this.window.style.width = `${(100 * (end - begin)) / span}%`;
+    const { view } = this;
+    view.setRange(0, this.recording.data.span);
+    if (view.width !== this.drawnWidth) this.drawWork();
+    const x = view.xOf(begin);
+    const place = { x, width: Math.max(view.xOf(end) - x, 1), height: "100%" };
+    view.overlay.replaceChildren(isWhole ? "" : svg("rect", { class: "window", ...place }));
   }
 }

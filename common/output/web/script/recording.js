@@ -1,31 +1,29 @@
 // Everything that the report knows, unpacked from what report.c writes.
 import { ROW, unpackTree } from "../../svg/script/call_tree.js";
+import { readRows } from "../../svg/script/chart.js";
 import { isOffCpu, isOnCpu } from "../../svg/script/legend.js";
 import { unpackChanges, unpackNumbers, unpackText } from "../../svg/script/packed.js";
+
+/** @import { CallTree } from "../../svg/script/call_tree.js" */
+/** @import { Packed } from "../../svg/script/packed.js" */
 
 /**
  * @typedef {object} ReportData
  * @property {boolean} isTraced
  * @property {boolean} isBlamed
+ * @property {boolean} hasPaths whether pieces lie in frames
+ * @property {boolean} hasBudget which then replaces the deadlines
  * @property {number} span in ns; 0 when the samples have no times
  * @property {number} laneLimit
- * @property {number} budget 0 when no frame is judged
- * @property {number} median
- * @property {import("../../svg/script/packed.js").Packed} packed
+ * @property {Packed} packed
  */
 
-/**
- * @typedef {object} Lane a thread's time or, after sp-blame, the part of it that a waiter needed
- * @property {string} name
- * @property {number | null} tid
- * @property {number} segment
- * @property {string} waiter "" for a thread's own time
- * @property {number | null} waiterTid
- */
+/** @typedef {{ name: string, place: string, tid: number | null, segment: number }} Thread */
 
 /**
  * @typedef {object} Situation what pieces of time repeat
- * @property {number} lane
+ * @property {number} thread whose time it is
+ * @property {number} waiter the same, unless sp-blame says that it held another up
  * @property {number} style
  * @property {number} member
  * @property {string} sched "" for a sample on the CPU
@@ -33,44 +31,50 @@ import { unpackChanges, unpackNumbers, unpackText } from "../../svg/script/packe
  * @property {string} waker
  * @property {number | null} wakerTid
  * @property {string} via
+ * @property {string} kind
+ * @property {string} phase
+ * @property {string} waitsOn
  * @property {boolean} isWork on the CPU or, where nothing is known to be, in an unknown state
  */
 
 /**
  * @typedef {object} Hitch a slow frame, as sp-hitches explains it
  * @property {number} frame
+ * @property {number} lost against a typical frame
+ * @property {number} over its deadline or budget
+ * @property {number} excess of its cause
  * @property {string} cause
  * @property {string} brief the cause as it is drawn
+ * @property {string} kind
  * @property {string} culprit
- * @property {string} manner
- * @property {number} excess
+ * @property {string} jank
+ * @property {string} sentence
  */
 
-/**
- * @typedef {object} Track
- * @property {string} name
- * @property {number | null} tid of the thread on which its markers nest
- * @property {number} segment
- * @property {number[][]} markers each is begin, length, row, name
- * @property {number[][]} values each is begin, length, value
- */
+/** @typedef {Pick<Hitch, "cause" | "brief" | "kind" | "sentence" | "lost"> & { frames: number[] }} Group */
+/** @typedef {{ headline: string, series: number[], groups: Group[], remarks: string[] }} Process */
 
 /**
  * @typedef {object} Tables
- * @property {Lane[]} lanes
+ * @property {Thread[]} threads
  * @property {Situation[]} situations
+ * @property {{ id: number, typical: number, budget: number }[]} surfaces by series
  * @property {Hitch[]} hitches
- * @property {Track[]} tracks
- * @property {string[]} markers
+ * @property {Process[]} processes the worst first
+ * @property {import("../../svg/script/chart.js").Chart} frameChart a row for each series
+ * @property {import("../../svg/script/chart.js").Chart} trackChart
  */
 
 /** @typedef {Awaited<ReturnType<typeof unpackRecording>>} Recording */
 
-/** See frame_list.h. */
-export const PACE = { normal: 0, slow: 1, partial: 2 };
+/** See report_tables.c and frame_record.h. */
+export const FLAG = { slow: 1, typical: 2, seen: 4, first: 8, unfinished: 16 };
+export const VERDICTS = ["partial", "on-time", "stuffed", "late", "dropped", "compositor"];
+const PHASES = ["start", "ui", "render", "gpu", "loop"];
+const PHASE_FIELDS = 3;
 
 /**
- * @param {import("../../svg/script/packed.js").Packed} packed
+ * @param {Packed} packed
  * @param {Situation[]} situations
  */
 async function unpackPieces(packed, situations) {
@@ -84,8 +88,6 @@ async function unpackPieces(packed, situations) {
     count: weight.length,
     situation: new Int32Array(situation),
     node: new Int32Array(node),
-    /** of its node, for the table */
-    name: new Int32Array(weight.length),
     /** -1 outside all frames */
     frame: new Int32Array(frame),
     weight,
@@ -95,90 +97,128 @@ async function unpackPieces(packed, situations) {
   };
 }
 
-/** @param {import("../../svg/script/packed.js").Packed} packed */
+/** @param {Packed} packed */
 async function unpackFrames(packed) {
-  const [begin, number, length, pace, toPool] = await Promise.all([
-    ...[packed.frameBegins, packed.frameNumbers].map(unpackChanges),
-    ...[packed.frameLengths, packed.framePaces, packed.framePools].map(unpackNumbers),
+  const names = "Series Numbers Lengths Verdicts Flags Deadlines GpuTimes Vsyncs PhaseCounts Pools";
+  const [begin, phases, ...columns] = await Promise.all([
+    unpackChanges(packed.frameBegins),
+    unpackNumbers(packed.phases),
+    ...names.split(" ").map((name) => unpackNumbers(packed[`frame${name}`])),
   ]);
+  const [series, number, length, verdict, flags, deadline, gpuTime, vsync, counts, toPool] =
+    columns;
   // A frame's pieces belong to its pool: itself, unless frames were averaged to fit.
-  const pool = Int32Array.from(toPool, (distance, frame) => frame - distance);
+  const pool = Int32Array.from(begin, (_, frame) => frame - (toPool[frame] ?? 0));
   const poolSize = new Int32Array(pool.length);
   for (const first of pool) poolSize[first]++;
-  return { count: begin.length, begin, number, length, pace, pool, poolSize };
+  const firstPhase = new Int32Array(begin.length + 1);
+  counts.forEach((count, frame) => {
+    firstPhase[frame + 1] = firstPhase[frame] + PHASE_FIELDS * count;
+  });
+  /** @param {number} frame */
+  const phasesOf = (frame) => {
+    const list = [];
+    let time = begin[frame];
+    for (let at = firstPhase[frame]; at < firstPhase[frame + 1]; at += PHASE_FIELDS) {
+      const [kind, length, tid] = phases.subarray(at, at + PHASE_FIELDS);
+      list.push({ name: PHASES[kind], begin: time, end: time + length, tid: tid - 1 });
+      time += length;
+    }
+    return list;
+  };
+  return {
+    count: begin.length,
+    /** -1 for a row that is no frame */
+    series: Int32Array.from(series, (it) => it - 1),
+    /** -1 when unknown */
+    gpuTime: gpuTime.map((it) => it - 1),
+    /** after its beginning; 0 when it has none */
+    deadline,
+    ...{ begin, number, length, verdict, flags, vsync, pool, poolSize, phasesOf },
+  };
 }
 
 /**
  * The names that the table lists: by look, and by node where it is the outermost frame of that name
  * on its stack. All else gets the number after the last name.
- * @param {import("../../svg/script/call_tree.js").CallTree} tree
+ * @param {CallTree} tree
  */
 function listedNames({ parent, firstChild, nextSibling, lookOf, looks, fullNames, size }) {
   const none = fullNames.length;
-  const names = new Int32Array(
+  const listed = new Int32Array(
     looks.map(({ name, kind }) => (kind >= ROW.frame && kind !== ROW.root ? name : none)),
   );
   const open = new Int32Array(none + 1);
   const outermost = new Int32Array(size).fill(none);
   for (let node = firstChild[0]; node; ) {
-    if (!open[names[lookOf[node]]]++) outermost[node] = names[lookOf[node]];
+    if (!open[listed[lookOf[node]]]++) outermost[node] = listed[lookOf[node]];
     let next = firstChild[node];
     for (; !next && node; node = parent[node]) {
-      open[names[lookOf[node]]]--;
+      open[listed[lookOf[node]]]--;
       next = nextSibling[node];
     }
     node = next;
   }
-  return { names, outermost };
+  return { listed, outermost };
+}
+
+/**
+ * Of a wait: the function that called into the kernel or a system library, or else the leaf.
+ * @param {CallTree} tree
+ * @param {number} leaf
+ */
+function waitingNode(tree, leaf) {
+  let node = leaf;
+  while (tree.look(node).kind === ROW.runtimeFrame) node = tree.parent[node];
+  return tree.look(node).kind === ROW.frame ? node : leaf;
 }
 
 /** @param {ReportData & import("../../svg/script/legend.js").LegendData} data */
 export async function unpackRecording(data) {
   /** @type {Tables} */
   const tables = JSON.parse(await unpackText(data.packed.tables));
+  const { situations, frameChart, trackChart } = tables;
   const [tree, pieces, frames] = await Promise.all([
     unpackTree(data.packed),
-    unpackPieces(data.packed, tables.situations),
+    unpackPieces(data.packed, situations),
     unpackFrames(data.packed),
   ]);
-  const hasStates = tables.situations.some(({ style }) => isOnCpu(style));
-  for (const situation of tables.situations)
+  const hasStates = situations.some(({ style }) => isOnCpu(style));
+  for (const situation of situations)
     situation.isWork = hasStates ? isOnCpu(situation.style) : !isOffCpu(situation.style);
-  const briefs = new Map(tables.hitches.map(({ cause }) => [cause, cause]));
-  tree.fullNames.forEach((full, name) => {
-    if (briefs.has(full)) briefs.set(full, tree.briefNames[name]);
+  /** By piece: the node that it is named after. */
+  const tellingNode = pieces.node.map((node, piece) =>
+    isOffCpu(situations[pieces.situation[piece]].style) ? waitingNode(tree, node) : node,
+  );
+  const charts = readRows(frameChart);
+  const series = frameChart.axis.series.map((it, index) => ({
+    ...it,
+    ...tables.surfaces[index],
+    chart: charts[index],
+    process: tables.processes.find((process) => process.series.includes(index)),
+    /** @type {number[]} */
+    rows: [],
+  }));
+  frames.series.forEach((index, frame) => {
+    series[index]?.rows.push(frame);
   });
-  for (const hitch of tables.hitches) hitch.brief = briefs.get(hitch.cause) ?? "";
   const hitchOf = new Map(tables.hitches.map((hitch) => [hitch.frame, hitch]));
-  const { names, outermost } = listedNames(tree);
-  for (let piece = 0; piece < pieces.count; piece++)
-    pieces.name[piece] = names[tree.lookOf[pieces.node[piece]]];
-  return { data, ...tables, tree, outermost, pieces, frames, hitchOf };
+  const tracks = readRows(trackChart);
+  const unpacked = { tree, pieces, tellingNode, frames, series, hitchOf, tracks };
+  return { data, ...tables, ...unpacked, ...listedNames(tree) };
 }
 
 /**
- * The names of a node's frames, from the leaf. A wait's begin at the call into the runtime.
- * @param {import("../../svg/script/call_tree.js").CallTree} tree
+ * The names of a node's frames, from itself to its callers.
+ * @param {CallTree} tree
  * @param {number} leaf
- * @param {boolean} isWait
  * @param {number} limit
  */
-export function tellingNames(tree, leaf, isWait, limit) {
-  let node = leaf;
-  while (isWait && tree.look(node).kind === ROW.runtimeFrame) node = tree.parent[node];
-  if (tree.look(node).kind !== ROW.frame) node = leaf;
+export function namesAbove(tree, leaf, limit) {
   const names = [];
-  for (
-    ;
-    node && tree.look(node).kind >= ROW.frame && names.length < limit;
-    node = tree.parent[node]
-  )
-    names.push(tree.briefNames[tree.look(node).name]);
+  for (let node = leaf; node && tree.look(node).kind >= ROW.frame; node = tree.parent[node]) {
+    const name = tree.briefNames[tree.look(node).name];
+    if (name !== "-" && names.push(name) === limit) break;
+  }
   return names;
 }
-
-/**
- * How a frame was held up, as in "audio: it took the CPU"; "" when that is not known.
- * @param {Hitch} hitch
- */
-export const culpritPhrase = ({ culprit, manner }) => [culprit, manner].filter(Boolean).join(": ");

@@ -1,18 +1,8 @@
-// Which pieces of time the address selects, and their sums.
-import { counted, duration, grouped } from "../../svg/script/format.js";
+// The pieces of time in a scope, and their sums.
 import { STYLE_COUNT } from "../../svg/script/legend.js";
-import { PACE } from "./recording.js";
 
 /** @import { Recording } from "./recording.js" */
-
-/**
- * @typedef {object} Scope
- * @property {string} title
- * @property {number} begin
- * @property {number} end
- * @property {number[] | null} frames in order; null for all the time from `begin` to `end`
- * @property {boolean} isWhole
- */
+/** @import { Scope } from "./scope.js" */
 
 /**
  * @typedef {object} Pieces those in a scope
@@ -22,62 +12,10 @@ import { PACE } from "./recording.js";
 
 /**
  * @typedef {object} Filter
- * @property {number | null} lane the only one that counts
- * @property {number[] | null} waiters the lanes whose waits count; null for all
+ * @property {number | null} thread the only one that counts
+ * @property {number[] | null} waiters the threads whose waits count; null for all
+ * @property {boolean} foldsRuntime a wait then belongs to the function that called the runtime
  */
-
-/**
- * @param {Recording} recording
- * @param {number[]} chosen
- * @param {string} title
- * @returns {Scope}
- */
-function scopeOfFrames({ frames }, chosen, title) {
-  const begin = frames.begin[chosen[0]];
-  const end = chosen.reduce((last, it) => Math.max(last, frames.begin[it] + frames.length[it]), 0);
-  return { title, begin, end: Math.max(end, begin + 1), frames: chosen, isWhole: false };
-}
-
-/** @param {string | undefined} text "12", or "12-30" */
-function parseRange(text = "") {
-  const [, first, last = first] = text.match(/^(\d+)(?:-(\d+))?$/) ?? [];
-  return [Number(first), Number(last)];
-}
-
-/**
- * An address that names nothing selects everything.
- * @param {Recording} recording
- * @param {import("./address.js").State} state
- * @returns {Scope}
- */
-export function scopeOf(recording, state) {
-  const { data, frames, hitches } = recording;
-  const slow = hitches
-    .filter(({ cause }) => state.frames === "slow" || cause === state.cause)
-    .map(({ frame }) => frame);
-  if (slow.length) {
-    const reason = state.cause ? ` caused by ${state.cause}` : "";
-    return scopeOfFrames(recording, slow, counted(slow.length, "slow frame") + reason);
-  }
-  const [first, typedLast] = parseRange(state.frame ?? state.frames);
-  const last = Math.min(typedLast, frames.count - 1);
-  if (first <= last) {
-    const [from, to] = [first, last].map((frame) => grouped(frames.number[frame]));
-    const chosen = Array.from({ length: last - first + 1 }, (_, index) => first + index);
-    return scopeOfFrames(
-      recording,
-      chosen,
-      first < last ? `Frames ${from} to ${to}` : `Frame ${from}`,
-    );
-  }
-  const [begin, typedEnd] = parseRange(state.time);
-  const end = Math.min(typedEnd, data.span);
-  if (begin < end) {
-    const title = `${duration(end - begin)} from ${duration(begin, 7)}`;
-    return { title, begin, end, frames: null, isWhole: false };
-  }
-  return { title: "The whole recording", begin: 0, end: data.span, frames: null, isWhole: true };
-}
 
 /**
  * A piece is in a frame by its label, and in a stretch of time by the share that overlaps it.
@@ -85,7 +23,7 @@ export function scopeOf(recording, state) {
  * @param {Scope} scope
  * @returns {Pieces}
  */
-export function piecesIn({ pieces, frames }, scope) {
+export function piecesIn({ data, pieces, frames }, scope) {
   const { begin, length, weight, frame } = pieces;
   const chosenIn = new Int32Array(frames.count);
   for (const chosen of scope.frames ?? []) chosenIn[frames.pool[chosen]]++;
@@ -94,7 +32,7 @@ export function piecesIn({ pieces, frames }, scope) {
   let count = 0;
   for (let piece = 0; piece < pieces.count; piece++) {
     let part = weight[piece];
-    if (scope.frames) {
+    if (scope.frames && data.hasPaths) {
       if (!chosenIn[frame[piece]]) continue;
       part *= chosenIn[frame[piece]] / frames.poolSize[frame[piece]];
     } else if (!scope.isWhole) {
@@ -110,28 +48,25 @@ export function piecesIn({ pieces, frames }, scope) {
 }
 
 /**
- * How many frames a scope amounts to, counting parts.
+ * By situation: whether the filter keeps it.
  * @param {Recording} recording
- * @param {Scope} scope
+ * @param {Filter} filter
  */
-export function framesIn({ frames }, scope) {
-  if (scope.frames) return scope.frames.length;
-  return frames.begin.reduce((sum, begin, frame) => {
-    const overlap =
-      Math.min(begin + frames.length[frame], scope.end) - Math.max(begin, scope.begin);
-    return overlap > 0 ? sum + overlap / frames.length[frame] : sum;
-  }, 0);
-}
+export const keptSituations = ({ situations }, filter) =>
+  Uint8Array.from(situations, ({ thread, isWork }) =>
+    Number(
+      (filter.thread ?? thread) === thread &&
+        (isWork || (filter.waiters?.includes(thread) ?? true)),
+    ),
+  );
 
 /**
- * The whole frames within the budget, whose mean is the typical frame; null when there are none.
+ * By piece: the node whose own time it is.
  * @param {Recording} recording
+ * @param {Filter} filter
  */
-export function typicalScope(recording) {
-  const { frames, data } = recording;
-  const normal = [...frames.pace.keys()].filter((frame) => frames.pace[frame] === PACE.normal);
-  return data.budget && normal.length ? scopeOfFrames(recording, normal, "") : null;
-}
+export const ownersOf = ({ pieces, tellingNode }, filter) =>
+  filter.foldsRuntime ? tellingNode : pieces.node;
 
 /** @typedef {ReturnType<typeof addUp>} Sums */
 
@@ -142,11 +77,12 @@ export function typicalScope(recording) {
  * @param {Filter} filter
  * @param {Float64Array} weight by node, to be overwritten; a new one would cost more than the sums
  */
-export function addUp(recording, chosen, filter, weight) {
-  const { data, tree, pieces, situations, outermost } = recording;
-  const { situation, node, name } = pieces;
-  const { ids, weights } = chosen;
+export function addUp(recording, { ids, weights }, filter, weight) {
+  const { data, tree, pieces, situations, listed, outermost } = recording;
+  const { situation, node } = pieces;
+  const { parent, lookOf } = tree;
   const isKept = keptSituations(recording, filter);
+  const owners = ownersOf(recording, filter);
   const [self, total] = [0, 1].map(() => new Float64Array(tree.fullNames.length + 1));
   const bySituation = new Float64Array(situations.length);
   weight.fill(0);
@@ -154,10 +90,10 @@ export function addUp(recording, chosen, filter, weight) {
     const piece = ids[i];
     if (!isKept[situation[piece]]) continue;
     weight[node[piece]] += weights[i];
-    self[name[piece]] += weights[i];
+    self[listed[lookOf[owners[piece]]]] += weights[i];
     bySituation[situation[piece]] += weights[i];
   }
-  sumUpByName(tree.parent, outermost, weight, total);
+  sumUpByName(parent, outermost, weight, total);
   const styles = new Float64Array(STYLE_COUNT);
   const members = new Float64Array(data.members.length);
   situations.forEach(({ style, member }, index) => {
@@ -181,15 +117,6 @@ function sumUpByName(parent, outermost, weight, total) {
     total[outermost[node]] += sum;
   }
 }
-
-/**
- * @param {Recording} recording
- * @param {Filter} filter
- */
-const keptSituations = ({ situations }, filter) =>
-  Uint8Array.from(situations, ({ lane, isWork }) =>
-    Number((filter.lane ?? lane) === lane && (isWork || (filter.waiters?.includes(lane) ?? true))),
-  );
 
 /**
  * By node, with its callees'.
@@ -219,22 +146,22 @@ export function countSamples(recording, { ids, weights }, filter) {
  * @returns {Filter["waiters"]}
  */
 export function waitersThatMatter(
-  { data, lanes, tree, pieces, situations, hitchOf },
+  { data, threads, tree, pieces, situations, hitchOf },
   scope,
   chosen,
 ) {
   const hasWork = situations.some(({ isWork }) => isWork);
-  if (data.isBlamed || lanes.length === 1 || !hasWork) return null;
+  if (data.isBlamed || threads.length === 1 || !hasWork) return null;
   const [cause, ...others] = new Set(scope.frames?.map((frame) => hitchOf.get(frame)?.cause));
   if (cause === undefined || others.length) return [];
-  const evidence = new Float64Array(lanes.length);
+  const evidence = new Float64Array(threads.length);
   chosen.ids.forEach((piece, i) => {
-    const { lane, isWork } = situations[pieces.situation[piece]];
+    const { thread, isWork } = situations[pieces.situation[piece]];
     let node = pieces.node[piece];
     while (node && tree.fullNames[tree.look(node).name] !== cause) node = tree.parent[node];
-    if (cause && node) evidence[lane] += isWork ? -chosen.weights[i] : chosen.weights[i];
-    else if (!cause && isWork) evidence[lane] += chosen.weights[i];
+    if (cause && node) evidence[thread] += isWork ? -chosen.weights[i] : chosen.weights[i];
+    else if (!cause && isWork) evidence[thread] += chosen.weights[i];
   });
   const most = evidence.reduce((a, b) => Math.max(a, b), 0);
-  return [...lanes.keys()].filter((lane) => evidence[lane] > most / 4);
+  return [...threads.keys()].filter((thread) => evidence[thread] > most / 4);
 }
