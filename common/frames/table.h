@@ -51,7 +51,8 @@ struct surface {
 	ARRAY(uint32_t) rows; /* its whole frames; once judged, those that count, in time order */
 
 	/* From frame_table_judge(). */
-	uint64_t slow, late, seen;  /* `slow` has the late, the dropped and the compositor's */
+	uint64_t slow, late, stuffed,
+		seen;		    /* `slow` has the late, the dropped and the compositor's */
 	ARRAY(uint64_t) lengths;    /* rising; without the program's start, unless that is all */
 	uint64_t typical;	    /* the median length */
 	uint64_t usual_step;	    /* the median time from one frame's start to the next */

@@ -128,8 +128,8 @@ static void find_usual_gaps(struct frame_table *table, struct surface *surface, 
 		shown += row->gap != 0;
 		time += row->gap;
 	}
-	if (time > 0)
-		surface->rate = shown * 1e9 / time;
+	if (surface->has_screen)
+		surface->rate = time > 0 ? shown * 1e9 / time : 0;
 	sort_keyed(scratch);
 	const struct keyed_index *rows = scratch->items;
 	for (size_t first = 0, end = 0, most = 0; first < scratch->count; first = end) {
@@ -213,6 +213,7 @@ static void judge_surface(struct frame_table *table, struct surface *surface, ke
 		surface->rows.items[kept++] = surface->rows.items[i];
 		surface->slow += frame_is_slow(row);
 		surface->late += row->verdict == VERDICT_LATE;
+		surface->stuffed += row->verdict == VERDICT_STUFFED;
 		surface->seen += row->is_seen;
 	}
 	surface->rows.count = kept;

@@ -51,7 +51,9 @@ static uint32_t describe_thread(struct activities *activities, struct named_thre
 	out->size = 0;
 	if (is_main && is_foreign)
 		buffer_add(out, process);
-	else if (is_main && thread.pid == own_pid && (!thread.name || text_find(name, ".")))
+	else if (is_main && thread.pid == own_pid &&
+		 (!thread.name || text_find(name, ".") ||
+		  (text_find(process, ".") && !text_equal(name, process))))
 		buffer_add(out, TEXT("the main thread"));
 	else if (!thread.name && thread.tid == NO_ID)
 		buffer_add(out, TEXT("the frame's thread"));

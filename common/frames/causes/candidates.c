@@ -83,10 +83,11 @@ static bool is_bare_address(struct text name)
 	       (text_ends_with(name, "]") && (text_find(name, "[+") || text_find(name, "[fn+")));
 }
 
-/* The runtime's markers for a wait, which name its owner and so differ each time. */
-static bool only_repeats_kind(struct text marker)
+/* Markers that differ each time, and only repeat the kind or the marker around them. */
+static bool is_redundant(struct text marker)
 {
-	return text_starts_with(marker, "Lock contention on") ||
+	return text_starts_with(marker, "Choreographer#doFrame - resynced") ||
+	       text_starts_with(marker, "Lock contention on") ||
 	       text_starts_with(marker, "monitor contention with") ||
 	       text_starts_with(marker, "Contending for pthread mutex");
 }
@@ -101,10 +102,12 @@ static enum role find_role(struct candidates *candidates, frame_id id, bool is_o
 		return ROLE_NONE;
 	if (text_is(file, BLAME_FILE))
 		return ROLE_JOINT;
-	if (text_is(file, MARKER_FILE) && is_on_path && only_repeats_kind(name))
+	if (text_is(file, MARKER_FILE) && is_on_path && is_redundant(name))
 		return ROLE_NONE;
 	if (text_is(file, MARKER_FILE))
 		return is_on_path ? ROLE_MARKER : ROLE_CODE;
+	if (is_on_path && text_starts_with(name, "ERROR ")) /* where an unwinder gave up */
+		return ROLE_NONE;
 	bool is_bare = is_on_path && is_bare_address(name);
 	if (frame_is_runtime(dictionary, frame))
 		return is_bare ? ROLE_NONE : ROLE_RUNTIME;
@@ -263,19 +266,23 @@ void find_slice_candidates(struct candidates *candidates, const struct sample *s
 		add_nameless(candidates, sample, false);
 }
 
-/* The first library function below the program's own, or else the first of the runtime. */
+/* The library function that the program called; in a stack without the program, the innermost. */
 static uint32_t find_library(struct stack_part part)
 {
-	part.root = find_innermost(part, ROLE(CODE) | ROLE(UNNAMED_CODE) | ROLE(JOINT));
-	size_t at = find_outermost(part, ROLE(LIBRARY));
-	if (at == part.root)
-		at = find_outermost(part, ROLE(UNNAMED_LIBRARY));
-	if (at == part.root)
-		at = find_outermost(part, ROLE(RUNTIME));
-	return at < part.root ? candidate_at(part, at) : NO_CANDIDATE;
+	static const unsigned by_preference[] = { ROLE(LIBRARY), ROLE(UNNAMED_LIBRARY),
+						  ROLE(RUNTIME) };
+	size_t above = find_innermost(part, ROLE(CODE) | ROLE(UNNAMED_CODE) | ROLE(JOINT));
+	bool is_called = above < part.root && role_at(part, above) != ROLE(JOINT);
+	part.root = above;
+	for (size_t i = 0; i < COUNT_OF(by_preference); i++) {
+		size_t at = (is_called ? find_outermost : find_innermost)(part, by_preference[i]);
+		if (at < part.root)
+			return candidate_at(part, at);
+	}
+	return NO_CANDIDATE;
 }
 
-/* Without a named function of the program's own, the library that it called is the best name. */
+/* Without a named function of the program's own, the libraries give the best names there are. */
 static void add_best_names(struct candidates *candidates, struct stack_part part)
 {
 	unsigned roles = roles_in(part);
@@ -283,10 +290,13 @@ static void add_best_names(struct candidates *candidates, struct stack_part part
 		add_roles(candidates, part, ROLE(CODE) | ROLE(MARKER));
 		return;
 	}
-	add_roles(candidates, part, ROLE(UNNAMED_CODE) | ROLE(JOINT));
+	unsigned libraries = roles & ROLE(UNNAMED_CODE) ? 0
+			     : roles & ROLE(LIBRARY)	? ROLE(LIBRARY)
+							: ROLE(UNNAMED_LIBRARY);
+	add_roles(candidates, part, ROLE(UNNAMED_CODE) | ROLE(JOINT) | libraries);
 	uint32_t library = find_library(part);
 	if (library != NO_CANDIDATE &&
-	    (roles & (ROLE(LIBRARY) | ROLE(UNNAMED_LIBRARY)) || !candidates->found.count))
+	    (!candidates->found.count || (!libraries && roles & ROLE(LIBRARY))))
 		add_found(candidates, library);
 }
 
@@ -301,6 +311,9 @@ static void add_path_candidates(struct candidates *candidates, struct stack_part
 		    !text_starts_with(function_name(candidates, candidate_at(stack, joint)),
 				      "preempted"))
 			return;
+		struct stack_part waiting = { stack.frames, stack.known, joint + 1, stack.root };
+		size_t last = find_innermost(waiting, ROLE(JOINT));
+		candidates->library = last < stack.root ? candidate_at(stack, last) : NO_CANDIDATE;
 		stack.root = joint + 1;
 	} else if (text_is(kind, "lock") && joint < stack.root) {
 		stack.root = find_outermost(stack, ROLE(JOINT)) + 1;

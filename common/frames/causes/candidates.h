@@ -23,8 +23,10 @@ struct candidates {
 	/* Of the last sample. */
 	ARRAY(uint32_t) found; /* each once, outermost first */
 	uint32_t site;	       /* where the frame's own thread was */
-	uint32_t library;      /* the library function that the deepest one called */
-	bool has_code;	       /* and not only markers */
+	/* The library function that the program called. Under a preemption, the joint before that.
+	 */
+	uint32_t library;
+	bool has_code; /* and not only markers */
 
 	struct memo by_frame, by_frame_of_path;
 	ARRAY(uint64_t) last_seen; /* by candidate: the serial number of a sample */

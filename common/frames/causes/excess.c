@@ -29,6 +29,7 @@ void baseline_release(struct baseline *baseline)
 {
 	tuple_table_release(&baseline->keys);
 	tuple_table_release(&baseline->sum_index);
+	free(baseline->explained.items);
 	free(baseline->middles.items);
 	free(baseline->running.items);
 	free(baseline->sums.items);
@@ -104,6 +105,15 @@ static void add_to_sum(struct sum *sum, struct sum more)
 	}
 }
 
+static bool is_explained(const struct baseline *baseline, const struct piece *piece, uint32_t kind)
+{
+	for (size_t i = 0; i < baseline->explained.count; i++)
+		if (baseline->explained.items[i].kind == kind &&
+		    piece_holds(piece, baseline->explained.items[i].candidate))
+			return true;
+	return false;
+}
+
 static void add_piece(struct baseline *baseline, const struct piece *piece, uint64_t time)
 {
 	struct median_key key = {
@@ -111,7 +121,8 @@ static void add_piece(struct baseline *baseline, const struct piece *piece, uint
 		.candidate = WHOLE_KIND,
 		.activity = piece_circumstances(baseline->paths, piece)->activity,
 	};
-	if (baseline->admits && !baseline->admits[key.activity])
+	if ((baseline->admits && !baseline->admits[key.activity]) ||
+	    is_explained(baseline, piece, key.kind))
 		return;
 	add_to_sum(find_sum(baseline, key), (struct sum){ .time = time });
 	for (size_t i = 0; i < piece->count; i++) {

@@ -40,6 +40,8 @@ struct baseline {
 	uint64_t length;    /* the median one; 0 without frames */
 	uint64_t overslept; /* of the last frame: what its limiter slept beyond the usual */
 
+	share_list explained; /* pieces that hold one of these are left out */
+
 	struct tuple_table keys;
 	ARRAY(struct middle) middles;  /* by key */
 	ARRAY(struct running) running; /* by the text of a thread's name */

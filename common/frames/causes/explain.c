@@ -5,7 +5,8 @@
 enum {
 	SMALLER_CORES_POINTS = 35, /* more of its time on them than in on-time frames */
 	LOWER_CLOCK_PERCENT = 75,
-	LAUNCH_CAUSES = 40,
+	LAUNCH_CAUSES = 24,
+	SHORTEST_DEADLINE = 4000000, /* in ns, of any display */
 };
 
 /* The details of a cause. Each takes the value that most of its time has. */
@@ -73,14 +74,6 @@ static struct slower_running compare_running(const struct running *slow,
 	if (now * 100 > before * LOWER_CLOCK_PERCENT)
 		return (struct slower_running){ 0 };
 	return (struct slower_running){ .khz = (uint32_t)now, .usual_khz = (uint32_t)before };
-}
-
-static bool piece_holds(const struct piece *piece, uint32_t candidate)
-{
-	for (size_t i = 0; i < piece->count; i++)
-		if (piece->candidates[i] == candidate)
-			return true;
-	return false;
 }
 
 static void add_details(struct explainer *explainer, struct baseline *baseline, struct cause *cause)
@@ -152,30 +145,33 @@ static bool is_mostly_missing(const struct cause_search *search)
 	return outermost < search->excess / 4 && is_all_small(search);
 }
 
-static void add_chosen(struct explainer *explainer, const struct cause_search *search, uint32_t row)
+static void choose(struct explainer *explainer, const struct cause_search *search)
 {
-	struct hitches *hitches = explainer->hitches;
 	explainer->chosen.count = 0;
-	if (hitches->paths.candidates.keys.count)
+	if (explainer->hitches->paths.candidates.keys.count)
 		choose_largest_rows(search, &explainer->chosen);
 	else
 		choose_deepest_functions(search, &explainer->chosen);
-	for (size_t i = 0; i < explainer->chosen.count; i++) {
-		const struct share *share = &explainer->chosen.items[i];
-		struct cause cause = BLANK_CAUSE;
-		cause.row = row;
-		cause.candidate = share->candidate;
-		cause.caller = share->caller;
-		cause.activity = share->activity;
-		cause.time = share->time;
-		cause.typical = share->typical;
-		cause.weight = i ? MIN(share_excess(share), search->excess) : search->excess;
-		ARRAY_PUSH(hitches->causes, cause);
-	}
 }
 
-static void add_causes_of_slice(struct explainer *explainer, uint32_t row, uint64_t excess)
+static void add_cause(struct hitches *hitches, uint32_t row, const struct share *share,
+		      uint64_t weight)
 {
+	struct cause cause = BLANK_CAUSE;
+	cause.row = row;
+	cause.candidate = share->candidate;
+	cause.caller = share->caller;
+	cause.activity = share->activity;
+	cause.time = share->time;
+	cause.typical = share->typical;
+	cause.weight = weight;
+	ARRAY_PUSH(hitches->causes, cause);
+}
+
+static void add_causes_of_slice(struct explainer *explainer, struct baseline *baseline,
+				uint32_t row, uint64_t excess)
+{
+	find_shares(baseline, row, &explainer->shares);
 	struct hitches *hitches = explainer->hitches;
 	const struct activities *activities = &hitches->paths.activities;
 	struct cause_search search = {
@@ -185,41 +181,68 @@ static void add_causes_of_slice(struct explainer *explainer, uint32_t row, uint6
 		.threads = threads_run_side_by_side(activities) ? activities : NULL,
 		.wanted = hitches->settings.causes,
 	};
+	explainer->chosen.count = 0;
 	if (explainer->ignores_sleep && is_all_small(&search))
 		explainer->only_slept++;
 	else if (!hitches->conditions.count && is_mostly_missing(&search))
 		explainer->unexplained++;
 	else
-		add_chosen(explainer, &search, row);
+		choose(explainer, &search);
+	for (size_t i = 0; i < explainer->chosen.count; i++)
+		add_cause(hitches, row, &explainer->chosen.items[i],
+			  share_excess(&explainer->chosen.items[i]));
 }
 
-static int compare_weights(const void *first, const void *second)
+static bool has_cause_of_kind(const struct baseline *baseline, uint32_t kind)
 {
-	const struct cause *a = first, *b = second;
-	return a->weight != b->weight	    ? COMPARE(b->weight, a->weight)
-	       : a->activity != b->activity ? COMPARE(a->activity, b->activity)
-					    : COMPARE(a->candidate, b->candidate);
+	for (size_t i = 0; i < baseline->explained.count; i++)
+		if (baseline->explained.items[i].kind == kind)
+			return true;
+	return false;
 }
 
-/* The kind with the most excess gives the chief cause. */
-static void add_causes_of_frame(struct explainer *explainer, uint32_t row, size_t wanted)
+/* Of each kind's chief share, the one with the most weight; that is 0 when there is none. */
+static uint64_t choose_next_cause(struct explainer *explainer, const struct baseline *baseline,
+				  struct share *best)
 {
-	cause_list *causes = &explainer->hitches->causes;
 	const struct share *shares = explainer->shares.items;
-	size_t before = causes->count;
+	uint64_t most = 0;
 	for (size_t first = 0, whole = 0; whole < explainer->shares.count; whole++) {
 		if (shares[whole].candidate != WHOLE_KIND)
 			continue;
-		struct cause_search search = { shares + first, whole - first,
-					       share_excess(&shares[whole]), .wanted = wanted };
-		if (search.excess || explainer->hitches->paths.candidates.keys.count)
-			add_chosen(explainer, &search, row);
+		uint64_t excess = share_excess(&shares[whole]);
+		choose(explainer, &(struct cause_search){ shares + first, whole - first, excess,
+							  .wanted = 1 });
 		first = whole + 1;
+		if (!explainer->chosen.count)
+			continue;
+		const struct share *chosen = explainer->chosen.items;
+		uint64_t weight =
+			baseline->tells_kinds && !has_cause_of_kind(baseline, chosen->kind)
+				? excess
+				: share_excess(chosen);
+		if (weight > most) {
+			most = weight;
+			*best = *chosen;
+		}
 	}
-	if (causes->count > before && !explainer->hitches->paths.candidates.keys.count)
-		qsort(causes->items + before, causes->count - before, sizeof(*causes->items),
-		      compare_weights);
-	causes->count = before + MIN(causes->count - before, wanted);
+	return most;
+}
+
+/* Each further cause is sought in the time that the earlier ones leave. */
+static void add_causes_of_frame(struct explainer *explainer, struct baseline *baseline,
+				uint32_t row, size_t wanted)
+{
+	while (baseline->explained.count < wanted) {
+		struct share share;
+		find_shares(baseline, row, &explainer->shares);
+		uint64_t weight = choose_next_cause(explainer, baseline, &share);
+		if (!weight)
+			break;
+		add_cause(explainer->hitches, row, &share, weight);
+		ARRAY_PUSH(baseline->explained, share);
+	}
+	baseline->explained.count = 0;
 }
 
 /* A frame can be slow with no fault of the work in it. */
@@ -229,10 +252,14 @@ static enum special_cause find_special_cause(const struct frame_table *table,
 	bool was_in_time = row->deadline != NO_TIME && row->span.end <= row->deadline;
 	if (row->verdict == VERDICT_COMPOSITOR)
 		return CAUSE_COMPOSITOR;
+	if (!table->has_budget && row->verdict == VERDICT_LATE && row->deadline == NO_TIME &&
+	    table->surfaces.items[row->surface].source == SOURCE_TIMELINE &&
+	    frame_length(row) < SHORTEST_DEADLINE)
+		return CAUSE_EXPIRED;
 	if (row->verdict == VERDICT_DROPPED && (was_in_time || !excess))
 		return CAUSE_DROPPED;
 	if (!table->has_budget && row->deadline == NO_TIME && row->is_seen &&
-	    excess < row->period / 8)
+	    excess < row->period / 4)
 		return CAUSE_PACING;
 	return CAUSE_ORDINARY;
 }
@@ -255,7 +282,7 @@ static void explain_path(struct explainer *explainer, struct baseline *baseline,
 	size_t wanted = hitches->settings.causes;
 	if (hitches->settings.is_for_summary)
 		wanted = MAX(wanted, is_launch(&hitches->table, row) ? LAUNCH_CAUSES : 2);
-	add_causes_of_frame(explainer, frame->row, wanted);
+	add_causes_of_frame(explainer, baseline, frame->row, wanted);
 	if (baseline->overslept > frame->excess / 2 &&
 	    (hitches->causes.count == frame->first_cause ||
 	     baseline->overslept > chief_cause(hitches, frame)->weight)) {
@@ -298,9 +325,8 @@ void explain_frame(struct explainer *explainer, struct baseline *baseline, uint3
 	const struct surface *surface = &hitches->table.surfaces.items[row->surface];
 	struct slow_frame frame = start_frame(
 		hitches, index, surface->is_sliced ? surface->typical : baseline->length);
-	find_shares(baseline, index, &explainer->shares);
 	if (surface->is_sliced)
-		add_causes_of_slice(explainer, index, frame.excess);
+		add_causes_of_slice(explainer, baseline, index, frame.excess);
 	else if (!find_special_cause(&hitches->table, row, frame.excess))
 		explain_path(explainer, baseline, &frame);
 	end_frame(hitches, frame);

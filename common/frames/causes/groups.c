@@ -3,7 +3,8 @@
 #include "base/quantity.h"
 
 enum {
-	LISTED_FRAMES = 5,
+	LISTED_FRAMES = 8,
+	LISTED_SURFACES = 3,
 	FEWEST_FOR_PERIOD = 3,
 	SHORTEST_PERIOD_IN_FRAMES = 4,
 };
@@ -143,8 +144,8 @@ static void add_story(struct buffer *out, const struct hitches *hitches,
 	if (story->second && story->second_time >= group->lost / 3)
 		add_second_cause(out, hitches, story->second, story->second_time);
 	if (followers)
-		buffer_printf(out, "; %zu of these frames only waited behind the other%s",
-			      followers, story->leaders.count == 1 ? "" : "s");
+		buffer_printf(out, "; that also held up %zu later frame%s", followers,
+			      followers == 1 ? "" : "s");
 	if (period >= 1000000000) {
 		buffer_printf(out, "; about every %.1f s", (double)period / 1e9);
 	} else if (period) {
@@ -153,14 +154,19 @@ static void add_story(struct buffer *out, const struct hitches *hitches,
 	}
 }
 
-/* The end of "TX - com.example/com.example.MainActivity#12" tells it from the others. */
+/* Without packages: "Splash Screen com.example" and "com.example/com.example.Main#12" get short. */
 static struct text brief_surface_name(struct text name)
 {
 	text_take_prefix(&name, "TX - ");
-	const char *hash = text_find(name, "#");
-	for (size_t i = hash ? (size_t)(hash - name.at) : name.size; i--;)
-		if (name.at[i] == '.' && text_find(name, "/") && !text_find(name, "["))
-			return text_after(name, i + 1);
+	name = text_take_until(&name, '#');
+	size_t words = 0;
+	for (size_t i = 1; i < name.size && name.at[i] != '.'; i++)
+		if (name.at[i] == ' ' || name.at[i] == '[')
+			words = i;
+	if (words && text_find(name, "."))
+		return (struct text){ name.at, words };
+	while (text_find(name, "."))
+		text_take_until(&name, '.');
 	return name;
 }
 
@@ -179,28 +185,45 @@ static void add_place(struct buffer *out, const struct grouping *grouping,
 		buffer_printf(out, " in %.*s", TEXT_ARG(surface->input));
 }
 
-/* The first frames, as far as they are of one surface. */
+/* Lists up to `room` of the group's frames on the surface of its frame `first`. */
+static size_t add_frames_of_surface(struct buffer *out, const struct grouping *grouping,
+				    const struct cause_group *group, size_t first, size_t room)
+{
+	const struct frame_table *table = &grouping->hitches->table;
+	uint32_t surface = table->rows.items[group->rows.items[first]].surface;
+	size_t listed = 0;
+	for (size_t i = first; i < group->rows.count && listed < room; i++)
+		if (table->rows.items[group->rows.items[i]].surface == surface)
+			buffer_printf(out, "%s %" PRIu32, listed++ ? "," : "",
+				      table->rows.items[group->rows.items[i]].number);
+	add_place(out, grouping, &table->surfaces.items[surface]);
+	return listed;
+}
+
+/* "frames 0, 2 of StatusBar; 4 of NavigationBar, and 5 more" */
 static void add_which(struct buffer *out, const struct grouping *grouping,
 		      const struct cause_group *group)
 {
 	const struct frame_table *table = &grouping->hitches->table;
-	const struct frame_row *first = &table->rows.items[group->rows.items[0]];
-	size_t listed = 0;
-	while (listed < MIN(group->rows.count, LISTED_FRAMES) &&
-	       table->rows.items[group->rows.items[listed]].surface == first->surface)
-		listed++;
-	if (is_launch(table, first))
+	uint32_t done[LISTED_SURFACES];
+	size_t listed = 0, surfaces = 0;
+	if (is_launch(table, &table->rows.items[group->rows.items[0]]))
 		return;
-	buffer_add(out, listed == 1 ? TEXT("frame") : TEXT("frames"));
-	for (size_t i = 0; i < listed; i++)
-		buffer_printf(out, "%s%" PRIu32,
-			      !i			   ? " "
-			      : i + 1 == group->rows.count ? " and "
-							   : ", ",
-			      table->rows.items[group->rows.items[i]].number);
-	add_place(out, grouping, &table->surfaces.items[first->surface]);
+	buffer_add(out, group->rows.count == 1 ? TEXT("frame") : TEXT("frames"));
+	for (size_t i = 0;
+	     i < group->rows.count && listed < LISTED_FRAMES && surfaces < LISTED_SURFACES; i++) {
+		uint32_t surface = table->rows.items[group->rows.items[i]].surface;
+		size_t at = 0;
+		while (at < surfaces && done[at] != surface)
+			at++;
+		if (at < surfaces)
+			continue;
+		buffer_add(out, surfaces ? TEXT(";") : TEXT(""));
+		done[surfaces++] = surface;
+		listed += add_frames_of_surface(out, grouping, group, i, LISTED_FRAMES - listed);
+	}
 	if (listed < group->rows.count) {
-		buffer_add(out, TEXT(" and "));
+		buffer_add(out, TEXT(", and "));
 		add_grouped(out, group->rows.count - listed);
 		buffer_add(out, TEXT(" more"));
 	}

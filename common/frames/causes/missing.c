@@ -4,7 +4,7 @@
 
 /* What the frames' paths show. */
 struct evidence {
-	bool is_android, has_derived_verdicts, is_recorded_by_us;
+	bool is_android, has_timeline, has_derived_verdicts, is_recorded_by_us;
 	bool has_states, has_sleeps, has_wakers, has_inferred_wakers;
 	uint64_t frames_with_holes, hole_time;
 };
@@ -32,6 +32,7 @@ static struct evidence gather_evidence(struct hitches *hitches)
 	for (size_t i = 0; i < hitches->table.surfaces.count; i++) {
 		enum frame_source source = hitches->table.surfaces.items[i].source;
 		evidence.is_android |= source != SOURCE_PRESENTS && source != SOURCE_MARKER;
+		evidence.has_timeline |= source == SOURCE_TIMELINE;
 		evidence.has_derived_verdicts |= source == SOURCE_BUFFERS;
 		evidence.is_recorded_by_us |= source == SOURCE_PRESENTS;
 	}
@@ -97,7 +98,7 @@ static void list_missing_names(struct frames_summary *summary, const struct evid
 		add_line(
 			summary,
 			"No call stacks, so causes are markers and not functions. %s records them.",
-			evidence->is_android ? "sp-record --app PACKAGE" : "sp-record -- COMMAND");
+			evidence->is_android ? "sp-record --app PACKAGE" : "sp-record");
 	else if (candidates->has_unnamed_program && !candidates->has_named_program)
 		add_line(summary, "No symbols for the program, so causes are files and library "
 				  "functions. Give --symdir the folder of an unstripped build.");
@@ -129,7 +130,7 @@ void list_missing(struct frames_summary *summary, struct hitches *hitches)
 		list_missing_names(summary, &evidence, &hitches->paths.candidates);
 	if (evidence.has_derived_verdicts && !table->has_budget)
 		add_line(summary,
-			 "No FrameTimeline for some surfaces, so their verdicts are worked "
-			 "out from buffers and vsyncs. Android has it from version 12, "
-			 "in Perfetto, and never for a SurfaceView.");
+			 "No FrameTimeline%s, so late frames are worked out from buffers and "
+			 "vsyncs. Perfetto records it from Android 12, but not for a SurfaceView.",
+			 evidence.has_timeline ? " for some surfaces" : "");
 }

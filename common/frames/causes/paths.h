@@ -69,3 +69,11 @@ static inline const struct activity *piece_activity(const struct paths *paths,
 {
 	return activity_at(&paths->activities, piece_circumstances(paths, piece)->activity);
 }
+
+static inline bool piece_holds(const struct piece *piece, uint32_t candidate)
+{
+	for (size_t i = 0; i < piece->count; i++)
+		if (piece->candidates[i] == candidate)
+			return true;
+	return false;
+}

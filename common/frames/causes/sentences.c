@@ -3,12 +3,14 @@
 #include "base/quantity.h"
 #include "stream/short_name.h"
 
+enum { LONGEST_REPEATED_NAME = 40 };
+
 /* What a sentence is made of. The texts are "-" where there is none. */
 struct words {
 	const struct cause *cause;
 	const struct activity *activity;
 	struct text kind, name, waiter, culprit, site, library, waits_on;
-	bool is_launch;
+	bool is_launch, has_keys;
 	bool is_own, is_awaited; /* the time is the waiter's; that of a thread that it waited for */
 	bool starts_late;
 };
@@ -47,6 +49,7 @@ static struct words find_words(const struct hitches *hitches, const struct cause
 		.library = function_name(&hitches->paths.candidates, cause->library),
 		.waits_on = activity_text(activities, cause->waits_on),
 		.is_launch = is_launch(&hitches->table, &hitches->table.rows.items[cause->row]),
+		.has_keys = hitches->paths.candidates.keys.count,
 		.is_own = text_is(cause_via(hitches, cause), "self"),
 		.is_awaited = text_is(cause_via(hitches, cause), "wakeup"),
 		.starts_late = text_is(cause_phase(hitches, cause), "start"),
@@ -62,11 +65,27 @@ static void add_name(struct buffer *out, const char *before, struct text name)
 		buffer_add(out, name);
 }
 
+/* Not a joint, nor nothing. */
+static bool is_place(struct text name)
+{
+	return is_given(name) && !text_starts_with(name, "waits for ") &&
+	       !text_starts_with(name, "preempted by ");
+}
+
+/* " in load_level". A long name has been read once, and is not repeated. */
+static void add_place(struct buffer *out, const struct words *words)
+{
+	if (is_place(words->name) && words->name.size <= LONGEST_REPEATED_NAME && !words->has_keys)
+		add_name(out, " in ", words->name);
+	else if (is_place(words->name) && !words->has_keys)
+		buffer_add(out, TEXT(" there"));
+}
+
 /* "game waited in load_level" */
 static void add_waiting(struct buffer *out, const struct words *words)
 {
 	buffer_printf(out, "%.*s waited", TEXT_ARG(words->waiter));
-	if (is_given(words->site) && !text_equal(words->site, words->name))
+	if (is_given(words->site) && words->site.size <= LONGEST_REPEATED_NAME)
 		add_name(out, " in ", words->site);
 }
 
@@ -78,6 +97,13 @@ static void add_culprit(struct buffer *out, const struct words *words)
 		buffer_add(out, TEXT(" for "));
 	}
 	buffer_printf(out, "%.*s%s", TEXT_ARG(words->culprit), words->is_awaited ? ", which" : "");
+}
+
+/* add_culprit() has named the waiter's place already. */
+static void add_culprits_place(struct buffer *out, const struct words *words)
+{
+	if (!words->is_awaited || !text_equal(words->site, words->name))
+		add_place(out, words);
 }
 
 static void add_slower_running(struct buffer *out, struct slower_running slower)
@@ -98,7 +124,7 @@ static bool runs_slower(const struct cause *cause)
 
 static bool names_library(const struct words *words)
 {
-	return is_given(words->library) && !text_equal(words->library, words->name);
+	return is_place(words->library) && !text_equal(words->library, words->name);
 }
 
 static void tell_code(struct buffer *out, const struct words *words)
@@ -109,7 +135,9 @@ static void tell_code(struct buffer *out, const struct words *words)
 		add_slower_running(out, words->cause->slower);
 		return;
 	}
-	buffer_add(out, words->cause->typical ? TEXT(" ran longer than usual") : TEXT(" was busy"));
+	buffer_add(out,
+		   words->cause->typical ? TEXT(" worked longer than usual") : TEXT(" was busy"));
+	add_culprits_place(out, words);
 	if (names_library(words))
 		add_name(out, ", inside ", words->library);
 	else if (!is_given(words->name))
@@ -118,13 +146,17 @@ static void tell_code(struct buffer *out, const struct words *words)
 
 static void tell_shader(struct buffer *out, const struct words *words)
 {
-	buffer_printf(out, "the driver compiled a shader for %.*s", TEXT_ARG(words->waiter));
+	buffer_printf(out, "the driver compiled a shader on %.*s", TEXT_ARG(words->culprit));
+	if (!words->is_own)
+		buffer_printf(out, ", and %.*s waited", TEXT_ARG(words->waiter));
 }
 
 static void tell_fault(struct buffer *out, const struct words *words)
 {
 	add_culprit(out, words);
-	buffer_add(out, TEXT(" took page faults, on memory that it had not touched before"));
+	buffer_add(out, TEXT(" touched new memory"));
+	add_culprits_place(out, words);
+	buffer_add(out, TEXT(", and took page faults"));
 }
 
 static void tell_gc(struct buffer *out, const struct words *words)
@@ -203,22 +235,33 @@ static void tell_display(struct buffer *out, const struct words *words)
 
 static void tell_cpu_wait(struct buffer *out, const struct words *words)
 {
-	struct text outsider = words->waits_on;
-	if (!words->is_own && !words->is_awaited) {
+	struct text outsider = words->waits_on, ready = words->library;
+	bool was_preempted = !words->is_own && !words->is_awaited;
+	if (was_preempted && text_take_prefix(&ready, "waits for ")) {
 		add_waiting(out, words);
-		buffer_printf(out, " while %.*s had the CPU", TEXT_ARG(words->culprit));
-		return;
+		buffer_printf(out, " for %.*s, which", TEXT_ARG(ready));
+	} else if (was_preempted) {
+		buffer_add(out, words->waiter);
+	} else {
+		add_culprit(out, words);
 	}
-	add_culprit(out, words);
-	buffer_add(out, TEXT(" was ready to run, but had no CPU"));
-	if (text_take_prefix(&outsider, "process:"))
+	buffer_add(out, TEXT(" was ready to run but got no CPU"));
+	if (was_preempted && text_is(words->name, WAITS_FOR_CPU)) {
+		buffer_printf(out, "; several threads had it, such as %.*s",
+			      TEXT_ARG(words->culprit));
+	} else if (was_preempted) {
+		buffer_printf(out, "; %.*s had it", TEXT_ARG(words->culprit));
+		add_place(out, words);
+	} else if (text_take_prefix(&outsider, "process:")) {
 		buffer_printf(out, "; %.*s probably had it", TEXT_ARG(outsider));
+	}
 }
 
 static void tell_sleep(struct buffer *out, const struct words *words)
 {
 	add_culprit(out, words);
 	buffer_add(out, words->cause->typical ? TEXT(" slept longer than usual") : TEXT(" slept"));
+	add_culprits_place(out, words);
 }
 
 static void tell_kernel(struct buffer *out, const struct words *words)
@@ -236,7 +279,8 @@ static void tell_unknown(struct buffer *out, const struct words *words)
 	if (is_given(words->name) || words->is_awaited) {
 		add_culprit(out, words);
 		buffer_add(out, words->cause->typical ? TEXT(" took longer than usual")
-						      : TEXT(" spent the time there"));
+						      : TEXT(" spent the time"));
+		add_culprits_place(out, words);
 	} else if (words->is_launch) {
 		buffer_add(out, TEXT("the app's process had not started yet"));
 	} else {
@@ -254,7 +298,7 @@ static void tell_ordinary(struct buffer *out, const struct words *words)
 	};
 	size_t index;
 	if (words->starts_late)
-		buffer_add(out, TEXT("the frame started late: "));
+		buffer_add(out, TEXT("the frame started late, as "));
 	if (find_word(
 		    "code shader fault gc lock binder io gpu display cpu-wait sleep kernel unknown",
 		    words->kind, &index)) {
@@ -263,7 +307,7 @@ static void tell_ordinary(struct buffer *out, const struct words *words)
 		add_culprit(out, words);
 		buffer_printf(out, " spent the time on %.*s", TEXT_ARG(words->kind));
 	}
-	if (words->cause->is_inferred)
+	if (words->cause->is_inferred && !text_is_among(words->kind, "binder display gpu io gc"))
 		buffer_add(out, TEXT(" (the waker is inferred)"));
 }
 
@@ -303,11 +347,13 @@ void add_cause_sentence(struct buffer *out, const struct hitches *hitches,
 		[CAUSE_COMPOSITOR] =
 			"the app was in time, but the compositor or the display was late",
 		[CAUSE_DROPPED] = "the app was in time, but the frame was never shown",
+		[CAUSE_EXPIRED] = "the frame was short, but used a vsync so old that Android no "
+				  "longer knew its deadline",
 		[CAUSE_PACING] =
 			"the frame took no longer than usual, but reached the screen late: "
 			"the app is not in step with the display",
-		[CAUSE_OVERSLEPT] = "the system woke the program late from its usual sleep between "
-				    "frames",
+		[CAUSE_OVERSLEPT] = "the usual sleep between frames lasted longer: the timer or "
+				    "the vsync came late",
 	};
 	struct words words = find_words(hitches, cause);
 	if (cause->special)
@@ -335,11 +381,14 @@ void add_second_cause(struct buffer *out, const struct hitches *hitches, const s
 	struct text name = cause_name(hitches, cause);
 	buffer_add(out, TEXT("; also "));
 	add_brief_time(out, time);
-	if (is_given(name) && !text_starts_with(name, "waits for ") &&
-	    !text_starts_with(name, "preempted by "))
-		add_name(out, " in ", name);
-	buffer_add(out, TEXT(": "));
+	buffer_add(out, TEXT(" because "));
+	size_t start = out->size;
 	add_cause_sentence(out, hitches, cause);
+	struct text said = text_after(buffer_text(out), start);
+	if (is_place(name) && !text_find(said, name.at)) {
+		add_name(out, " (", name);
+		buffer_add_byte(out, ')');
+	}
 }
 
 void add_frame_sentence(struct buffer *out, const struct hitches *hitches,

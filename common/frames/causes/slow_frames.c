@@ -291,6 +291,8 @@ struct text cause_kind(const struct hitches *hitches, const struct cause *cause)
 {
 	if (cause->special == CAUSE_OVERSLEPT)
 		return TEXT("sleep");
+	if (cause->special == CAUSE_EXPIRED)
+		return TEXT("unknown");
 	if (cause->special > CAUSE_NONE)
 		return TEXT("display");
 	return activity_text(&hitches->paths.activities, cause_activity(hitches, cause)->kind);

@@ -32,7 +32,8 @@ enum special_cause {
 	CAUSE_NONE,	  /* the samples do not tell */
 	CAUSE_COMPOSITOR, /* the program was in time */
 	CAUSE_DROPPED,
-	CAUSE_PACING,	 /* no longer than usual, but shown late */
+	CAUSE_EXPIRED, /* short, but begun so late that FrameTimeline had forgotten its deadline */
+	CAUSE_PACING,  /* no longer than usual, but shown late */
 	CAUSE_OVERSLEPT, /* it woke late from its limiter */
 };
 

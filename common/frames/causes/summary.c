@@ -5,6 +5,8 @@
 #include "frames/causes/missing.h"
 #include "frames/causes/typical.h"
 
+enum { FEWEST_FOR_RATE = 5 };
+
 struct summarizing {
 	struct frames_summary summary;
 	struct hitches *hitches;
@@ -53,6 +55,7 @@ static void add_surface(struct process_summary *process, const struct frame_tabl
 		first[process->surfaces.count - 1] = *first;
 		*first = index;
 	}
+	process->has_launches = surface->source == SOURCE_STARTUP;
 	process->frames += surface->rows.count;
 	process->slow += surface->slow;
 }
@@ -144,13 +147,20 @@ static void add_headline(struct buffer *out, const struct frame_table *table,
 {
 	const struct surface *chief = &table->surfaces.items[process->surfaces.items[0]];
 	add_process_name(out, chief);
+	if (text_is(chief->process, "-") && chief->has_screen && !text_is(chief->name, "-")) {
+		struct text name = chief->name;
+		text_take_prefix(&name, "TX - ");
+		name = text_take_until(&name, '#');
+		name = text_find(name, "[") ? name : text_take_until(&name, '/');
+		buffer_printf(out, " (%.*s)", TEXT_ARG(name));
+	}
 	buffer_add(out, TEXT(": "));
 	if (chief->source == SOURCE_STARTUP) {
 		add_launches(out, table, process);
 		return;
 	}
 	add_count(out, process->frames, "frame");
-	if (chief->rate > 0)
+	if (chief->rate > 0 && chief->rows.count >= FEWEST_FOR_RATE)
 		buffer_printf(out, " at %.1f a second", chief->rate);
 	if (process->slow)
 		add_verdicts(out, table, process, slow);
@@ -195,6 +205,19 @@ static void describe_slices(struct summarizing *work, struct process_summary *pr
 	ARRAY_PUSH(process->remarks, take_text(work));
 }
 
+static void describe_stuffing(struct summarizing *work, struct process_summary *process)
+{
+	uint64_t stuffed = 0;
+	for (size_t i = 0; i < process->surfaces.count; i++)
+		stuffed += work->hitches->table.surfaces.items[process->surfaces.items[i]].stuffed;
+	if (!stuffed)
+		return;
+	add_count(&work->text, stuffed, "frame");
+	buffer_add(&work->text, TEXT(" only waited in the queue behind others (buffer stuffing), "
+				     "which adds latency but is no hitch."));
+	ARRAY_PUSH(process->remarks, take_text(work));
+}
+
 static void describe_frames(struct summarizing *work, struct process_summary *process,
 			    row_list slow)
 {
@@ -205,6 +228,7 @@ static void describe_frames(struct summarizing *work, struct process_summary *pr
 	add_typical_frame(&work->text, work->hitches, chief);
 	if (work->text.size)
 		ARRAY_PUSH(process->remarks, take_text(work));
+	describe_stuffing(work, process);
 	if (!chief->uses_budget || chief->source == SOURCE_STARTUP)
 		return;
 	buffer_add(&work->text, TEXT("Late means longer than "));

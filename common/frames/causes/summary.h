@@ -7,7 +7,7 @@
 struct cause_group {
 	struct text kind, cause, thread; /* "-" where there is none */
 	struct text sentence;		 /* what happened */
-	struct text which;		 /* "frames 12, 48 and 100" */
+	struct text which;		 /* "frames 12, 48, 100" */
 	uint64_t lost;			 /* the frames' excess */
 	ARRAY(uint32_t) rows;
 };
@@ -19,6 +19,7 @@ struct process_summary {
 	ARRAY(struct cause_group) groups; /* the most time lost first */
 	ARRAY(struct text) remarks;	  /* on a typical frame, and on what bounds it */
 	uint64_t frames, slow, lost;
+	bool has_launches; /* in place of frames */
 };
 
 /* The texts are not escaped. */

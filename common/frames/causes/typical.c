@@ -4,11 +4,26 @@
 
 enum {
 	MEASURED_FRAMES = 512,
+	FEWEST_FRAMES = 5,
 	LISTED_PARTS = 4,
 	SLACK_PERCENT = 15, /* of a frame, spent waiting for its turn, shows that it is paced */
 };
 
-enum use { USE_WORK, USE_GPU, USE_DISPLAY, USE_SLEEP, USE_OTHER_WAIT, USE_UNKNOWN, USES };
+/* The waits are in the order of WAIT_KINDS. */
+enum use {
+	USE_GPU,
+	USE_DISPLAY,
+	USE_SLEEP,
+	USE_CPU_WAIT,
+	USE_LOCK,
+	USE_BINDER,
+	USE_IO,
+	USE_OTHER_WAIT,
+	USE_WORK,
+	USE_UNKNOWN,
+	USES
+};
+#define WAIT_KINDS "gpu display sleep cpu-wait lock binder io"
 
 struct part {
 	struct text name;
@@ -26,16 +41,12 @@ struct profile {
 
 static enum use use_of(struct text kind, const struct activity *activity)
 {
-	if (text_is(kind, "gpu"))
-		return USE_GPU;
-	if (text_is(kind, "display"))
-		return USE_DISPLAY;
-	if (text_is(kind, "sleep"))
-		return USE_SLEEP;
+	size_t wait;
+	if (find_word(WAIT_KINDS, kind, &wait))
+		return (enum use)wait;
 	if (text_is(kind, "unknown"))
 		return USE_UNKNOWN;
-	return activity->state == IS_RUNNING && !text_is(kind, "cpu-wait") ? USE_WORK
-									   : USE_OTHER_WAIT;
+	return activity->state == IS_RUNNING ? USE_WORK : USE_OTHER_WAIT;
 }
 
 static void add_to_part(part_list *parts, size_t id, struct text name, uint64_t time)
@@ -120,12 +131,13 @@ static void add_mean(struct buffer *out, const char *before, const struct profil
 	add_brief_time(out, sum / profile->frames);
 }
 
-static void add_waits(struct buffer *out, const struct profile *profile, bool is_loop)
+static void add_waits(struct buffer *out, const struct profile *profile, bool has_limiter)
 {
-	const char *const what[] = { [USE_GPU] = " for the GPU",
-				     [USE_DISPLAY] = " for the display",
-				     [USE_SLEEP] = is_loop ? " in its limiter" : " asleep",
-				     [USE_OTHER_WAIT] = " for a CPU, a lock or the like" };
+	const char *const what[] = {
+		" for the GPU",	 " for the display", has_limiter ? " in its limiter" : " asleep",
+		" for a CPU",	 " for locks",	     " for binder calls",
+		" for the disk", " in the kernel"
+	};
 	size_t listed = 0;
 	for (enum use use = USE_GPU; use <= USE_OTHER_WAIT; use++) {
 		if (profile->uses[use] <= profile->length / 20)
@@ -135,21 +147,29 @@ static void add_waits(struct buffer *out, const struct profile *profile, bool is
 	}
 }
 
+/* A loop spends its spare time inside its frames, and any other frame after its end. */
 static void add_bound(struct buffer *out, const struct profile *profile, uint64_t allowed,
-		      bool has_amd_jobs)
+		      bool is_loop, bool has_amd_jobs)
 {
 	const uint64_t *uses = profile->uses;
-	uint64_t spare = allowed - MIN(allowed, profile->length);
-	uint64_t slack = uses[USE_SLEEP] + uses[USE_DISPLAY] + spare;
-	if (slack > (profile->length + spare) / 100 * SLACK_PERCENT && slack > uses[USE_GPU])
+	uint64_t spare = allowed - MIN(allowed, profile->length), all = profile->length + spare;
+	uint64_t slack = spare + uses[USE_DISPLAY] + (is_loop ? uses[USE_SLEEP] : 0);
+	uint64_t rest = all - MIN(all, slack + uses[USE_GPU] + uses[USE_UNKNOWN]);
+	if (slack > all / 100 * SLACK_PERCENT && slack > uses[USE_GPU] &&
+	    (spare || !profile->allowed))
 		buffer_add(out, TEXT(" It has time to spare: pacing bounds the frame rate."));
-	else if (uses[USE_GPU] > profile->length / 2)
+	else if (uses[USE_DISPLAY] > MAX(uses[USE_WORK], uses[USE_GPU]))
+		buffer_add(out, TEXT(" The compositor's pacing bounds the frame rate."));
+	else if (uses[USE_GPU] > rest)
 		buffer_printf(out, " The GPU bounds the frame rate.%s",
 			      has_amd_jobs ? " On this AMD GPU, sp-waves shows where the shaders "
 					     "spend their time."
 					   : "");
-	else if (uses[USE_UNKNOWN] <= profile->length / 2)
+	else if (uses[USE_WORK] + uses[USE_CPU_WAIT] > profile->length / 2)
 		buffer_add(out, TEXT(" The CPU bounds the frame rate."));
+	else if (uses[USE_UNKNOWN] <= profile->length / 2)
+		buffer_add(out,
+			   TEXT(" Those waits bound the frame rate, and not the CPU or the GPU."));
 }
 
 static void add_profile(struct buffer *out, const struct hitches *hitches,
@@ -165,19 +185,18 @@ static void add_profile(struct buffer *out, const struct hitches *hitches,
 	if (!is_loop && surface->source != SOURCE_MARKER)
 		add_parts(out, profile, profile->phases, PHASE_KINDS);
 	if (profile->allowed) {
-		add_mean(out, " of the ", profile, profile->allowed);
-		buffer_add(out, TEXT(" that it may"));
+		add_mean(out, ", against a deadline of ", profile, profile->allowed);
 	}
 	if (has_states) {
 		add_mean(out, ". It works for ", profile, profile->uses[USE_WORK]);
 		add_parts(out, profile, profile->layers, LISTED_PARTS);
-		add_waits(out, profile, is_loop);
+		add_waits(out, profile, surface->source == SOURCE_PRESENTS);
 	}
 	if (profile->gpu_time)
 		add_mean(out, ". Its GPU jobs take ", profile, profile->gpu_time);
 	buffer_add_byte(out, '.');
 	if (has_states || allowed)
-		add_bound(out, profile, allowed, hitches->paths.has_amd_jobs);
+		add_bound(out, profile, allowed, is_loop, hitches->paths.has_amd_jobs);
 }
 
 void add_typical_frame(struct buffer *out, struct hitches *hitches, const struct surface *surface)
@@ -185,7 +204,8 @@ void add_typical_frame(struct buffer *out, struct hitches *hitches, const struct
 	struct profile profile = measure(hitches, surface);
 	ARRAY_SORT(profile.layers, compare_parts);
 	ARRAY_SORT(profile.kinds, compare_parts);
-	if (surface->source != SOURCE_STARTUP && profile.frames > 1) {
+	if (surface->source != SOURCE_STARTUP && surface->rows.count >= FEWEST_FRAMES &&
+	    profile.frames) {
 		add_profile(out, hitches, surface, &profile);
 	} else if (surface->source == SOURCE_STARTUP && profile.kinds.count) {
 		add_mean(out, "By kind, a launch takes ", &profile, profile.length);

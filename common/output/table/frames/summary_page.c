@@ -9,7 +9,8 @@
 enum {
 	DEFAULT_TOP = 12,
 	GAP = 2,
-	WIDEST_CAUSE = 36,	 /* beside a sentence */
+	WIDEST_PADDING = 48, /* of a cause, where the width is not known */
+	NARROWEST_CAUSE = 18,
 	NARROWEST_SENTENCE = 44, /* else it goes below its cause */
 	FRAMES_WIDTH = sizeof("frames") - 1,
 };
@@ -79,7 +80,9 @@ static struct widths measure(struct page *page, const struct cause_group *groups
 	widths.is_stacked =
 		page->width && (before + widths.cause + GAP + NARROWEST_SENTENCE > page->width);
 	if (widths.is_stacked)
-		widths.cause = MAX(page->width - MIN(page->width, before), WIDEST_CAUSE / 2);
+		widths.cause = MAX(page->width - MIN(page->width, before), NARROWEST_CAUSE);
+	if (!page->width)
+		widths.cause = MIN(widths.cause, WIDEST_PADDING);
 	return widths;
 }
 
@@ -89,10 +92,10 @@ static void add_padded(struct output *output, struct text text, size_t width)
 		      (int)(width + GAP - MIN(width, utf8_width(text))), "");
 }
 
-static void write_titles(struct page *page, struct widths widths)
+static void write_titles(struct page *page, struct widths widths, const char *counted)
 {
 	bool has_colour = output_has_colour(page->output);
-	output_printf(page->output, "\n%sframes  %*s  ", has_colour ? "\033[4m" : "",
+	output_printf(page->output, "\n%s%s  %*s  ", has_colour ? "\033[4m" : "", counted,
 		      (int)widths.lost, "lost");
 	add_padded(page->output, TEXT("kind"), widths.kind);
 	if (widths.is_stacked)
@@ -111,7 +114,8 @@ static void write_group(struct page *page, const struct cause_group *group, stru
 		      TEXT_ARG(lost));
 	add_padded(output, printable(&page->cell, group->kind), widths.kind);
 	page->text.size = 0;
-	add_fitted_name(&page->text, printable(&page->cell, group->cause), widths.cause);
+	add_fitted_name(&page->text, printable(&page->cell, group->cause),
+			page->width ? widths.cause : SIZE_MAX);
 	if (widths.is_stacked) {
 		indent += GAP;
 		output_printf(output, "%.*s\n%*s", TEXT_ARG(buffer_text(&page->text)), (int)indent,
@@ -133,7 +137,7 @@ static void write_groups(struct page *page, const struct process_summary *proces
 	size_t shown = MIN(process->groups.count, top);
 	struct widths widths = measure(page, groups, shown);
 	struct cause_group rest = { 0 };
-	write_titles(page, widths);
+	write_titles(page, widths, process->has_launches ? "starts" : "frames");
 	for (size_t i = 0; i < process->groups.count; i++) {
 		if (i < shown) {
 			write_group(page, &groups[i], widths);
