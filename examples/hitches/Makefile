@@ -3,13 +3,9 @@
 export PATH := $(PATH):$(abspath ../../build/bin)
 
 RECORDING = --symdir . perf.data --trace trace.txt.zst
-FRAME = Choreographer\#doFrame
-WAITER = thread=game
-BUDGET = 8ms
 ALLOWED = 1%
 
 frames:
-	sp decode $(RECORDING) then window --during '$(FRAME)' then blame '$(WAITER)' \
-		then hitches --budget $(BUDGET) --group --fail-above $(ALLOWED)
+	sp-why $(RECORDING) --fail-above $(ALLOWED)
 
 .PHONY: frames

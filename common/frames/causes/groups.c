@@ -17,6 +17,7 @@ struct group_key {
 struct story {
 	const struct cause *cause; /* of its worst frame */
 	uint64_t worst;
+	uint64_t explained; /* the excess of the cause itself, in all of its frames */
 	const struct cause *second;
 	uint64_t second_time;
 	row_list leaders; /* the frames that followed none of the others */
@@ -71,6 +72,7 @@ static size_t add_leader(struct grouping *grouping, const struct cause *cause, u
 	struct story *story = &grouping->stories.items[index];
 	add_to_group(grouping, index, cause->row, lost);
 	ARRAY_PUSH(story->leaders, cause->row);
+	story->explained += cause->special ? lost : cause_excess(cause);
 	if (!story->cause || lost > story->worst) {
 		story->cause = cause;
 		story->worst = lost;
@@ -141,6 +143,11 @@ static void add_story(struct buffer *out, const struct hitches *hitches,
 	size_t followers = group->rows.count - MIN(group->rows.count, story->leaders.count);
 	uint64_t period = find_period(&hitches->table, story->leaders);
 	add_cause_sentence(out, hitches, story->cause);
+	if (story->explained < group->lost / 5 * 3 && !followers) {
+		buffer_add(out, TEXT("; that is "));
+		add_brief_time(out, story->explained);
+		buffer_add(out, TEXT(" of the time lost"));
+	}
 	if (story->second && story->second_time >= group->lost / 3)
 		add_second_cause(out, hitches, story->second, story->second_time);
 	if (followers)

@@ -77,7 +77,7 @@ static void add_place(struct buffer *out, const struct words *words)
 {
 	if (is_place(words->name) && words->name.size <= LONGEST_REPEATED_NAME && !words->has_keys)
 		add_name(out, " in ", words->name);
-	else if (is_place(words->name) && !words->has_keys)
+	else if (is_place(words->name) && !words->has_keys && !text_is(words->kind, "cpu-wait"))
 		buffer_add(out, TEXT(" there"));
 }
 
@@ -378,17 +378,17 @@ const struct cause *second_cause(const struct hitches *hitches, const struct slo
 void add_second_cause(struct buffer *out, const struct hitches *hitches, const struct cause *cause,
 		      uint64_t time)
 {
-	struct text name = cause_name(hitches, cause);
+	struct buffer name = { 0 };
+	add_name(&name, "", cause_name(hitches, cause));
 	buffer_add(out, TEXT("; also "));
 	add_brief_time(out, time);
 	buffer_add(out, TEXT(" because "));
 	size_t start = out->size;
 	add_cause_sentence(out, hitches, cause);
-	struct text said = text_after(buffer_text(out), start);
-	if (is_place(name) && !text_find(said, name.at)) {
-		add_name(out, " (", name);
-		buffer_add_byte(out, ')');
-	}
+	if (is_place(buffer_text(&name)) &&
+	    !text_find(text_after(buffer_text(out), start), buffer_string(&name)))
+		buffer_printf(out, " (%s)", buffer_string(&name));
+	buffer_release(&name);
 }
 
 void add_frame_sentence(struct buffer *out, const struct hitches *hitches,

@@ -138,11 +138,18 @@ static void add_waits(struct buffer *out, const struct profile *profile, bool ha
 		" for a CPU",	 " for locks",	     " for binder calls",
 		" for the disk", " in the kernel"
 	};
-	size_t listed = 0;
+	size_t listed = 0, count = 0;
+	for (enum use use = USE_GPU; use <= USE_OTHER_WAIT; use++)
+		count += profile->uses[use] > profile->length / 20;
 	for (enum use use = USE_GPU; use <= USE_OTHER_WAIT; use++) {
 		if (profile->uses[use] <= profile->length / 20)
 			continue;
-		add_mean(out, listed++ ? " and " : ", and waits ", profile, profile->uses[use]);
+		listed++;
+		add_mean(out,
+			 listed == 1	   ? ", and waits "
+			 : listed == count ? " and "
+					   : ", ",
+			 profile, profile->uses[use]);
 		buffer_add(out, text_of(what[use]));
 	}
 }

@@ -15,8 +15,8 @@ engine() {
 
 # follow SECTION: runs its commands, but for those that need a device.
 follow() {
-	shown_commands samplepipe-games.7 "$1" | grep -vE '^(sp-record|adb|[a-z_]+\.py) ' |
-		sed 's/libil2cpp.so/hitches/; s/eglSwapBuffers/wait_for_vsync/; s/20ms/9ms/' |
+	shown_commands samplepipe-games.7 "$1" | grep -vE '^(sp-record|sp-why --app|adb|[a-z_]+\.py) ' |
+		sed 's/libil2cpp.so/hitches/' |
 		FRAMELOOP=$PWD/game run_in_example
 }
 
@@ -24,7 +24,7 @@ follow() {
 	engine PlayerLoop UnityMain
 	follow DESCRIPTION
 	follow UNITY
-	contains "$(sp-hitches --budget 9ms frames.sp)" compile_shader
+	contains "$(cat stdout)" compile_shader
 }
 
 @test "the recipes for Unreal find the thread that was slow" {
