@@ -24,7 +24,7 @@ follow() {
 	engine PlayerLoop UnityMain
 	follow DESCRIPTION
 	follow UNITY
-	contains "$(cat stdout)" compile_shader
+	contains "$(sp-why run --by 'innermost library=hitches')" compile_shader
 }
 
 @test "the recipes for Unreal find the thread that was slow" {
