@@ -237,6 +237,21 @@ uint32_t frame_table_add_item(struct frame_table *table, const struct stream_ite
 	return NO_FRAME;
 }
 
+struct text brief_surface_name(struct text name)
+{
+	text_take_prefix(&name, "TX - ");
+	name = text_take_until(&name, '#');
+	size_t words = 0;
+	for (size_t i = 1; i < name.size && name.at[i] != '.'; i++)
+		if (name.at[i] == ' ' || name.at[i] == '[')
+			words = i;
+	if (words && text_find(name, "."))
+		return (struct text){ name.at, words };
+	while (text_find(name, "."))
+		text_take_until(&name, '.');
+	return name;
+}
+
 void surface_release(struct surface *surface)
 {
 	free(surface->rows.items);

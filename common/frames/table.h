@@ -106,6 +106,9 @@ void frame_table_judge(struct frame_table *table);
 void frame_table_judge_early(struct frame_table *table, uint32_t row, struct surface *recent);
 void surface_release(struct surface *surface);
 
+/* Without packages: "Splash Screen com.example" and "com.example/com.example.Main#12" get short. */
+struct text brief_surface_name(struct text name);
+
 /* The default budget of finished frames that are in time order. */
 uint64_t default_budget(const struct span *frames, size_t count);
 

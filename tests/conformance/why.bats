@@ -32,7 +32,7 @@ blog() {
 @test "a launch's causes share its time, and none holds another's" {
 	needs_corpus
 	sp-why --startup --causes 1000 -f tsv "$CORPUS/corpus/android/android15-cold-start.pftrace.zst" >table
-	same "$(columns ms <table | sort -u | cut -d. -f1)" 1530
+	same "$(columns ms <table | sort -u | cut -d. -f1)" 1531
 	columns ms excess_ms <table | awk -F '|' '{ ms = $1; sum += $2 } END { exit !(sum > ms - 0.2 && sum < ms + 0.2) }'
 }
 

@@ -183,9 +183,9 @@ static void add_causes_of_slice(struct explainer *explainer, struct baseline *ba
 	};
 	explainer->chosen.count = 0;
 	if (explainer->ignores_sleep && is_all_small(&search))
-		explainer->only_slept++;
+		hitches->only_slept++;
 	else if (!hitches->conditions.count && is_mostly_missing(&search))
-		explainer->unexplained++;
+		hitches->unexplained++;
 	else
 		choose(explainer, &search);
 	for (size_t i = 0; i < explainer->chosen.count; i++)

@@ -8,7 +8,6 @@
 struct explainer {
 	struct hitches *hitches;
 	bool ignores_sleep;
-	uint64_t only_slept, unexplained; /* slices that got no cause, and why */
 
 	share_list shares, chosen;
 	ARRAY(struct vote) votes;

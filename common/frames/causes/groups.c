@@ -161,22 +161,6 @@ static void add_story(struct buffer *out, const struct hitches *hitches,
 	}
 }
 
-/* Without packages: "Splash Screen com.example" and "com.example/com.example.Main#12" get short. */
-static struct text brief_surface_name(struct text name)
-{
-	text_take_prefix(&name, "TX - ");
-	name = text_take_until(&name, '#');
-	size_t words = 0;
-	for (size_t i = 1; i < name.size && name.at[i] != '.'; i++)
-		if (name.at[i] == ' ' || name.at[i] == '[')
-			words = i;
-	if (words && text_find(name, "."))
-		return (struct text){ name.at, words };
-	while (text_find(name, "."))
-		text_take_until(&name, '.');
-	return name;
-}
-
 static void add_place(struct buffer *out, const struct grouping *grouping,
 		      const struct surface *surface)
 {
@@ -209,7 +193,7 @@ static size_t add_frames_of_surface(struct buffer *out, const struct grouping *g
 
 /* "frames 0, 2 of StatusBar; 4 of NavigationBar, and 5 more" */
 static void add_which(struct buffer *out, const struct grouping *grouping,
-		      const struct cause_group *group)
+		      const struct cause_group *group, const struct frame_row *worst)
 {
 	const struct frame_table *table = &grouping->hitches->table;
 	uint32_t done[LISTED_SURFACES];
@@ -233,6 +217,8 @@ static void add_which(struct buffer *out, const struct grouping *grouping,
 		buffer_add(out, TEXT(", and "));
 		add_grouped(out, group->rows.count - listed);
 		buffer_add(out, TEXT(" more"));
+		buffer_printf(out, "; the worst is %" PRIu32, worst->number);
+		add_place(out, grouping, &table->surfaces.items[worst->surface]);
 	}
 }
 
@@ -257,7 +243,7 @@ static void describe_group(struct grouping *grouping, size_t index, struct arena
 	group->cause = take_text(&grouping->text, arena);
 	add_story(&grouping->text, hitches, group, story);
 	group->sentence = take_text(&grouping->text, arena);
-	add_which(&grouping->text, grouping, group);
+	add_which(&grouping->text, grouping, group, &hitches->table.rows.items[story->cause->row]);
 	group->which = take_text(&grouping->text, arena);
 }
 

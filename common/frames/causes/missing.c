@@ -104,6 +104,26 @@ static void list_missing_names(struct frames_summary *summary, const struct evid
 				  "functions. Give --symdir the folder of an unstripped build.");
 }
 
+static void list_missing_in_slices(struct frames_summary *summary, const struct hitches *hitches)
+{
+	if (hitches->table.doubtful)
+		add_line(summary,
+			 "The lengths of %" PRIu64 " slices are uncertain, since the samples that "
+			 "ended them are gone. Leave out any sp-select after sp-window.",
+			 hitches->table.doubtful);
+	if (hitches->only_slept)
+		add_line(summary,
+			 "In %" PRIu64 " slow slice%s the threads only slept longer. To see what "
+			 "for, put sp-blame after sp-window.",
+			 hitches->only_slept, hitches->only_slept == 1 ? "" : "s");
+	if (hitches->unexplained)
+		add_line(summary,
+			 "In %" PRIu64
+			 " slow slice%s the samples hold under a quarter of the excess. "
+			 "Record waits too, as sp-record does, and drop no time before this.",
+			 hitches->unexplained, hitches->unexplained == 1 ? "" : "s");
+}
+
 void list_missing(struct frames_summary *summary, struct hitches *hitches)
 {
 	const struct frame_table *table = &hitches->table;
@@ -114,11 +134,7 @@ void list_missing(struct frames_summary *summary, struct hitches *hitches)
 			 "Events were lost (at least %" PRIu64 "), so frames and causes may be "
 			 "missing. Record with a larger buffer, or for a shorter time.",
 			 lost);
-	if (table->doubtful)
-		add_line(summary,
-			 "The lengths of %" PRIu64 " slices are uncertain, since the samples that "
-			 "ended them are gone. Leave out any sp-select after sp-window.",
-			 table->doubtful);
+	list_missing_in_slices(summary, hitches);
 	if (!table->has_frames)
 		return;
 	if (!hitches->paths.has_pieces && !hitches->conditions.count)
@@ -128,9 +144,8 @@ void list_missing(struct frames_summary *summary, struct hitches *hitches)
 		list_missing_states(summary, &evidence);
 	if (hitches->paths.has_pieces && hitches->slow.count)
 		list_missing_names(summary, &evidence, &hitches->paths.candidates);
-	if (evidence.has_derived_verdicts && !table->has_budget)
+	if (evidence.has_derived_verdicts && !evidence.has_timeline && !table->has_budget)
 		add_line(summary,
-			 "No FrameTimeline%s, so late frames are worked out from buffers and "
-			 "vsyncs. Perfetto records it from Android 12, but not for a SurfaceView.",
-			 evidence.has_timeline ? " for some surfaces" : "");
+			 "No FrameTimeline, so late frames are worked out from buffers and "
+			 "vsyncs. Perfetto records it from Android 12, but not for a SurfaceView.");
 }

@@ -205,14 +205,6 @@ static void find_causes(struct hitches *hitches)
 			explain_surface(&explainer, surface);
 	}
 	ARRAY_SORT(hitches->slow, compare_slow_frames);
-	if (explainer.only_slept)
-		note("in %" PRIu64 " slow slice%s the threads only slept longer; to see what for, "
-		     "put sp-blame before this, or name one thread with --where",
-		     explainer.only_slept, explainer.only_slept == 1 ? "" : "s");
-	if (explainer.unexplained)
-		note("in %" PRIu64 " slow slice%s the samples hold under a quarter of the excess; "
-		     "record waits too, as sp-record does, and drop no time before this",
-		     explainer.unexplained, explainer.unexplained == 1 ? "" : "s");
 	explainer_release(&explainer);
 }
 
@@ -223,11 +215,6 @@ static void warn_of_input(const struct hitches *hitches)
 		pattern_finish(hitches->conditions.items[i]);
 	for (size_t i = 0; i < candidates->keys.count && candidates->rows.count; i++)
 		key_finish(candidates->keys.items[i]);
-	if (hitches->table.doubtful)
-		warning("the lengths of %" PRIu64
-			" slices are uncertain, since the samples that ended them are gone; leave "
-			"out any sp-select after sp-window, and give its pattern to --where",
-			hitches->table.doubtful);
 	if (hitches->paths.activities.has_blame && hitches->paths.activities.has_several_threads)
 		warning("several threads were blamed, so a cause that held up more than one counts "
 			"once for each; give sp-blame only the frame's thread, as in tid=N");

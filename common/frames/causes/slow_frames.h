@@ -75,6 +75,7 @@ struct hitches {
 	/* By row. An app's launch is here even when it is on time. */
 	ARRAY(struct slow_frame) slow;
 	cause_list causes;
+	uint64_t only_slept, unexplained; /* slow slices that got no cause, and why */
 
 	ARRAY(struct pattern *) conditions;
 	ARRAY(struct recent_frames) recent; /* by surface */

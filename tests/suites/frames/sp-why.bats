@@ -125,7 +125,7 @@ read_save_file|sleep|game|usleep'
 
 @test "several recordings give one table of causes" {
 	marked a=2 a=2 a=2,b=5 a=2 >one.txt
-	marked a=4 a=4 a=4 a=4,b=7 | sed 's/game-1 /game-7 /' >two.txt
+	marked a=4 a=4 a=4 a=4,b=7  >two.txt
 	text=$(sp-why one.txt two.txt | prose)
 	contains "$text" 'game: 8 frames'
 	contains "$text" '2 12 ms code b game was busy in b [frames 2 in one.txt; 3 in two.txt]'
@@ -192,7 +192,7 @@ sp-decode --join recording | sp-frames --app a.b | sp-blame | sp-hitches'
 }
 
 @test "--live prints a slow frame while the trace is still open, and then the usual table" {
-	steady=$(yes a=100 | head -n 40)
+	steady=$(printf 'a=100 %.0s' {1..40})
 	# shellcheck disable=SC2086
 	marked $steady a=100,b=400 $steady >trace.txt
 	mkfifo in out

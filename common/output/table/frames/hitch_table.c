@@ -1,5 +1,7 @@
 #include "output/table/frames/hitch_table.h"
 
+#include <ctype.h>
+
 #include "output/table/frames/summary_page.h"
 #include "output/table/terminal_table.h"
 
@@ -396,19 +398,27 @@ static void add_group_table(struct hitch_writing *writing)
 	free(groups);
 }
 
-/* What comes before the rows, for people; for programs, what the rows do not say. */
+/* Standard error gets what the rows of a table cannot say. */
+static void note_missing(const struct frames_summary *summary)
+{
+	for (size_t i = 0; i < summary->missing.count; i++) {
+		struct text line = summary->missing.items[i];
+		note("%c%.*s", tolower(line.at[0]), (int)line.size - 2, line.at + 1);
+	}
+}
+
 static void write_opening(struct hitches *hitches, struct hitch_layout layout,
 			  struct output *output)
 {
 	struct frames_summary summary = summarize_frames(hitches);
-	if (layout.format != FORMAT_TABLE) {
-		for (size_t i = 0; hitches->table.has_frames && i < summary.missing.count; i++)
-			note("%c%.*s", summary.missing.items[i].at[0] | 0x20,
-			     TEXT_ARG(text_after(summary.missing.items[i], 1)));
-	} else if (hitches->table.has_frames) {
+	if (layout.format == FORMAT_TABLE && hitches->table.has_frames) {
 		write_summary_page(&summary, layout.top, output);
 		output_add(output, layout.all ? TEXT("\n") : TEXT(""));
-	} else if (summary.processes.count) {
+	} else {
+		note_missing(&summary);
+	}
+	if (layout.format == FORMAT_TABLE && !hitches->table.has_frames &&
+	    summary.processes.count) {
 		write_heading(output, summary.processes.items[0].headline);
 		write_heading(output, summary.processes.items[0].remarks.items[0]);
 	}
