@@ -9,13 +9,9 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pro
 	-Wno-missing-field-initializers
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSAMPLEPIPE_VERSION='"$(VERSION)"' \
 	-Icommon -include os/libc.h -I$(BUILD)/embedded $(LIBRARY_FLAGS)
-PACKAGES = libzstd libdw libelf libzip liblzma zlib
+PACKAGES = libzstd libdw libelf minizip liblzma zlib
 # Asked once, on first use, so that `make deps all` sees what deps has just installed.
-LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null) \
-	-DLIBZIP_FILE='"$(LIBZIP_FILE)"')$(LIBRARY_FLAGS)
-# It is loaded when an APK is read, by the name that linking would have recorded.
-LIBZIP = $(shell $(PKG_CONFIG) --variable=libdir libzip 2>/dev/null)/libzip.so
-LIBZIP_FILE = $(shell LC_ALL=C readelf -d $(LIBZIP) 2>/dev/null | sed -n 's/.*soname: \[\(.*\)\]/\1/p')
+LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))$(LIBRARY_FLAGS)
 
 # $(call sources,DIRECTORIES,PATTERN): the files that match, at any depth.
 sources = $(sort $(foreach entry,$(wildcard $(1:=/*)),$(call sources,$(entry),$(2)) \
@@ -39,7 +35,7 @@ all: $(PROGRAMS:%=$(BUILD)/bin/%)
 # Each directory of common/ is one archive. A program takes only the objects and libraries it uses.
 MODULES = $(patsubst common/%/,%,$(sort $(dir $(COMMON_SOURCES))))
 ARCHIVES = $(MODULES:%=$(BUILD)/lib/%.a)
-LIBRARIES = -ldw -lelf -liberty -llzma -lzstd -lz -lm
+LIBRARIES = -ldw -lelf -liberty -llzma -lminizip -lzstd -lz -lm
 
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) \
 	-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -Wl,--as-needed $(LIBRARIES) $(LDLIBS)

@@ -56,6 +56,6 @@ deb: all
 	rm -rf $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR=$(abspath $(BUILD))/deb PREFIX=/usr \
 		ZSHDIR=/usr/share/zsh/vendor-completions
-	umask 022 && build-aux/build-deb $(BUILD)/deb $(VERSION) $(BUILD) $(LIBZIP)
+	umask 022 && build-aux/build-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 .PHONY: install uninstall dist deb

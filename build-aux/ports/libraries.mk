@@ -9,7 +9,7 @@ LIBRARY_CFLAGS = -O2
 # Their warnings are not ours to mend, but a missing declaration would truncate a pointer.
 QUIET = -Werror=implicit-function-declaration -Wno-attributes -Wno-incompatible-pointer-types \
 	-Wno-deprecated-non-prototype -Wno-macro-redefined
-LIBRARIES = elfutils gnulib libiberty libzip xz yajl zlib zstd
+LIBRARIES = elfutils gnulib libiberty xz zlib zstd
 
 # $(call files,DIRECTORY,NAMES,UNWANTED NAMES): C files; a name may have a wildcard.
 files = $(filter-out $(wildcard $(3:%=$(FROM)/$(1)/%.c)),$(wildcard $(2:%=$(FROM)/$(1)/%.c)))
@@ -32,10 +32,6 @@ libiberty_FILES = $(call files,libiberty/libiberty,cp-demangle rust-demangle saf
 libiberty_FLAGS = -UHAVE_CONFIG_H -DHAVE_STDLIB_H -DHAVE_STRING_H -DHAVE_LIMITS_H \
 	-DHAVE_DECL_BASENAME=1 -I$(FROM)/libiberty/include
 
-libzip_FILES = $(TO)/zip_err_str.c $(call files,libzip/lib,*,*crypto* *aes* *bzip2 *xz *uwp \
-	$(if $(filter windows,$(PORT)),*unix *stdio_named zip_mkstempm,*win32*))
-libzip_FLAGS = -I$(FROM)/libzip/lib
-
 XZ_FOLDERS = liblzma/api common $(addprefix liblzma/,common check lz lzma rangecoder simple delta)
 xz_FILES = $(call files,xz/src/liblzma,check/check check/sha256 check/*_fast check/*_table \
 	common/common common/block_util common/index_hash common/vli_size common/*_common \
@@ -44,10 +40,9 @@ xz_FILES = $(call files,xz/src/liblzma,check/check check/sha256 check/*_fast che
 	common/*_buffer_* common/index_decoder)
 xz_FLAGS = $(XZ_FOLDERS:%=-I$(FROM)/xz/src/%)
 
-yajl_FILES = $(call files,yajl/src,*,yajl_gen yajl_tree yajl_version)
-zlib_FILES = $(call files,zlib,*,gz* infback)
+zlib_FILES = $(call files,zlib,*,gz* infback) $(call files,zlib/contrib/minizip,unzip ioapi)
 # Or it takes macOS for the old Mac OS, and defines fdopen away.
-zlib_FLAGS = -Dfdopen=fdopen
+zlib_FLAGS = -Dfdopen=fdopen -DIOAPI_NO_64 -DUSE_FILE32API
 
 zstd_FILES = $(call files,zstd/lib,common/* compress/* decompress/*)
 zstd_FLAGS = -DZSTD_DISABLE_ASM -DZSTD_NO_TRACE
@@ -73,14 +68,14 @@ endef
 $(foreach name,$(LIBRARIES),$(foreach file,$($(name)_FILES),$(eval $(call compile,$(name),$(file)))))
 
 # The headers that samplepipe includes, by the folder in which it looks for them.
-FOLDERS = . elfutils libiberty lzma yajl
+FOLDERS = . elfutils libiberty lzma minizip
 ._HEADERS = elfutils/libelf/*elf.h elfutils/libdw/dwarf.h gnulib/lib/regex.h \
-	gnulib/lib/getopt-core.h gnulib/lib/getopt-ext.h libzip/lib/zip.h xz/src/liblzma/api/lzma.h \
+	gnulib/lib/getopt-core.h gnulib/lib/getopt-ext.h xz/src/liblzma/api/lzma.h \
 	zlib/zlib.h zlib/zconf.h zstd/lib/zstd.h zstd/lib/zstd_errors.h
 elfutils_HEADERS = elfutils/libdw/libdw.h
 libiberty_HEADERS = $(addprefix libiberty/include/,demangle.h libiberty.h ansidecl.h)
 lzma_HEADERS = xz/src/liblzma/api/lzma/*.h
-yajl_HEADERS = yajl/src/api/*.h
+minizip_HEADERS = $(addprefix zlib/contrib/minizip/,unzip.h ioapi.h)
 PUBLISHED = $(foreach folder,$(FOLDERS),$($(folder)_HEADERS)) gnulib/lib/malloc/dynarray.h \
 	gnulib/lib/malloc/dynarray-skeleton.c
 
@@ -89,12 +84,9 @@ $(TO)/headers: $(FROM)/complete build-aux/ports/libraries.mk build-aux/ports/too
 	@touch $(foreach name,$(LIBRARIES),$($(name)_EMPTY:%=$(TO)/$(name)/%))
 	@mkdir -p $(FOLDERS:%=$(TO)/include/%)
 	@$(foreach folder,$(FOLDERS),cp $($(folder)_HEADERS:%=$(FROM)/%) $(TO)/include/$(folder) &&) true
-	@cp $(CONFIG)/gnulib/getopt.h $(CONFIG)/libzip/zipconf.h $(TO)/include
+	@cp $(CONFIG)/gnulib/getopt.h $(TO)/include
 	@cp $(FROM)/gnulib/lib/malloc/dynarray.h $(TO)/gnulib/malloc/dynarray.gl.h
 	@cp $(FROM)/gnulib/lib/malloc/dynarray-skeleton.c $(TO)/gnulib/malloc/dynarray-skeleton.gl.h
 	@touch $@
-
-$(TO)/zip_err_str.c: $(TO)/headers
-	@awk -f $(CONFIG)/libzip/errors.awk $(FROM)/libzip/lib/zip.h >$@
 
 .DELETE_ON_ERROR:

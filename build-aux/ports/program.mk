@@ -1,7 +1,6 @@
 # What the Makefile does differently for PORT: it builds sp alone, with the libraries linked in.
 include build-aux/ports/toolchain.mk
-LIBRARY_FLAGS = $(TARGET_FLAGS) -isystem $(LIBRARY_BUILD)/include -DLIBZIP_FILE='"libzip"' \
-	-DLZMA_API_STATIC -D_REGEX_LARGE_OFFSETS
+LIBRARY_FLAGS = $(TARGET_FLAGS) -isystem $(LIBRARY_BUILD)/include -DLZMA_API_STATIC -D_REGEX_LARGE_OFFSETS
 SP = $(BUILD)/program/sp
 RUN_CHILD = $(BUILD)/test-bin/run-child.exe
 

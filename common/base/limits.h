@@ -84,7 +84,10 @@ enum {
 	LIMIT_DEBUGDATA_BYTES = 256 << 20,
 	LIMIT_SOURCE_BYTES = 64 << 20,
 };
-#define LIMIT_APK_MEMBER_BYTES (UINT64_C(4) << 30)
+
+/* Of archives. */
+enum { LIMIT_ARCHIVED_RECORDINGS = 200, LIMIT_APPENDED_BYTES = 1 << 30 };
+#define LIMIT_ZIP_MEMBER_BYTES (UINT64_C(4) << 30)
 
 /* Of tables. */
 enum { LIMIT_KEYS = 31, LIMIT_COLUMNS = 256 };

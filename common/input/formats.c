@@ -1,6 +1,7 @@
 #include "input/format.h"
 
 #include "base/limits.h"
+#include "input/archive.h"
 #include "os/lines.h"
 #include "os/pace.h"
 
@@ -13,6 +14,9 @@ static const struct format *const formats[] = {
 	&ftrace_format,	   &systrace_format,	 &perf_script_format, &folded_format,
 };
 
+#define GO_ADVICE                                                                                  \
+	"is the text form of a pprof profile; fetch it without debug=1, or convert it with pprof " \
+	"-proto"
 #define ROCPROF_ADVICE "is from rocprofv3; read it with sp-waves"
 
 static const struct {
@@ -23,11 +27,14 @@ static const struct {
 	{ "\x17\x08\x44tracing",
 	  "is trace-cmd's trace.dat; pipe the text of trace-cmd report -t -l into sp-decode" },
 	{ "BZh", "is compressed with bzip2; pipe it through bzip2 -dc" },
-	{ "PK\3\4", "is a zip archive; unpack it and name the recording inside" },
 	{ "\177ELF", "is an ELF binary, not a recording; name its directory with --symdir" },
 	{ "PERFFILE", "is a perf.data from before Linux 3.4; convert it with perf script" },
 	{ "\"Sample_Timestam", ROCPROF_ADVICE },
 	{ "{\"rocprofiler-sd", ROCPROF_ADVICE },
+	{ "heap profile: ", GO_ADVICE },
+	{ "goroutine profile: ", GO_ADVICE },
+	{ "--- contention:", GO_ADVICE },
+	{ "--- mutex:", GO_ADVICE },
 	{ "SLOW", "is an ART method trace, which holds no samples; record a callstack sample" },
 	{ "*version\n",
 	  "is an ART method trace, which holds no samples; record a callstack sample" },
@@ -126,10 +133,21 @@ static _Noreturn void refuse_text(const struct input *input, struct text start)
 	     line.size ? ", the last being: " : "", (int)MIN(line.size, 200), line.at);
 }
 
+const struct format *format_if_known(struct input *input)
+{
+	struct text start = input_peek(input, MAGIC_SIZE);
+	if (starts_as_archive(start))
+		return NULL;
+	const struct format *format = find_format(start, true);
+	return format || !start.size ? format : find_format(peek_lines(input), false);
+}
+
 const struct format *format_of(struct input *input)
 {
 	struct pace pace = { 0 };
 	const struct format *format = recognise_live_text(input, MAGIC_SIZE, &pace);
+	if (!format && starts_as_archive(input_buffered(input)))
+		return archive_open(input);
 	if (!format)
 		format = find_format(input_buffered(input), true);
 	if (format)
@@ -142,6 +160,8 @@ const struct format *format_of(struct input *input)
 	if (format)
 		return format;
 	struct text start = peek_lines(input);
+	if (starts_as_archive(input_buffered(input))) /* a pipe may have shown too little before */
+		return archive_open(input);
 	refuse_lone_carriage_returns(input, start);
 	format = find_format(start, false);
 	if (!format)

@@ -92,6 +92,8 @@ static void start_unpacking(struct input *input, enum packing packing)
 	struct input *packed = NEW(struct input);
 	*packed = *input;
 	packed->owns_fd = packed->spares_interrupt = false;
+	packed->own_name = NULL;
+	packed->next = NULL;
 	input->packed = packed;
 	input->unpacker = unpacker_create(packing, input->name);
 	input->ended = false;
@@ -114,6 +116,14 @@ struct input *input_from_fd(int fd, const char *name)
 	enum packing packing = packing_of(input_peek(input, PACKING_MAGIC_SIZE));
 	if (packing != PACKING_NONE)
 		start_unpacking(input, packing);
+	return input;
+}
+
+struct input *input_adopt(int fd, char *name)
+{
+	struct input *input = input_from_fd(fd, name);
+	input->owns_fd = true;
+	input->own_name = name;
 	return input;
 }
 
@@ -174,8 +184,21 @@ void input_close(struct input *input)
 		unpacker_free(input->unpacker);
 		input_close(input->packed);
 	}
+	if (input->next)
+		input_close(input->next);
+	free(input->own_name);
 	free(input->storage);
 	free(input);
+}
+
+void input_replace(struct input *input, struct input *other)
+{
+	struct input old = *input;
+	*input = *other;
+	input->name = old.name;
+	input->waiter = old.waiter;
+	*other = old;
+	input_close(other);
 }
 
 bool input_skip(struct input *input, uint64_t size)

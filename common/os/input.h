@@ -27,15 +27,21 @@ struct input {
 	uint64_t end_offset;
 	struct unpacker *unpacker; /* or NULL */
 	struct input *packed;	   /* what it reads */
+	char *own_name;
+	struct input *next; /* closed with it: the recordings of an archive follow the archive */
 };
 
 /* Standard input for "-". `path` is borrowed. While a pipe is open, see first_interrupt_spare(). */
 struct input *input_open(const char *path);
 /* Reads from the position of `fd`, which stays open. `name` is borrowed. */
 struct input *input_from_fd(int fd, const char *name);
+/* The same, but it takes over both. */
+struct input *input_adopt(int fd, char *name);
 /* Bytes that are borrowed, never move, are never unpacked, and have no padding. */
 struct input *input_over(struct text bytes, const char *name);
 void input_close(struct input *input);
+/* From now on it reads what `other` would have, under its own name. `other` is used up. */
+void input_replace(struct input *input, struct input *other);
 
 /* What is not yet consumed is a zlib stream: reads now give its content, with offsets from 0. */
 void input_inflate_rest(struct input *input);

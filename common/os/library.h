@@ -1,4 +1,4 @@
-/* Shared libraries that few runs need, and that would slow the start of all the others. */
+/* Loads an optional shared library: libdebuginfod, with curl, would slow every start. */
 #pragma once
 
 struct library {
@@ -8,10 +8,3 @@ struct library {
 
 /* Stores the function's address at `pointer`, or fails the program. */
 void library_load(const struct library *library, const char *function, void *pointer);
-
-/* The same for a library whose header is included. The ports have those linked in. */
-#ifdef __GLIBC__
-#define LIBRARY_BIND(library, function, pointer) library_load(library, #function, pointer)
-#else
-#define LIBRARY_BIND(library, function, pointer) ((void)(library), (void)(*(pointer) = (function)))
-#endif

@@ -6,7 +6,7 @@ load ../helpers/manual
 	needs dpkg-deb dpkg-shlibdeps
 	make -s -C "$ROOT" BUILD="$BUILD" deb >log
 	package=$(echo "$BUILD"/samplepipe_*.deb)
-	for library in libc6 libzstd1 libdw1 libelf1 libzip zlib1g; do
+	for library in libc6 libzstd1 libdw1 libelf1 libminizip1 zlib1g; do
 		contains "$(dpkg-deb --field "$package" Depends)" $library
 	done
 	dpkg-deb --extract "$package" root

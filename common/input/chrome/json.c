@@ -416,7 +416,8 @@ static void read_chrome_json(struct input *input, const struct decode_options *o
 				      .samples = json_samples_create(),
 				      .earliest = JSON_TIME_ZERO };
 	enum json_flaw flaw = read_outer_value(&reader);
-	if (reader.json.is_whole && !reader.has_event_list && !reader.markers)
+	if (!reader.has_event_list && !reader.markers &&
+	    (flaw != JSON_CUT || reader.malformed.count))
 		fail("%s is JSON, but has no array \"traceEvents\"; save it as a Chrome trace",
 		     input->name);
 	if (reader.unread[0] && !reader.markers)

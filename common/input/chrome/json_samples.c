@@ -255,7 +255,6 @@ static void give_sample(struct chrome_json *reader, struct json_sample held,
 	struct context context = { profile->tid, profile->pid, profile->cpu };
 	context.event =
 		intern_name(dictionary, string_table_text(&samples->events, profile->event));
-	context.off_cpu = profile->is_v8 && call_node_is(&samples->tree, held.node, "(idle)");
 	struct text thread_name = trace_model_thread(model, profile->tid).name;
 	if (thread_name.size)
 		context.thread_name = intern_foreign_name(dictionary, thread_name);

@@ -210,7 +210,7 @@ static void add_packet(struct perfetto *perfetto, struct text packet)
 	for (struct protobuf_field field; next_field(source, &rest, &field);)
 		note_field(&envelope, &field);
 	if (rest.bad)
-		packets_fail(source, "is malformed");
+		return;
 	if (envelope.packed.at) {
 		packets_unpack(source, envelope.packed, envelope.packing);
 		return;

@@ -42,6 +42,16 @@ bool starts_as_perfetto(struct text start)
 	       has_binary_byte((struct text){ start.at, MIN(start.size, SHOWN) });
 }
 
+bool starts_with_symbols(struct text start)
+{
+	enum { PACKET_SYMBOLS = 61, PACKET_JAVA_NAMES = 64 };
+	struct cursor file = cursor_over(start);
+	cursor_u8(&file);
+	protobuf_varint(&file);
+	uint64_t first_field = protobuf_varint(&file) >> 3;
+	return first_field == PACKET_SYMBOLS || first_field == PACKET_JAVA_NAMES;
+}
+
 void packets_fail(const struct packet_source *source, const char *problem)
 {
 	fail("%s: the packet at byte %" PRIu64 " %s; copy the trace again with adb pull, or keep "

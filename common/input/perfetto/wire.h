@@ -27,6 +27,8 @@ struct packet_source {
 };
 
 bool starts_as_perfetto(struct text start);
+/* Whether the first packet has symbols or Java names, as the files that tools add to a trace do. */
+bool starts_with_symbols(struct text start);
 
 /* False at the end, or where no whole packet starts. The packet lasts until the next call. */
 bool packets_next(struct packet_source *source, struct text *packet);

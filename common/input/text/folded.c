@@ -13,6 +13,14 @@
 enum { MOST_COLUMNS = 2, EVENT_NAME_SIZE = 16 + NUMBER_MAX_SIZE, LINES_PER_STRAY = 3 };
 
 /* Any text may end a line with a number, so ask it of nearly every line, or of most real stacks. */
+/* What precedes the last number of "time: 12", "x = 12" or "cpu 1 2 3" is no function's name. */
+static bool is_figure(struct text name)
+{
+	struct folded_count count;
+	return text_ends_with(name, ":") || text_ends_with(name, " =") ||
+	       (take_folded_count(&name, &count) && take_folded_count(&name, &count));
+}
+
 static bool recognise_folded(struct text start)
 {
 	size_t stacks = 0, single_frames = 0, single_words = 0, others = 0;
@@ -25,7 +33,7 @@ static bool recognise_folded(struct text start)
 		bool is_in_columns = is_blank(line.at[0]) && stack.size; /* as perf script prints */
 		if (is_folded && has_several_frames(line))
 			stacks++;
-		else if (!is_folded || is_in_columns)
+		else if (!is_folded || is_in_columns || is_figure(stack))
 			others++;
 		else
 			single_frames++;

@@ -137,6 +137,13 @@ void classify_script_line(struct script_layout *layout, struct text text, struct
 			kind == LINE_FRAME || (kind == LINE_HEADER && line->header.has_leaf);
 }
 
+/* Only a tracepoint, "system:name", is followed by text. */
+static bool is_event_name(const struct script_header *header)
+{
+	return header->has_text ? text_find(header->event, ":") && !text_find(header->event, "[")
+				: text_identifier_size(header->event) > 0;
+}
+
 /* Whether prose, a log, a trace or folded stacks would be unlikely to have this line by chance. */
 static bool is_telling(struct text text, const struct script_line *line)
 {
@@ -148,6 +155,9 @@ static bool is_telling(struct text text, const struct script_line *line)
 		return false;
 	if (header->has_leaf || header->record.size)
 		return true;
+	/* In a log, "worker 12 error: no disk" and "2: 4096 [5: 10240]" have this shape too. */
+	if (header->time == NO_TIME && header->event.size && !is_event_name(header))
+		return false;
 	bool has_number = header->tid != NO_ID || header->has_period;
 	/* ftrace joins a thread's id to its name, and gives no tracepoint its "system:". */
 	if (!has_number && (text_find(header->thread_name, " [0") ||

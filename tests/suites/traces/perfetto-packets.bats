@@ -119,6 +119,8 @@ java() {
 		track_event(None, INSTANT, "a")|without a time
 		track_event(5, None, "a", more={6: {2: 88, 3: 1 << 62}})|a duration that is too large
 		packet({11: field(9, INSTANT) + b"\x0a\x7f"}, 5)|is malformed
+		field(1, b"\x0a\x7f")|is malformed
+		bundle(0, switch(-5, 0, 0, 7))|below zero
 	EOF
 }
 

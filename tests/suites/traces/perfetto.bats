@@ -224,13 +224,11 @@ frame;main;schedule 20'
 		contains "$stderr" "byte $size"
 	}
 	damaged 'b"garbage"' 'no packet starts at'
-	damaged 'field(1, b"\x0a\x7f")' "is malformed; copy the trace again with adb pull, or keep what precedes it with head -c $size"
 	damaged 'b"\x0a" + varint(1 << 30)' 'past the limit of 64 MiB'
 	damaged 'deflated(bytes(65 << 20))' 'unpacks to more than the limit'
 	damaged 'deflated(deflated(bundle(0)))' 'compressed packets inside compressed packets'
 	damaged 'field(1, {50: b"not zlib"})' zlib
 	damaged 'bundle(8192)' 'past the limit of 8192 CPUs'
-	damaged 'bundle(0, switch(-5, 0, 0, 7))' 'a time below zero'
 	damaged 'bundle(0, more={4: {**compact([(300, 0, 7)]), 3: b""}})' 'differ in length'
 	damaged 'bundle(0, more={4: {**compact([(300, 0, 7)]), 6: 9}})' 'a thread name that it lacks'
 }
