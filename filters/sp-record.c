@@ -1,5 +1,5 @@
 /* Runs the recorders, and leaves a directory for sp-decode. */
-#include "record/session.h"
+#include "record/live.h"
 #include "stream/stage.h"
 
 struct record_command {
@@ -43,10 +43,15 @@ static void prepare(struct stage *stage, struct arguments *operands)
 	record_request_check(&self->request);
 }
 
+struct record_request *request_of_recorder(struct stage *recorder)
+{
+	return &((struct record_command *)recorder)->request;
+}
+
 static void record(struct stage *stage, struct arguments operands)
 {
 	(void)operands;
-	stage->status = record_session(&((struct record_command *)stage)->request);
+	stage->status = record_session(request_of_recorder(stage));
 }
 
 const struct stage_type sp_record = {

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "os/self_feeding.h"
 #include "os/terminal.h"
+#include "record/live.h"
 #include "stream/chain/chain.h"
 
 extern const struct stage_type sp_record, sp_decode, sp_frames, sp_blame, sp_hitches, sp_plot;
@@ -208,22 +209,44 @@ static struct stage *make_later_stages(struct why *self)
 	return first;
 }
 
+static int read_recordings(struct why *self, struct stage *later)
+{
+	struct arguments files;
+	struct stage *decoder = make_stage(self, DECODE, &files);
+	decoder->next = later;
+	return run_linked_stages(decoder, files);
+}
+
+/* Reads the recording as it grows, in place of the directory that it is also written to. */
+static int record_live(struct why *self, struct stage *recorder, struct stage *later)
+{
+	struct live_recording live = record_live_start(request_of_recorder(recorder));
+	self->given[DECODE].items[self->given[DECODE].count - 1] = live.path;
+	int status = read_recordings(self, later), recorded = record_live_finish(&live);
+	stage_destroy(recorder);
+	return MAX(status, recorded);
+}
+
+static int record_and_read(struct why *self, struct stage *later)
+{
+	struct arguments command;
+	struct stage *recorder = make_stage(self, RECORD, &command);
+	if (has_word(self, HITCHES, "--live"))
+		return record_live(self, recorder, later);
+	int recorded = run_linked_stages(recorder, command), status = read_recordings(self, later);
+	return MAX(status, recorded);
+}
+
 static void run(struct stage *stage, struct arguments operands)
 {
 	struct why *self = (struct why *)stage;
-	if (self->shows_pipeline) {
+	(void)operands;
+	if (self->shows_pipeline)
 		show_pipeline(self);
-		return;
-	}
-	struct stage *later = make_later_stages(self);
-	if (self->given[RECORD].count) {
-		struct stage *recorder = make_stage(self, RECORD, &operands);
-		stage->status = run_linked_stages(recorder, operands);
-	}
-	struct stage *decoder = make_stage(self, DECODE, &operands);
-	decoder->next = later;
-	int status = run_linked_stages(decoder, operands);
-	stage->status = MAX(stage->status, status);
+	else if (self->given[RECORD].count)
+		stage->status = record_and_read(self, make_later_stages(self));
+	else
+		stage->status = read_recordings(self, make_later_stages(self));
 }
 
 static void release(struct stage *stage)

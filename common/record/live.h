@@ -16,3 +16,7 @@ struct live_recording {
 struct live_recording record_live_start(struct record_request *request);
 /* Waits for the recorder, and returns its exit status. */
 int record_live_finish(struct live_recording *live);
+
+/* What a prepared stage of sp-record was asked for. filters/sp-record.c defines it. */
+struct stage;
+struct record_request *request_of_recorder(struct stage *recorder);

@@ -49,7 +49,7 @@ static uint32_t describe_thread(struct activities *activities, struct named_thre
 	bool is_foreign = thread.process && own_pid != NO_ID && thread.pid != own_pid;
 	struct buffer *out = &activities->scratch;
 	out->size = 0;
-	if (is_main && is_foreign)
+	if (is_foreign && (is_main || text_equal(name, process)))
 		buffer_add(out, process);
 	else if (is_main && thread.pid == own_pid &&
 		 (!thread.name || text_find(name, ".") ||

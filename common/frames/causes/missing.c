@@ -101,7 +101,8 @@ static void list_missing_names(struct frames_summary *summary, const struct evid
 			evidence->is_android ? "sp-record --app PACKAGE" : "sp-record");
 	else if (candidates->has_unnamed_program && !candidates->has_named_program)
 		add_line(summary, "No symbols for the program, so causes are files and library "
-				  "functions. Give --symdir the folder of an unstripped build.");
+				  "functions. Give --symdir the folder of an unstripped build, or "
+				  "install the distribution's debug package.");
 }
 
 static void list_missing_in_slices(struct frames_summary *summary, const struct hitches *hitches)

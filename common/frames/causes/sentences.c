@@ -146,7 +146,11 @@ static void tell_code(struct buffer *out, const struct words *words)
 
 static void tell_shader(struct buffer *out, const struct words *words)
 {
-	buffer_printf(out, "the driver compiled a shader on %.*s", TEXT_ARG(words->culprit));
+	buffer_printf(out, "the driver compiled a shader on %s%.*s",
+		      text_find(words->culprit, "thread") || text_find(words->culprit, "Thread")
+			      ? ""
+			      : "the thread ",
+		      TEXT_ARG(words->culprit));
 	if (!words->is_own)
 		buffer_printf(out, ", and %.*s waited", TEXT_ARG(words->waiter));
 }

@@ -36,6 +36,7 @@ typedef ARRAY(struct part) part_list;
 struct profile {
 	uint64_t frames, length, allowed, gpu_time;
 	uint64_t uses[USES];
+	bool sleeps_by_itself; /* to keep its pace; on Android a thread that sleeps wakes it */
 	part_list layers, phases, kinds; /* by id */
 };
 
@@ -74,6 +75,9 @@ static void measure_frame(struct profile *profile, struct hitches *hitches, uint
 		const struct activity *activity = piece_activity(paths, piece);
 		struct text kind = activity_text(&paths->activities, activity->kind);
 		enum use use = use_of(kind, activity);
+		if (use == USE_SLEEP && profile->sleeps_by_itself &&
+		    !text_is(activity_text(&paths->activities, activity->via), "self"))
+			use = USE_OTHER_WAIT;
 		profile->uses[use] += piece->time;
 		add_to_part(&profile->kinds, activity->kind, kind, piece->time);
 		if (use == USE_WORK && piece->layer)
@@ -86,7 +90,7 @@ static void measure_frame(struct profile *profile, struct hitches *hitches, uint
 /* The mean of the middle half, whose parts add up as medians would not. */
 static struct profile measure(struct hitches *hitches, const struct surface *surface)
 {
-	struct profile profile = { 0 };
+	struct profile profile = { .sleeps_by_itself = surface->source == SOURCE_PRESENTS };
 	uint64_t least = surface_percentile(surface, 25), most = surface_percentile(surface, 75);
 	row_list rows = { 0 };
 	for (size_t i = 0; i < surface->rows.count; i++) {
@@ -131,13 +135,16 @@ static void add_mean(struct buffer *out, const char *before, const struct profil
 	add_brief_time(out, sum / profile->frames);
 }
 
-static void add_waits(struct buffer *out, const struct profile *profile, bool has_limiter)
+static void add_waits(struct buffer *out, const struct profile *profile)
 {
-	const char *const what[] = {
-		" for the GPU",	 " for the display", has_limiter ? " in its limiter" : " asleep",
-		" for a CPU",	 " for locks",	     " for binder calls",
-		" for the disk", " in the kernel"
-	};
+	const char *const what[] = { " for the GPU",
+				     " for the display",
+				     profile->sleeps_by_itself ? " in its limiter" : " asleep",
+				     " for a CPU",
+				     " for locks",
+				     " for binder calls",
+				     " for the disk",
+				     " in other waits" };
 	size_t listed = 0, count = 0;
 	for (enum use use = USE_GPU; use <= USE_OTHER_WAIT; use++)
 		count += profile->uses[use] > profile->length / 20;
@@ -197,7 +204,7 @@ static void add_profile(struct buffer *out, const struct hitches *hitches,
 	if (has_states) {
 		add_mean(out, ". It works for ", profile, profile->uses[USE_WORK]);
 		add_parts(out, profile, profile->layers, LISTED_PARTS);
-		add_waits(out, profile, surface->source == SOURCE_PRESENTS);
+		add_waits(out, profile);
 	}
 	if (profile->gpu_time)
 		add_mean(out, ". Its GPU jobs take ", profile, profile->gpu_time);

@@ -196,13 +196,13 @@ sp-decode --join recording | sp-frames --app a.b | sp-blame | sp-hitches'
 	# shellcheck disable=SC2086
 	marked $steady a=100,b=400 $steady >trace.txt
 	mkfifo in out
-	sp-why --live <in >out &
+	sp-why --live --marker PlayerLoop <in >out &
 	exec 7>in 8<out
 	cat trace.txt >&7
 	read -r -t 60 line <&8
 	same "$line" 'game: frame 40 took 500 ms; code, b: game was busy in b'
 	exec 7>&-
-	same "$(tail -n +2 <&8)" "$(sp-why <trace.txt)"
+	same "$(tail -n +2 <&8)" "$(sp-why --marker PlayerLoop <trace.txt)"
 	wait $!
 }
 
