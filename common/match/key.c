@@ -49,6 +49,15 @@ static void parse_time_key(struct key *key, struct dictionary *dictionary, struc
 		fail("%s: the stretches of time must be longer than zero", key->option);
 }
 
+/* A name that may be a mistake reads all, since its message lists the fields that there are. */
+static uint64_t fields_read_by(struct attribute attribute)
+{
+	if (attribute.kind == ATTRIBUTE_LABEL || attribute.kind == ATTRIBUTE_FRAME_LABEL)
+		return attribute.field && attribute.field != KEY_PHASE ? 1ULL << attribute.field
+								       : UINT64_MAX;
+	return attribute.kind == ATTRIBUTE_CPU;
+}
+
 void keys_parse(key_list *keys, struct stream_view *view, const char *typed, const char *option,
 		bool shortens)
 {
@@ -69,6 +78,7 @@ void keys_parse(key_list *keys, struct stream_view *view, const char *typed, con
 		struct key *key =
 			add_key(keys, view, is_time ? TEXT("time") : name, option, shortens);
 		(is_time ? parse_time_key : parse_plain_key)(key, view->dictionary, name);
+		view->fields_read |= fields_read_by(key->attribute);
 	} while (whole.size);
 }
 

@@ -60,6 +60,8 @@ static void skip_stale_ids(struct dictionary *dictionary, size_t frames, size_t 
 
 void dictionary_reset(struct dictionary *dictionary)
 {
+	if (dictionary->before_reset)
+		dictionary->before_reset(dictionary->listener);
 	size_t frames = dictionary->frames.count, contexts = dictionary->contexts.count;
 	end_epoch(dictionary);
 	start_epoch(dictionary);

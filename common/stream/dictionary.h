@@ -61,6 +61,10 @@ struct dictionary {
 	struct tuple_table fields, frames, contexts;
 	ARRAY(uint16_t) field_counts; /* by list */
 
+	/* For the one stage that takes its samples into another dictionary, and does so late. */
+	void (*before_reset)(void *listener);
+	void *listener;
+
 	bool is_pinned;
 	bool is_borrowed;	/* a copy of this struct for another thread, which only reads */
 	ARRAY(void *) outgrown; /* pinned tables, until the next reset */

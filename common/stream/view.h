@@ -19,6 +19,8 @@ struct stream_view {
 	bool needs_weights;	/* refuse off-CPU text that sp-decode has not weighed */
 	const char *needs_time; /* names the option that must refuse samples without a time */
 	bool reads_only_leaves; /* so a source may leave out the callers */
+	/* With that, the only built-in fields that it reads: a bit for each key, and 0 for cpu. */
+	uint64_t fields_read;
 	struct pattern_style patterns;
 
 	struct dictionary *dictionary; /* reset between items when it is full */

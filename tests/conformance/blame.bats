@@ -67,13 +67,17 @@ weights_by() {
 	done
 }
 
-@test "after blame, time by server and by owner still agrees with Perfetto's tables" {
+@test "time by server and by owner is the same after blame, and in all as in Perfetto's tables" {
 	needs_corpus
 	for name in android15-cold-start android7-cold-start perfetto-startup; do
-		android_trace $name | sp-blame 'not server_pid=- or not owner=-' >path
-		tables=$CORPUS/corpus/android/$name
-		within_3_percent "$(weights_by server_pid <path)" "$(awk -F '\t' '{ print $3 "|" $6 }' "$tables.binder.tsv")"
-		within_3_percent "$(weights_by owner <path)" "$(awk -F '\t' '{ print $3 "|" $5 }' "$tables.monitor.tsv")"
+		android_trace $name >stream
+		sp-blame 'not server_pid=- or not owner=-' stream >path
+		for table in binder:server_pid monitor:owner; do
+			weights_by ${table#*:} <path >found
+			same "$(cat found)" "$(weights_by ${table#*:} <stream)"
+			within_3_percent "$(sed 's/.*|/all|/' found)" \
+				"$(awk -F '\t' '{ print "all|" $(NF == 7 ? 6 : 5) }' "$CORPUS/corpus/android/$name.${table%:*}.tsv")"
+		done
 	done
 }
 
@@ -91,5 +95,15 @@ weights_by() {
 			$1 == "label.slice:" { left[$2] -= weight }
 			record == "path_end:" && $1 == "slice:" { whole += left[$2] == 0 }
 			END { exit !frames || whole != frames }'
+	done
+}
+
+@test "the slow frames of the GPU trace are the planted ones, with or without fence waits" {
+	needs_corpus
+	zstd -dc "$CORPUS/gpu-frames/drm-sched.txt.zst" >whole.txt
+	grep -v -e dma_fence_wait -e entries-in-buffer whole.txt >without.txt
+	for trace in whole.txt without.txt; do
+		same "$(sp-why --marker '^frame$' -f tsv $trace | columns number kind culprit)" \
+			"$(columns frame kind thread <"$CORPUS/gpu-frames/truth.tsv")"
 	done
 }

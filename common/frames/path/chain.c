@@ -12,7 +12,10 @@ struct search {
 static struct interval *look_up(struct search *search, struct timeline *timeline)
 {
 	struct span *span = &search->chain->span;
-	struct interval *found = timeline_find(timeline, span->begin);
+	/* For a frame that is found late: what may have been dropped never counts. */
+	uint64_t needed_from = search->history->needed_from;
+	struct interval *found =
+		timeline_find(timeline, span->begin < needed_from ? needed_from - 1 : span->begin);
 	search->is_open = !found;
 	if (!found)
 		return NULL;
@@ -44,7 +47,7 @@ static struct interval *find_awaited(struct search *search, const struct interva
 	return found;
 }
 
-bool chain_find(struct chain *chain, const struct history *history, struct timeline *thread,
+bool chain_find(struct chain *chain, struct history *history, struct timeline *thread,
 		struct span span, bool takes_gaps, uint64_t serial)
 {
 	struct search search = { history, chain, false };
@@ -52,6 +55,7 @@ bool chain_find(struct chain *chain, const struct history *history, struct timel
 	struct interval *interval = look_up(&search, thread);
 	for (size_t depth = interval ? interval->depth : 0; interval;) {
 		thread->visit = serial;
+		history_import(history, thread, interval);
 		ARRAY_PUSH(chain->links,
 			   (struct chain_link){ thread, timeline_number(thread, interval) });
 		interval = interval->awaited ? find_awaited(&search, interval, &thread) : NULL;

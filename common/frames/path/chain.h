@@ -30,7 +30,7 @@ static inline void chain_clear(struct chain *chain, struct span span)
  * False when that depends on intervals that may still come, unless `takes_gaps`.
  * `serial` must differ in each call.
  */
-bool chain_find(struct chain *chain, const struct history *history, struct timeline *thread,
+bool chain_find(struct chain *chain, struct history *history, struct timeline *thread,
 		struct span span, bool takes_gaps, uint64_t serial);
 
 static inline struct interval *chain_interval(const struct chain *chain, size_t index)

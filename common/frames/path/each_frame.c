@@ -1,7 +1,6 @@
 #include "frames/path/each_frame.h"
 
 #include "stream/fields.h"
-#include "stream/importer.h"
 #include "stream/record.h"
 
 enum { LIVE_PATIENCE = 1000000000 };
@@ -11,7 +10,6 @@ struct each_frame {
 	struct each_frame_options options;
 
 	/* Of this segment. */
-	struct importer importer;
 	bool has_frames; /* sp-frames has seen it */
 	uint64_t frames_from, slices;
 	struct span span; /* of the frames */
@@ -38,30 +36,29 @@ static struct text keep_text(struct each_frame *self, struct text text)
 }
 
 /* Other programs' markers and counters would tell a reader what else was running. */
-static bool concerns_frames(void *owner, const struct sample *timed)
+static bool concerns_frames(void *owner, const struct dictionary *dictionary,
+			    const struct sample *timed)
 {
 	struct each_frame *self = owner;
 	struct history *history = &self->sweep->history;
-	const struct context *context = context_of(history->dictionary, timed->context);
+	const struct context *context = context_of(dictionary, timed->context);
 	uint32_t index;
 	if (tuple_table_find(&self->pids, &context->pid, sizeof(context->pid), &index) ||
 	    (context->pid == NO_ID && context->tid == NO_ID))
 		return true;
-	bool is_on_thread = context->kind == KIND_JOB ||
-			    !fields_find(history->dictionary, context->fields, KEY_TRACK);
+	bool is_on_thread =
+		context->kind == KIND_JOB || !fields_find(dictionary, context->fields, KEY_TRACK);
 	return is_on_thread && history_thread(history, context->tid)->on_path_until > timed->time;
 }
 
 static void begin_segment(struct each_frame *self, struct text meta)
 {
 	struct sweep *sweep = self->sweep;
-	sweep_begin(sweep);
+	sweep_begin(sweep, sweep->stage->view->dictionary);
 	sweep->history.is_in_end_order = true;
 	sweep->patience = self->options.is_live ? LIVE_PATIENCE : 0;
 	sweep->passes = self->options.keeps_all ? NULL : concerns_frames;
 	sweep->owner = self;
-	self->importer = (struct importer){ .to = sweep->stage->dictionary,
-					    .from = sweep->stage->view->dictionary };
 	if (record_find(meta, "input", &self->input))
 		self->input = keep_text(self, self->input);
 	stage_emit_record(sweep->stage, meta);
@@ -75,21 +72,19 @@ static void require_frames(const struct each_frame *self)
 		     "explain, as in sp-blame thread=NAME");
 }
 
-static void take_sample(struct each_frame *self, struct sample sample)
+static void take_sample(struct each_frame *self, const struct sample *sample)
 {
 	struct history *history = &self->sweep->history;
-	enum sample_kind kind = context_of(self->importer.from, sample.context)->kind;
+	enum sample_kind kind = context_of(history->input, sample->context)->kind;
 	require_frames(self);
-	if (kind == KIND_SAMPLED || sample.time == NO_TIME)
+	if (kind == KIND_SAMPLED || sample->time == NO_TIME)
 		return;
-	history_renew_dictionary(history);
-	importer_move(&self->importer, &sample);
-	if (kind == KIND_INTERVAL && sample.weight)
-		history_add_interval(history, &sample);
+	if (kind == KIND_INTERVAL && sample->weight)
+		history_add_interval(history, sample);
 	if (kind == KIND_JOB)
-		history_add_job(history, &sample);
+		history_add_job(history, sample);
 	if (kind >= KIND_MARKER)
-		history_add_passing(history, &sample);
+		history_add_passing(history, sample);
 }
 
 static void take_frame(struct each_frame *self, const struct frame_facts *frame)
@@ -135,7 +130,7 @@ static void advance(struct each_frame *self)
 	uint64_t until =
 		self->options.is_live ? history->now : MIN(history->now, self->frames_from);
 	uint64_t reached = sweep_advance(self->sweep, until + (until < UINT64_MAX - 1));
-	history->needed_from = MIN(reached, self->frames_from);
+	history->needed_from = MAX(history->needed_from, MIN(reached, self->frames_from));
 }
 
 static void emit_span(const struct each_frame *self)
@@ -160,7 +155,6 @@ static void end_segment(struct each_frame *self, struct text closing)
 	sweep_end(self->sweep);
 	emit_span(self);
 	stage_emit_record(self->sweep->stage, closing);
-	importer_release(&self->importer);
 	tuple_table_release(&self->pids);
 	string_table_release(&self->names);
 	*self = (struct each_frame){ .sweep = self->sweep, .options = self->options };
@@ -174,7 +168,7 @@ void each_frame_take(struct each_frame *self, const struct stream_item *item)
 		end_segment(self, item->record);
 	} else {
 		if (item_has_sample(item))
-			take_sample(self, item->sample);
+			take_sample(self, &item->sample);
 		else
 			take_record(self, item->record);
 		advance(self);

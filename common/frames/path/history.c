@@ -10,9 +10,26 @@ struct context_traits {
 	enum thread_state state;
 };
 
-void history_start(struct history *history, struct dictionary *dictionary)
+void history_import(struct history *history, const struct timeline *timeline,
+		    struct interval *interval)
 {
-	*history = (struct history){ .dictionary = dictionary };
+	if (!interval->is_imported)
+		importer_rewrite(&history->importer, &interval->context,
+				 timeline_stack(timeline, interval), interval->depth);
+	interval->is_imported = true;
+}
+
+static void import_all(void *listener);
+
+void history_start(struct history *history, struct dictionary *dictionary, struct dictionary *input)
+{
+	*history = (struct history){ .dictionary = dictionary,
+				     .input = input,
+				     .importer = { .to = dictionary, .from = input } };
+	if (input != dictionary) {
+		input->before_reset = import_all;
+		input->listener = history;
+	}
 }
 
 void history_free(struct history *history)
@@ -23,6 +40,8 @@ void history_free(struct history *history)
 		free(history->timelines.items[i]);
 	}
 	free(history->timelines.items);
+	history->input->before_reset = NULL;
+	importer_release(&history->importer);
 	tuple_table_release(&history->timeline_keys);
 	string_table_release(&history->queue_names);
 	free(history->traits.items);
@@ -48,7 +67,7 @@ struct timeline *history_thread(struct history *history, int64_t tid)
 
 static struct timeline *queue_named(struct history *history, name_id name)
 {
-	struct text text = name_text(history->dictionary, name);
+	struct text text = name_text(history->input, name);
 	return timeline_of(history, TIMELINE_QUEUE,
 			   string_table_intern(&history->queue_names, text));
 }
@@ -56,7 +75,7 @@ static struct timeline *queue_named(struct history *history, name_id name)
 /* The queue or the thread that ended a wait, or NULL. */
 static struct timeline *find_waker(struct history *history, fields_id fields)
 {
-	const struct dictionary *dictionary = history->dictionary;
+	const struct dictionary *dictionary = history->input;
 	name_id queue = fields_find(dictionary, fields, KEY_QUEUE);
 	name_id waker = fields_find(dictionary, fields, KEY_WAKER_TID);
 	int64_t tid;
@@ -70,7 +89,7 @@ static struct timeline *find_waker(struct history *history, fields_id fields)
 static struct context_traits learn_traits(struct history *history, const struct context *context)
 {
 	struct context_traits traits = { .thread = history_thread(history, context->tid),
-					 .state = context_state(history->dictionary, context) };
+					 .state = context_state(history->input, context) };
 	if (context->cpu != NO_ID)
 		traits.cpu = timeline_of(history, TIMELINE_CPU, context->cpu);
 	if (traits.state == THREAD_RUNNABLE)
@@ -83,12 +102,12 @@ static struct context_traits learn_traits(struct history *history, const struct 
 
 static const struct context_traits *traits_of(struct history *history, context_id context)
 {
-	if (dictionary_was_reset(history->dictionary, &history->watch))
+	if (dictionary_was_reset(history->input, &history->watch))
 		history->traits.count = 0;
 	ARRAY_EXTEND(history->traits, (size_t)context + 1);
 	struct context_traits *traits = &history->traits.items[context];
 	if (!traits->thread)
-		*traits = learn_traits(history, context_of(history->dictionary, context));
+		*traits = learn_traits(history, context_of(history->input, context));
 	return traits;
 }
 
@@ -148,6 +167,8 @@ static void append(struct history *history, struct timeline *timeline, struct in
 {
 	if (!ARRAY_HAS_ROOM(timeline->intervals))
 		drop_unneeded(timeline, history->needed_from, timeline->intervals.count / 2);
+	interval.is_imported =
+		history->input == history->dictionary || timeline->kind == TIMELINE_CPU;
 	interval.stack = timeline->dropped_frames + timeline->frames.count;
 	ARRAY_PUSH(timeline->intervals, interval);
 	ARRAY_RESERVE(timeline->frames, timeline->frames.count + interval.depth);
@@ -155,17 +176,11 @@ static void append(struct history *history, struct timeline *timeline, struct in
 		timeline->frames.items[timeline->frames.count++] = frames[i];
 }
 
-static struct interval *last_of(const struct timeline *timeline)
-{
-	size_t count = timeline->intervals.count;
-	return count ? &timeline->intervals.items[count - 1] : NULL;
-}
-
 /* For a CPU or a queue, which two may seem to hold at once. A CPU goes to the later thread. */
 static void append_holder(struct history *history, struct timeline *timeline,
 			  struct interval interval, const frame_id *frames)
 {
-	struct interval *last = last_of(timeline);
+	struct interval *last = timeline_last(timeline);
 	if (last && interval.span.begin < last->span.end) {
 		if (timeline->kind == TIMELINE_CPU && interval.span.begin > last->span.begin)
 			last->span.end = interval.span.begin;
@@ -179,7 +194,7 @@ static void append_holder(struct history *history, struct timeline *timeline,
 static void note_added(struct history *history, const struct sample *sample)
 {
 	history->added++;
-	history->now = MAX(history->now, sample_end(history->dictionary, sample));
+	history->now = MAX(history->now, sample_end(history->input, sample));
 }
 
 static struct interval interval_of(const struct sample *sample)
@@ -193,10 +208,10 @@ static struct interval interval_of(const struct sample *sample)
 static bool continues(const struct history *history, const struct timeline *thread,
 		      const struct sample *sample)
 {
-	struct dictionary *dictionary = history->dictionary;
-	const struct interval *last = last_of(thread);
-	if (sample->count || !last || last->span.end != sample->time ||
-	    last->depth != sample->depth)
+	struct dictionary *dictionary = history->input;
+	const struct interval *last = timeline_last(thread);
+	if (sample->count || dictionary != history->dictionary || !last ||
+	    last->span.end != sample->time || last->depth != sample->depth)
 		return false;
 	fields_id before = context_of(dictionary, last->context)->fields;
 	fields_id after = context_of(dictionary, sample->context)->fields;
@@ -212,7 +227,7 @@ struct timeline *history_add_interval(struct history *history, const struct samp
 	note_added(history, sample);
 	const struct context_traits *traits = traits_of(history, sample->context);
 	struct timeline *thread = traits->thread;
-	if (last_of(thread) && last_of(thread)->span.end > sample->time)
+	if (timeline_last(thread) && timeline_last(thread)->span.end > sample->time)
 		fail("two intervals of thread %" PRId64 " overlap at %" PRIu64
 		     " ns; give each trace a segment of its own, and do not merge them",
 		     thread->id, sample->time);
@@ -230,9 +245,9 @@ struct timeline *history_add_interval(struct history *history, const struct samp
 void history_add_job(struct history *history, const struct sample *sample)
 {
 	note_added(history, sample);
-	fields_id fields = context_of(history->dictionary, sample->context)->fields;
+	fields_id fields = context_of(history->input, sample->context)->fields;
 	struct timeline *queue =
-		queue_named(history, fields_find(history->dictionary, fields, KEY_TRACK));
+		queue_named(history, fields_find(history->input, fields, KEY_TRACK));
 	struct interval interval = interval_of(sample);
 	interval.state = THREAD_RUNNING;
 	append_holder(history, queue, interval, sample->frames);
@@ -244,25 +259,61 @@ void history_add_passing(struct history *history, const struct sample *sample)
 	if (history->passed >= history->passing.count / 2) {
 		ARRAY_DROP_FIRST(history->passing, history->passed);
 		ARRAY_DROP_FIRST(history->passing_frames, history->passed_frames);
+		history->imported_passing -= history->passed;
 		history->passed = history->passed_frames = 0;
 	}
 	ARRAY_PUSH(history->passing, *sample);
 	for (size_t i = 0; i < sample->depth; i++)
 		ARRAY_PUSH(history->passing_frames, sample->frames[i]);
+	if (history->input == history->dictionary)
+		history->imported_passing = history->passing.count;
 }
 
-const struct sample *history_first_passing(struct history *history)
+const struct sample *history_first_passing(struct history *history,
+					   const struct dictionary **dictionary)
 {
 	if (history->passed == history->passing.count)
 		return NULL;
 	struct sample *first = &history->passing.items[history->passed];
 	first->frames = history->passing_frames.items + history->passed_frames;
+	*dictionary =
+		history->passed < history->imported_passing ? history->dictionary : history->input;
 	return first;
+}
+
+static void import_passing_before(struct history *history, size_t end)
+{
+	frame_id *frames = history->passing_frames.items + history->passed_frames;
+	for (size_t i = history->passed; i < end; frames += history->passing.items[i++].depth)
+		if (i >= history->imported_passing)
+			importer_rewrite(&history->importer, &history->passing.items[i].context,
+					 frames, history->passing.items[i].depth);
+	history->imported_passing = MAX(history->imported_passing, end);
+}
+
+void history_import_first_passing(struct history *history)
+{
+	import_passing_before(history, history->passed + 1);
 }
 
 void history_remove_passing(struct history *history)
 {
 	history->passed_frames += history->passing.items[history->passed++].depth;
+	history->imported_passing = MAX(history->imported_passing, history->passed);
+}
+
+static void import_all(void *listener)
+{
+	struct history *history = listener;
+	history_renew_dictionary(history);
+	for (size_t i = 0; i < history->timelines.count; i++) {
+		struct timeline *timeline = history->timelines.items[i];
+		drop_unneeded(timeline, history->needed_from, 1);
+		for (size_t j = 0; j < timeline->intervals.count; j++)
+			history_import(history, timeline, &timeline->intervals.items[j]);
+	}
+	if (history->passed < history->passing.count)
+		import_passing_before(history, history->passing.count);
 }
 
 static size_t visit_ids(void *owner, struct keeper *keeper, id_rewriter *rewrite)
@@ -274,9 +325,11 @@ static size_t visit_ids(void *owner, struct keeper *keeper, id_rewriter *rewrite
 		drop_unneeded(timeline, history->needed_from, 1);
 		size_t held = timeline->kind == TIMELINE_CPU ? 0 : timeline->intervals.count;
 		for (struct interval *at = timeline->intervals.items; held--; at++, count++)
-			rewrite(keeper, &at->context, timeline_stack(timeline, at), at->depth);
+			if (at->is_imported)
+				rewrite(keeper, &at->context, timeline_stack(timeline, at),
+					at->depth);
 	}
-	for (size_t i = history->passed, at = history->passed_frames; i < history->passing.count;
+	for (size_t i = history->passed, at = history->passed_frames; i < history->imported_passing;
 	     at += history->passing.items[i++].depth)
 		rewrite(keeper, &history->passing.items[i].context,
 			history->passing_frames.items + at, history->passing.items[i].depth);

@@ -1,9 +1,13 @@
 /*
- * The recent intervals of each thread, CPU and GPU queue, to be looked up by time. Their ids belong
- * to the dictionary of sp-blame's output, which only history_renew_dictionary() may reset.
+ * The recent intervals of each thread, CPU and GPU queue, to be looked up by time.
+ *
+ * Most are never on a path, so they keep the ids of the input's dictionary until they are needed or
+ * that is reset. Then they are imported into the dictionary of sp-blame's output, which only
+ * history_renew_dictionary() may reset.
  */
 #pragma once
 
+#include "stream/importer.h"
 #include "stream/segment.h"
 #include "stream/thread_state.h"
 
@@ -16,8 +20,9 @@ struct interval {
 	uint64_t stack; /* counts the frames of its timeline */
 	uint32_t depth; /* 0 on a CPU */
 	context_id context;
-	uint32_t kind;	   /* for kinds.h to remember; 0 at first */
-	uint8_t state;	   /* an enum thread_state */
+	uint32_t kind; /* for kinds.h to remember; 0 at first */
+	uint8_t state; /* an enum thread_state */
+	bool is_imported;
 	bool is_continued; /* the rest of the one before, which only a change of a field cut */
 };
 
@@ -40,11 +45,11 @@ struct context_traits;
 
 /* Start with history_start(). */
 struct history {
-	struct dictionary *dictionary;
+	struct dictionary *dictionary, *input;
 	/* For the owner to set. */
 	bool is_in_end_order;	  /* samples come in the order in which they end */
 	uint64_t complete_before; /* no interval that is still to come begins before this */
-	uint64_t needed_from;	  /* those that end earlier may be dropped */
+	uint64_t needed_from;	  /* those that end earlier may be dropped; it never falls */
 
 	uint64_t now; /* the latest end so far */
 	uint64_t added;
@@ -53,7 +58,8 @@ struct history {
 
 	struct tuple_table timeline_keys;
 	struct string_table queue_names;
-	ARRAY(struct context_traits) traits; /* by context */
+	struct importer importer;
+	ARRAY(struct context_traits) traits; /* by context of the input */
 	struct reset_watch watch;
 	uint64_t renew_after; /* in `added` */
 
@@ -61,10 +67,12 @@ struct history {
 	ARRAY(struct sample) passing;
 	frame_list passing_frames;
 	size_t passed, passed_frames;
+	size_t imported_passing; /* those before this index */
 };
 
-/* The dictionary is borrowed, and is that of all samples. */
-void history_start(struct history *history, struct dictionary *dictionary);
+/* Samples come in `input`, which may be the same as `dictionary`. Both are borrowed. */
+void history_start(struct history *history, struct dictionary *dictionary,
+		   struct dictionary *input);
 void history_free(struct history *history);
 
 /* Timelines stay at their addresses. */
@@ -75,15 +83,27 @@ struct timeline *history_add_interval(struct history *history, const struct samp
 void history_add_job(struct history *history, const struct sample *sample);
 
 void history_add_passing(struct history *history, const struct sample *sample);
-/* The oldest, or NULL. It lasts until the next call that changes the history. */
-const struct sample *history_first_passing(struct history *history);
+/* The oldest, or NULL; and the dictionary of its ids. It lasts until the history changes. */
+const struct sample *history_first_passing(struct history *history,
+					   const struct dictionary **dictionary);
+void history_import_first_passing(struct history *history);
 void history_remove_passing(struct history *history);
+
+/* Comes before any use of the interval's context or stack. */
+void history_import(struct history *history, const struct timeline *timeline,
+		    struct interval *interval);
 
 /* Call it between samples. If the dictionary is full, it is reset and what is held is kept. */
 void history_renew_dictionary(struct history *history);
 
 /* The first interval that ends after `time`, or NULL. It moves when the timeline grows. */
 struct interval *timeline_find(struct timeline *timeline, uint64_t time);
+
+static inline struct interval *timeline_last(const struct timeline *timeline)
+{
+	size_t count = timeline->intervals.count;
+	return count ? &timeline->intervals.items[count - 1] : NULL;
+}
 
 static inline uint64_t timeline_number(const struct timeline *timeline,
 				       const struct interval *interval)

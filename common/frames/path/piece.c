@@ -11,6 +11,7 @@ struct piece_writer {
 	struct dictionary *dictionary;
 	struct kinds *kinds;
 	struct piece_contexts contexts;
+	bool writes_only_leaves;
 	frame_list stack;
 	struct buffer text;
 
@@ -44,6 +45,11 @@ static void forget_after_reset(struct piece_writer *writer)
 {
 	if (!dictionary_was_reset(writer->dictionary, &writer->watch))
 		return;
+	/* Fast path for a table that follows in the same process: only what it reads is made. */
+	const struct stage *next = writer->stage->next;
+	writer->writes_only_leaves = !next->type->is_plumbing && next->view->reads_only_leaves;
+	writer->contexts.fields_read =
+		writer->writes_only_leaves ? next->view->fields_read : UINT64_MAX;
 	piece_contexts_forget(&writer->contexts);
 	writer->empty_frame = intern_empty_frame(writer->dictionary);
 }
@@ -77,6 +83,7 @@ static void add_stack(struct piece_writer *writer, const frame_id *frames, size_
 	/* Beside a joint, the one frame of an empty stack would say nothing. */
 	if (depth == 1 && frames[0] == writer->empty_frame)
 		return;
+	ARRAY_RESERVE(writer->stack, writer->stack.count + depth);
 	frame_id *end = writer->stack.items + writer->stack.count;
 	for (size_t i = 0; i < depth; i++)
 		end[i] = frames[i];
@@ -101,27 +108,29 @@ static void add_loose_end(struct piece_writer *writer, const struct interval *la
 /* Also builds the stack, from the culprit's leaf to the waiter's root. */
 static struct recipe recipe_of_chain(struct piece_writer *writer, const struct chain *chain)
 {
-	size_t last = chain->links.count - 1, decider;
-	struct recipe recipe = { .via = last ? via_of(chain_interval(chain, last - 1)) : VIA_SELF,
-				 .kind = kind_of_chain(writer->kinds, chain, &decider) };
+	size_t last = chain->links.count - 1, decider = SIZE_MAX;
+	struct recipe recipe = { .via = last ? via_of(chain_interval(chain, last - 1)) : VIA_SELF };
+	if (is_read(&writer->contexts, KEY_KIND) || is_read(&writer->contexts, KEY_WAITS_ON))
+		recipe.kind = kind_of_chain(writer->kinds, chain, &decider);
 	name_id awaited = 0;
 	for (size_t i = last + 1; i--;) {
 		const struct interval *interval = chain_interval(chain, i);
 		const struct timeline *timeline = chain->links.items[i].timeline;
 		struct context_summary summary = summary_of(&writer->contexts, interval->context);
-		ARRAY_RESERVE(writer->stack, writer->stack.count + interval->depth + 1);
 		if (!recipe.last_thread && timeline->kind == TIMELINE_THREAD)
 			recipe.last_thread = summary.thread;
 		if (i == last)
 			recipe.culprit = summary.thread;
-		if (i < last)
-			ARRAY_PUSH(writer->stack, joint(writer, via_of(interval), awaited));
-		else if (summary.waits_on && !chain->is_cut)
+		if (i == last && summary.waits_on && !chain->is_cut)
 			add_loose_end(writer, interval, summary.waits_on, &recipe);
-		add_stack(writer, timeline_stack(timeline, interval), interval->depth);
+		if (!writer->writes_only_leaves || !writer->stack.count) {
+			if (i < last)
+				ARRAY_PUSH(writer->stack, joint(writer, via_of(interval), awaited));
+			add_stack(writer, timeline_stack(timeline, interval), interval->depth);
+		}
 		recipe.waits_on = i == decider ? summary.waits_on : recipe.waits_on;
 		recipe.inferred = summary.inferred ? summary.inferred : recipe.inferred;
-		recipe.waiter = interval->context;
+		recipe.waiter = summary.own;
 		awaited = summary.name;
 	}
 	return recipe;
@@ -146,7 +155,7 @@ static void add_field(struct dictionary *dictionary, struct context *context, ke
 						intern_name(dictionary, value));
 }
 
-/* For a time of which nothing is known. The thread lends its name from a nearby interval. */
+/* For a time of which nothing is known. The thread lends its name from its last interval. */
 static struct recipe recipe_of_gap(struct piece_writer *writer, const struct timeline *thread,
 				   const struct frame_phase *phase)
 {
@@ -157,11 +166,9 @@ static struct recipe recipe_of_gap(struct piece_writer *writer, const struct tim
 				   .event = intern_name(dictionary, TEXT(TRACE_CLOCK)),
 				   .state_unknown = true,
 				   .kind = KIND_INTERVAL };
-	if (thread->intervals.count)
+	if (timeline_last(thread))
 		context.thread_name =
-			context_of(dictionary, thread->intervals.items[thread->last_found].context)
-				->thread_name;
-
+			context_of(dictionary, timeline_last(thread)->context)->thread_name;
 	if (phase->input.size)
 		context.input = intern_name(dictionary, phase->input);
 	add_field(dictionary, &context, KEY_SCHED, thread_state_name(THREAD_UNKNOWN));
@@ -196,6 +203,7 @@ void write_piece(struct piece_writer *writer, const struct timeline *thread,
 	struct recipe recipe = chain->links.count ? recipe_of_chain(writer, chain)
 						  : recipe_of_gap(writer, thread, phase);
 	recipe.phase = phase ? phase->kind : PHASE_KINDS;
+	recipe.waits_on = is_read(&writer->contexts, KEY_WAITS_ON) ? recipe.waits_on : 0;
 	if (!writer->stack.count)
 		ARRAY_PUSH(writer->stack, writer->empty_frame);
 	struct sample piece = {

@@ -62,27 +62,59 @@ static const struct culprit *thread_numbered(const struct piece_contexts *contex
 	return (const struct culprit *)contexts->threads.keys + number - 1;
 }
 
+static context_id without_unread(struct piece_contexts *contexts, context_id id)
+{
+	struct dictionary *dictionary = contexts->dictionary;
+	struct context context = *context_of(dictionary, id);
+	if (contexts->fields_read == UINT64_MAX)
+		return id;
+	struct field list[LIMIT_FIELDS];
+	size_t count = fields_list(dictionary, context.fields, list);
+	context.fields = 0;
+	for (size_t i = 0; i < count; i++)
+		if (list[i].key >= BUILT_IN_KEYS || is_read(contexts, list[i].key))
+			context.fields = fields_append(dictionary, context.fields, list[i].key,
+						       list[i].value);
+	/* A piece has these from its culprit. */
+	context.cpu = NO_ID;
+	context.off_cpu = context.preempted = false;
+	return intern_context(dictionary, context);
+}
+
+static struct culprit culprit_of(struct piece_contexts *contexts, const struct context *context,
+				 const name_id *values)
+{
+	struct dictionary *dictionary = contexts->dictionary;
+	return (struct culprit){
+		.cpu = is_read(contexts, 0) ? context->cpu : NO_ID,
+		.name = is_read(contexts, KEY_CULPRIT) ? context->thread_name : 0,
+		.tid = is_read(contexts, KEY_CULPRIT_TID) ? name_number(dictionary, context->tid)
+							  : 0,
+		.process = is_read(contexts, KEY_CULPRIT_PROCESS) ? values[KEY_PROCESS] : 0,
+		.pid = is_read(contexts, KEY_CULPRIT_PID) ? name_number(dictionary, context->pid)
+							  : 0,
+		.sched = is_read(contexts, KEY_SCHED) ? values[KEY_SCHED] : 0,
+		.core = is_read(contexts, KEY_CORE) ? values[KEY_CORE] : 0,
+		.khz = is_read(contexts, KEY_KHZ) ? values[KEY_KHZ] : 0,
+		.off_cpu = context->off_cpu,
+		.preempted = context->preempted,
+	};
+}
+
 void summarize_context(struct piece_contexts *contexts, context_id id)
 {
 	struct dictionary *dictionary = contexts->dictionary;
-	const struct context *context = context_of(dictionary, id);
+	struct context context = *context_of(dictionary, id);
 	name_id values[BUILT_IN_KEYS] = { 0 };
-	for (fields_id at = context->fields; at; at = field_of(dictionary, at)->previous)
+	for (fields_id at = context.fields; at; at = field_of(dictionary, at)->previous)
 		if (field_of(dictionary, at)->key < BUILT_IN_KEYS)
 			values[field_of(dictionary, at)->key] = field_of(dictionary, at)->value;
-	struct culprit thread = { .cpu = context->cpu,
-				  .name = context->thread_name,
-				  .tid = name_number(dictionary, context->tid),
-				  .process = values[KEY_PROCESS],
-				  .pid = name_number(dictionary, context->pid),
-				  .sched = values[KEY_SCHED],
-				  .core = values[KEY_CORE],
-				  .khz = values[KEY_KHZ],
-				  .off_cpu = context->off_cpu,
-				  .preempted = context->preempted };
-	struct context_summary summary = { .thread = thread_number(contexts, thread),
-					   .name = context->thread_name,
-					   .inferred = values[KEY_INFERRED] };
+	struct context_summary summary = {
+		.own = without_unread(contexts, id),
+		.thread = thread_number(contexts, culprit_of(contexts, &context, values)),
+		.name = context.thread_name,
+		.inferred = values[KEY_INFERRED],
+	};
 	static const key_id causes[] = { KEY_WAITS_ON, KEY_OWNER, KEY_SERVER, KEY_QUEUE };
 	for (size_t i = 0; !summary.waits_on && i < COUNT_OF(causes); i++)
 		summary.waits_on = values[causes[i]];

@@ -8,6 +8,7 @@ enum via { VIA_SELF, VIA_WAKEUP, VIA_PREEMPTION, VIA_GPU, VIAS };
 
 /* What an interval's context lends to a piece. */
 struct context_summary {
+	context_id own;	 /* without the fields that nobody reads */
 	uint32_t thread; /* from 1: the thread and its state, which many contexts share */
 	name_id name, waits_on, inferred;
 };
@@ -21,10 +22,12 @@ struct recipe {
 	uint32_t phase; /* PHASE_KINDS outside frames */
 };
 
-/* Set `dictionary` and `kinds`, and zero the rest. */
+/* Set `dictionary`, `kinds` and `fields_read`, and zero the rest. */
 struct piece_contexts {
 	struct dictionary *dictionary;
 	const struct kinds *kinds;
+	uint64_t fields_read; /* as a view's; the others are left out, so that more pieces are alike
+			       */
 
 	ARRAY(struct context_summary) summaries; /* by context */
 	struct tuple_table threads;
@@ -38,6 +41,11 @@ struct piece_contexts {
 /* Call it before the first use, and after each reset of the dictionary. */
 void piece_contexts_forget(struct piece_contexts *contexts);
 void piece_contexts_release(struct piece_contexts *contexts);
+
+static inline bool is_read(const struct piece_contexts *contexts, key_id key)
+{
+	return contexts->fields_read >> key & 1;
+}
 
 /* The slow part of summary_of(). */
 void summarize_context(struct piece_contexts *contexts, context_id context);

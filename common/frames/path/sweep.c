@@ -34,9 +34,9 @@ void sweep_init(struct sweep *sweep, struct stage *stage, const char *kinds)
 	sweep->writer = piece_writer_create(stage, sweep->kinds);
 }
 
-void sweep_begin(struct sweep *sweep)
+void sweep_begin(struct sweep *sweep, struct dictionary *input)
 {
-	history_start(&sweep->history, sweep->stage->dictionary);
+	history_start(&sweep->history, sweep->stage->dictionary, input);
 }
 
 static void add_task(struct sweep *sweep, struct timeline *thread, struct span span,
@@ -106,7 +106,10 @@ static void write_chain(struct sweep *sweep, struct sweep_task *task)
 	const struct chain *chain = &task->chain;
 	uint64_t length = chain->span.end - chain->span.begin;
 	history_renew_dictionary(&sweep->history);
-	write_piece(sweep->writer, task->thread, chain, task->frame ? &task->frame->facts : NULL);
+	struct timeline *thread = task->thread;
+	if (!chain->links.count && timeline_last(thread))
+		history_import(&sweep->history, thread, timeline_last(thread));
+	write_piece(sweep->writer, thread, chain, task->frame ? &task->frame->facts : NULL);
 	if (chain->is_cut)
 		sweep->cut += length;
 	if (chain->missing)
@@ -165,10 +168,14 @@ static bool step(struct sweep *sweep)
 static void write_passing_before(struct sweep *sweep, uint64_t time)
 {
 	struct history *history = &sweep->history;
-	for (const struct sample *first; (first = history_first_passing(history)) &&
-					 sample_end(history->dictionary, first) < time;) {
-		if (!sweep->passes || sweep->passes(sweep->owner, first))
+	const struct dictionary *dictionary;
+	for (const struct sample *first; (first = history_first_passing(history, &dictionary)) &&
+					 sample_end(dictionary, first) < time;) {
+		if (!sweep->passes || sweep->passes(sweep->owner, dictionary, first)) {
+			history_renew_dictionary(history);
+			history_import_first_passing(history);
 			write_passing(sweep->writer, *first);
+		}
 		history_remove_passing(history);
 	}
 }

@@ -14,7 +14,9 @@ struct sweep {
 	struct stage *stage;
 	struct history history; /* of this segment */
 	/* For the owner to set. */
-	bool (*passes)(void *owner, const struct sample *sample); /* NULL passes all */
+	/* NULL passes all. */
+	bool (*passes)(void *owner, const struct dictionary *dictionary,
+		       const struct sample *sample);
 	void *owner;
 	uint64_t patience; /* ns after a phase for which it waits for a thread's interval, or 0 */
 
@@ -39,8 +41,8 @@ void sweep_init(struct sweep *sweep, struct stage *stage, const char *kinds);
 /* Warns of what it could not follow, and releases it. */
 void sweep_finish(struct sweep *sweep);
 
-/* Around each segment. The second writes all that is left. */
-void sweep_begin(struct sweep *sweep);
+/* Around each segment, whose samples are in `input`. The second writes all that is left. */
+void sweep_begin(struct sweep *sweep, struct dictionary *input);
 void sweep_end(struct sweep *sweep);
 
 /* The span is one of the thread's intervals. */

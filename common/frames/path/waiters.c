@@ -24,8 +24,9 @@ struct waiters {
 	struct sorter *sorter;
 	bool has_intervals;
 	struct tuple_table tids, pids; /* of the waiters so far */
-	struct span slice;	       /* the latest that a marker gave */
-	struct tuple_table slice_pids; /* of those markers */
+	struct buffer slice_name;      /* of the latest that a marker gave */
+	uint64_t slice_begin;
+	struct tuple_table slice_pids; /* of the markers that gave the slices */
 };
 
 struct waiters *waiters_create(struct sweep *sweep, const char *pattern)
@@ -94,6 +95,16 @@ static void take_sample(struct waiters *waiters, const struct sample *sample)
 	sort_sample(waiters, matches ? ROLE_WAITER : ROLE_INTERVAL, sample);
 }
 
+static bool gave_slice(const struct waiters *waiters, const struct sample *marker,
+		       const struct context *context)
+{
+	const struct dictionary *dictionary = waiters->stage->view->dictionary;
+	return marker->time == waiters->slice_begin &&
+	       text_equal(
+		       name_text(dictionary, fields_find(dictionary, context->fields, KEY_MARKER)),
+		       buffer_text(&waiters->slice_name));
+}
+
 /* Counters, asynchronous markers and jobs are on no thread, and so all stay. */
 static void take_timed(struct waiters *waiters, const struct sample *timed)
 {
@@ -101,9 +112,7 @@ static void take_timed(struct waiters *waiters, const struct sample *timed)
 	const struct context *context = context_of(dictionary, timed->context);
 	if (context->kind == KIND_JOB)
 		sort_sample(waiters, ROLE_JOB, timed);
-	if (context->kind == KIND_MARKER && timed->time == waiters->slice.begin &&
-	    timed->time + timed->weight == waiters->slice.end &&
-	    !fields_find(dictionary, context->fields, KEY_PARTIAL))
+	if (context->kind == KIND_MARKER && gave_slice(waiters, timed, context))
 		add_id(&waiters->slice_pids, context->pid);
 	if (fields_find(dictionary, context->fields, KEY_TRACK) ||
 	    has_id(&waiters->tids, context->tid) || pattern_matches(waiters->pattern, timed))
@@ -147,7 +156,7 @@ static void restore(struct waiters *waiters, struct text bytes)
 static void sweep_segment(struct waiters *waiters)
 {
 	struct sweep *sweep = waiters->sweep;
-	sweep_begin(sweep);
+	sweep_begin(sweep, waiters->stage->dictionary);
 	keeper_switch(&waiters->keeper, sweep->history.dictionary);
 	/* A round takes up again each waiter whose chain ends in a gap, so it must outweigh those.
 	 */
@@ -186,17 +195,25 @@ static void begin_segment(struct waiters *waiters)
 	waiters->keeper = (struct keeper){ .dictionary = waiters->stage->view->dictionary };
 	waiters->sorter = sorter_create(SORT_BYTES);
 	waiters->has_intervals = false;
-	waiters->slice = (struct span){ NO_TIME, NO_TIME };
+	waiters->slice_begin = NO_TIME;
+}
+
+static void note_slice(struct waiters *waiters, struct text record)
+{
+	struct named_slice slice;
+	if (!parse_slice_record(&waiters->stage->view->segment, record, &slice))
+		return;
+	waiters->slice_begin = slice.span.begin;
+	waiters->slice_name.size = 0;
+	buffer_add(&waiters->slice_name, slice.name);
 }
 
 void waiters_take(struct waiters *waiters, const struct stream_item *item)
 {
-	struct named_slice slice;
 	if (item->kind == ITEM_BEGIN)
 		begin_segment(waiters);
-	if (item->kind == ITEM_RECORD &&
-	    parse_slice_record(&waiters->stage->view->segment, item->record, &slice))
-		waiters->slice = slice.span;
+	if (item->kind == ITEM_RECORD)
+		note_slice(waiters, item->record);
 	if (item->kind == ITEM_SAMPLE)
 		take_sample(waiters, &item->sample);
 	else if (item->kind == ITEM_TIMED)
@@ -239,5 +256,6 @@ void waiters_finish(struct waiters *waiters)
 		     TEXT_BRIEF(pattern));
 	pattern_destroy(waiters->pattern);
 	buffer_release(&waiters->bytes);
+	buffer_release(&waiters->slice_name);
 	free(waiters);
 }

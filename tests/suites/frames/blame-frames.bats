@@ -217,3 +217,20 @@ game|com.game|unknown|-|7'
 		done
 	done
 }
+
+@test "in simulated GPU schedules no jobs overlap, each frame keeps its total, and each job is charged" {
+	for seed in 1 2 3 4; do
+		mapfile -t events < <(awk -v seed=$seed -v truth=truth -f "$ROOT/tests/helpers/gpu_schedule.awk" | sort -s -n -k 1,1)
+		trace "${events[@]}" | sp-decode | sp-frames --text --marker '^frame$' >stream
+		awk '/^[a-z]/ { record = $1 }
+			record == "job:" && $1 == "time:" { bad += $2 < end; end = $2; jobs++ }
+			record == "job:" && $1 == "event_count:" { end += $2 }
+			record == "frame:" && $1 == "phase:" { print slices++ "|" $5 - $4 }
+			END { exit bad || jobs < 40 }' stream >lengths
+		same "$(by slice <stream)" "$(sort lengths)"
+		same "$(by slice,culprit,via,kind <stream | sed -n 's/|gpu|gpu|/|/p')" "$(sort truth)"
+	done
+	same "$(sp-blame <stream | sp-select kind=gpu | sp-export --format folded | sed 's/ [0-9]*$//' | sort)" \
+		'game;frame;waits for the GPU;[off-cpu]
+game;frame;waits for the GPU;gfx;[off-cpu]'
+}

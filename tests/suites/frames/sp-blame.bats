@@ -92,6 +92,25 @@ frame;waits for render;draw;preempted by audio 30000'
 	same "$(sp-blame event=trace-clock stream | sp-select --text "tid=$tid" | as_truth | grep ^interval)" "$(cat alone)"
 }
 
+@test "a table in the same process, for which it makes less, equals one behind a pipe" {
+	simulate-trace --threads 9 --cpus 2 --events 3000 | sp-decode -c >stream
+	sp-blame thread~. stream >blamed
+	for keys in symbol culprit tid,culprit_tid,via,sched,cpu kind,state,preempted marker,waker,culprit_pid main,waits_on; do
+		sp-aggregate --by $keys blamed >expected
+		sp blame thread~. stream 'then' aggregate --by $keys | cmp - expected
+	done
+}
+
+@test "slices from another process's markers get a warning" {
+	trace '0 0 idle/0 switch R game/1' '0 1 idle/0 switch R other/2' '1 0 game/1 mark B|1|idle' \
+		'1 1 other/2 mark B|2|frame' '9 1 other/2 mark E|2' '12 0 game/1 mark E|1' |
+		sed '/other-2/s/( *1)/(      2)/' | sp-decode | sp-window --during frame >stream
+	run -0 --separate-stderr sp-blame tid=1 stream
+	contains "$stderr" 'the slices are markers of process 2, but the waiter is in process 1'
+	run -0 --separate-stderr sp-blame tid=2 stream
+	[[ $stderr != *slices* ]]
+}
+
 @test "a chain of 100 hops is followed, and a longer one is cut with a warning and keeps its time" {
 	line_of_waits 101 | sp-blame tid=1 2>warnings | sp-aggregate --by culprit -f tsv >table
 	same "$(columns culprit weight <table)$(cat warnings)" 't101|1000000'
