@@ -14,13 +14,27 @@ unset COLUMNS NO_COLOR MAKEFLAGS MAKELEVEL
 setup() {
 	[[ -z ${SAMPLEPIPE_PORT:-} ]] || skip_if_listed
 	set -o pipefail
+	trap 'note_failure $? || bats_error_trap' ERR
 	exec </dev/null # perf reads a pipe there, which a parallel run leaves, in place of perf.data
 	export HOME=$BATS_TEST_TMPDIR # no build-id cache of perf
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# same ACTUAL EXPECTED
+# Nothing looks at the status of a $(...) that is an argument, so `same` is told of it here.
+note_failure() {
+	((!BASH_SUBSHELL)) || echo "$1" >>"$BATS_TEST_TMPDIR.failures"
+	return "$1"
+}
+
+# same ACTUAL EXPECTED. It also fails after a crash, and when both are empty after an error.
 same() {
+	local failures='' wrong='13[2469]|135'
+	[[ $1$2 ]] || wrong+='|2|127'
+	if [[ -s $BATS_TEST_TMPDIR.failures ]]; then
+		failures=$(<"$BATS_TEST_TMPDIR.failures")
+		: >"$BATS_TEST_TMPDIR.failures"
+		! grep -Ex "$wrong" <<<"$failures" | sed 's/^/a command exited with /' || return
+	fi
 	diff -u --label expected --label actual <(printf '%s\n' "$2") <(printf '%s\n' "$1")
 }
 
@@ -77,3 +91,6 @@ columns() {
 		}
 		{ for (i = 1; i <= count; i++) printf "%s%s", $at[names[i]], i < count ? "|" : "\n" }'
 }
+
+# Under build-aux/check-crashing, make must not build the real programs again.
+[[ -z ${SAMPLEPIPE_CRASHING:-} ]] || make() { return 139; }

@@ -72,7 +72,7 @@ $FULL"
 @test "a closed pipe ends sampling quietly, with the waves resumed" {
 	mkfifo leave left pipe
 	{
-		read -r <leave
+		read -r -t 20 <>leave || exit
 		exec <&-
 		echo >left
 	} <pipe 3>&- &

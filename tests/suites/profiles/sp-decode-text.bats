@@ -221,7 +221,7 @@ END
 @test "perf script: traces, logs and listings are not taken for it" {
 	while read -r line; do
 		run --separate-stderr sp-decode --info <<<"$(printf "$line\n%.0s" 1 2 3)"
-		[[ $output != *"perf script"* && $output != *folded* ]]
+		[[ $status == [02] && $output != *"perf script"* && $output != *folded* ]]
 	done <<'END'
     <idle>-0     [000] ...2  1212.465082: sched_switch: prev_comm=swapper/0 prev_pid=0
     <idle>-0     [000]  1212.465082: sched_wakeup: comm=a pid=3

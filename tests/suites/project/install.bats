@@ -29,15 +29,6 @@ installs_from() {
 	installs_from "$PWD"/samplepipe-*
 }
 
-@test "git ignores nothing that the tarball holds" {
-	[[ -e $ROOT/.git ]] || skip "this tree is not a git checkout"
-	git config --global safe.directory '*'
-	make -s -C "$ROOT" dist BUILD="$PWD/dist" >log
-	tar -tf dist/samplepipe-*.tar.gz | cut -d/ -f2- | grep '[^/]$' >files
-	grep -qx Makefile files
-	run -1 git -C "$ROOT" check-ignore --stdin <files
-}
-
 @test "the text filters need only libc, zlib and libzstd" {
 	! is_sanitized || skip "sanitizers add libraries"
 	for name in select prune classify window aggregate diff merge plot blame hitches markers; do

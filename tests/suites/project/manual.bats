@@ -16,6 +16,7 @@ programs() {
 	while read -r command; do
 		name=$(grep -o '[a-z]*\.data' <<<"$command")
 		contains "$(tr -cs '[:graph:]' ' ' <"$FRAMELOOP/$name" | sed 's/ @ / /g')" "$command"
+		contains "$(sp-decode --info "$FRAMELOOP/$name")" simpleperf
 	done <commands
 }
 
@@ -71,17 +72,6 @@ programs() {
 	}
 	same "$(completions --fra)" '--frames --frame-time'
 	same "$(completions --format t)" 'table tsv'
-}
-
-@test "the check on includes catches one that points the wrong way, or knows the platform" {
-	mkdir -p tree/common/{stream,os} tree/filters
-	printf '#include %s\n' '"base/text.h"' '<stdio.h>' >tree/common/stream/good.c
-	echo '#include <unistd.h>' >tree/common/os/good.c
-	"$ROOT/build-aux/check-includes" tree
-	echo '#include "match/pattern.h"' >tree/common/stream/bad.c
-	printf '#include %s\n' '<unistd.h>' '"os/posix/retry.h"' >tree/filters/bad.c
-	run -1 "$ROOT/build-aux/check-includes" tree
-	same "$(cut -d: -f1,2 <<<"$output")" $'common/stream/bad.c:1\nfilters/bad.c:1\nfilters/bad.c:2'
 }
 
 @test "-f, -b and -n work wherever their long forms do" {

@@ -141,4 +141,5 @@ table() {
 
 @test "the example trace is what its script prints" {
 	"$FRAMELOOP/src/write-trace" | cmp - "$FRAMELOOP/trace.txt"
+	contains "$(sp-decode --info "$FRAMELOOP/trace.txt")" ftrace
 }
