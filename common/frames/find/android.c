@@ -48,6 +48,7 @@ static void add_view_marker(struct android *android, const struct marker *marker
 		ARRAY_PUSH(android->unfinished,
 			   (struct unfinished_marker){ marker->thread, past, is_draw });
 	history_add(is_draw ? &process->draws : &process->do_frames, past);
+	android->has_do_frames |= !is_draw;
 	if (!is_draw)
 		process->ui_tid = past.tid;
 }
@@ -200,6 +201,16 @@ uint64_t android_advance(struct android *android)
 	for (size_t i = past->first; i < past->count; i++)
 		earliest = MIN(earliest, past->items[i].span.begin);
 	return MIN(MIN(earliest, buffered), loop_frames_advance(android));
+}
+
+/* A busy UI thread begins long after its vsync. Without doFrame, a frame shows only when it ends.
+ */
+uint64_t android_earliest_begin(const struct android *android, uint64_t time)
+{
+	uint64_t now = android->surfaces->now, limit = now - MIN(now, LONGEST_HOLD);
+	if (android->has_timeline)
+		return android->has_do_frames ? time : MIN(time, limit);
+	return MIN(time, MAX(limit, vsyncs_last(&android->vsyncs, time)));
 }
 
 /* A UI thread that waits for a render thread that hangs is not a second hang. */

@@ -31,7 +31,7 @@ struct android_thread {
 /* The last frame of a surface. */
 struct on_screen {
 	struct app_thread *loop; /* the thread that submitted it, if it is no view's */
-	uint64_t end, shown, period;
+	uint64_t vsync, end, shown, period;
 	uint64_t gpu_wait; /* from its submission until it was ready */
 	struct busy_time busy;
 	bool follows_vsync; /* the apps' vsync ticked while it was made */
@@ -71,7 +71,7 @@ struct android {
 	QUEUE(struct queued_buffer) buffers;
 	uint64_t settled_buffers; /* serials count from 1 */
 
-	bool has_timeline;
+	bool has_timeline, has_do_frames;
 	QUEUE(struct timeline_frame) timeline;
 	history displayed;
 };
@@ -83,6 +83,8 @@ void android_add_interval(struct android *android, const struct app_thread *thre
 void android_add_counter(struct android *android, const struct marker *counter);
 /* Writes the frames that have settled. Returns when the earliest other begins, or NO_TIME. */
 uint64_t android_advance(struct android *android);
+/* The same for a frame that has given no sign yet, or whose work began at `time`. */
+uint64_t android_earliest_begin(const struct android *android, uint64_t time);
 /* After a last advance: writes the frames that hung until the end, and frees all. */
 void android_finish(struct android *android);
 

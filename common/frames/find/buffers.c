@@ -84,6 +84,18 @@ static uint64_t ready_time(struct android *android, const struct queued_buffer *
 	return MAX(buffer->call.end, wait ? wait->span.end : 0);
 }
 
+/* NO_TIME when the ticks have stopped but the frames go on, as they do while the screen is off. */
+static uint64_t take_vsync(struct android *android, const struct app_surface *surface,
+			   uint64_t began, uint64_t period)
+{
+	struct on_screen *last = android_screen(android, surface);
+	uint64_t vsync = vsyncs_last(&android->vsyncs, began);
+	if (vsync == last->vsync && began - vsync > period)
+		return NO_TIME;
+	last->vsync = vsync;
+	return vsync;
+}
+
 static void add_view_frame(struct android *android, const struct queued_buffer *buffer,
 			   struct app_surface *surface, uint64_t latch)
 {
@@ -91,13 +103,15 @@ static void add_view_frame(struct android *android, const struct queued_buffer *
 	const struct past_marker *draw = buffer->role == ROLE_DRAW_FRAME ? &buffer->around : NULL;
 	const struct past_marker *ui = draw ? do_frame_before(process, draw) : &buffer->around;
 
-	uint64_t began = (ui ? ui : draw)->span.begin, vsync = vsyncs_last(&android->vsyncs, began);
+	uint64_t began = (ui ? ui : draw)->span.begin,
+		 period = vsyncs_period(&android->vsyncs, began);
+	uint64_t vsync = take_vsync(android, surface, began, period);
 	struct frame_facts frame = BLANK_FRAME_FACTS;
 	frame.source = SOURCE_BUFFERS;
 	frame.span = (struct span){ MIN(began, vsync), ready_time(android, buffer) };
 	frame.vsync_id = buffer->around.value;
 	frame.shown = latch;
-	frame.period = vsyncs_period(&android->vsyncs, began);
+	frame.period = period;
 	if (vsync != NO_TIME && frame.period) {
 		frame.deadline = vsyncs_deadline(&android->vsyncs, vsync, frame.period);
 		const struct layer *layer = android_thread(android, buffer->thread)->layer;

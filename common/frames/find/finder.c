@@ -12,7 +12,7 @@
 #define LONG_SLEEP (30 * MILLISECOND)
 #define ADVANCE_STEP (100 * MILLISECOND)
 /* A frame may begin this long before the first sign of it. */
-#define LOOK_BACK (1000 * MILLISECOND)
+#define LOOK_BACK (500 * MILLISECOND)
 
 struct frame_finder {
 	struct surfaces surfaces;
@@ -183,7 +183,8 @@ static uint64_t write_settled_frames(struct frame_finder *finder)
 	uint64_t earliest = surfaces->now;
 	for (size_t i = 0; i < COUNT_OF(holds); i++)
 		earliest = MIN(earliest, holds[i]);
-	return surfaces_advance(surfaces, earliest - MIN(earliest, LOOK_BACK));
+	earliest -= MIN(earliest, LOOK_BACK);
+	return surfaces_advance(surfaces, android_earliest_begin(&finder->android, earliest));
 }
 
 /* It visits every surface, so it waits for as many items as there are of those. */

@@ -9,6 +9,7 @@ struct frame_search {
 	struct expression *surface; /* or NULL */
 	struct pattern *marker;	    /* if not NULL, the only evidence */
 	bool wants_startups;
+	bool is_live; /* someone is waiting for each frame */
 
 	/* The texts last for the call. Each surface's frames come in the order of their numbers. */
 	void (*take_frame)(struct stage *stage, const struct frame_facts *frame);

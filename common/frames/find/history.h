@@ -31,15 +31,7 @@ static inline void history_add(history *past, struct past_marker marker)
 /* The index of the first that ends at or after `time`; past->count when none does. */
 static inline size_t history_find(const history *past, uint64_t time)
 {
-	size_t low = past->first, high = past->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (past->items[middle].span.end < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return QUEUE_FIND(*past, span.end, time);
 }
 
 /* The first with this value that ends at or after `time`, or NULL. */

@@ -24,15 +24,6 @@ static bool ends_in_number(struct text name)
 	return size && size < name.size && name.at[size - 1] == '#';
 }
 
-static void add_rise(struct layers *layers, struct rise rise)
-{
-	ARRAY_PUSH(layers->rises, rise);
-	struct rise *at = QUEUE_BACK(layers->rises);
-	for (; at > QUEUE_FRONT(layers->rises) && at[-1].time > rise.time; at--)
-		at[0] = at[-1];
-	*at = rise;
-}
-
 void layers_add_counter(struct layers *layers, const struct marker *counter)
 {
 	struct text name = counter->name;
@@ -48,8 +39,9 @@ void layers_add_counter(struct layers *layers, const struct marker *counter)
 		return;
 	struct layer *layer = layer_named(layers, name);
 	const struct past_marker *last = QUEUE_BACK(layer->values);
+	struct rise rise = { layer, counter->span.begin };
 	if ((int64_t)value > (last ? last->value : 0))
-		add_rise(layers, (struct rise){ layer, counter->span.begin });
+		QUEUE_INSERT(layers->rises, time, rise);
 	history_add(&layer->values, (struct past_marker){ counter->span, (int64_t)value });
 	layer->pid = pid;
 	layer->is_transacted = is_transacted;
@@ -109,14 +101,7 @@ static int likelihood(const struct layers *layers, const struct rise *rise, stru
 struct latch layers_take(struct layers *layers, struct process *process, struct span call,
 			 const struct layer *usual, uint64_t next)
 {
-	size_t low = layers->rises.first, high = layers->rises.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (layers->rises.items[middle].time < call.begin)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = QUEUE_FIND(layers->rises, time, call.begin);
 	uint64_t until = MAX(call.end, MIN(call.end + TRANSACTION_DELAY, next));
 	struct rise *best = NULL;
 	int highest = 0;

@@ -4,6 +4,7 @@
 
 /* How long well-known markers wait for a buffer or a present, which would be better evidence. */
 #define FALLBACK_DELAY (LONGEST_HOLD / 2)
+#define LIVE_FALLBACK_DELAY (1200 * MILLISECOND)
 
 struct match {
 	struct span span;
@@ -76,21 +77,12 @@ static struct app_surface *new_surface(struct marker_frames *frames, struct surf
 	return surface;
 }
 
-static void insert_match(struct marker_series *series, struct match match)
-{
-	ARRAY_PUSH(series->matches, match);
-	struct match *at = QUEUE_BACK(series->matches);
-	for (; at > QUEUE_FRONT(series->matches) && at[-1].span.begin > match.span.begin; at--)
-		at[0] = at[-1];
-	*at = match;
-}
-
 /* Instants have no span of their own, so each frame lasts from one to the next. */
 static void add_instant(struct marker_series *series, struct match match)
 {
 	if (series->latest_begin && series->latest_begin < match.span.begin) {
 		match.span.begin = series->latest_begin;
-		insert_match(series, match);
+		QUEUE_INSERT(series->matches, span.begin, match);
 	}
 	series->latest_begin = match.span.end;
 }
@@ -113,7 +105,7 @@ static void add_match(struct marker_frames *frames, struct marker_series *series
 		       QUEUE_BACK(series->matches)->span.begin >= match.span.begin)
 			series->matches.count--;
 	}
-	insert_match(series, match);
+	QUEUE_INSERT(series->matches, span.begin, match);
 }
 
 void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
@@ -154,7 +146,8 @@ static bool is_superseded(const struct marker_frames *frames, const struct surfa
 static bool is_settled(const struct marker_frames *frames, const struct surfaces *surfaces,
 		       const struct marker_series *series, const struct match *match)
 {
-	if (frames->is_fallback && !has_settled(surfaces, frames->first_end, FALLBACK_DELAY))
+	uint64_t delay = surfaces->search->is_live ? LIVE_FALLBACK_DELAY : FALLBACK_DELAY;
+	if (frames->is_fallback && !has_settled(surfaces, frames->first_end, delay))
 		return false;
 	if (series->open && series->open_since <= match->span.begin &&
 	    !has_settled(surfaces, series->open_since, LONGEST_HOLD))

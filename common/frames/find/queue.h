@@ -20,6 +20,36 @@
 #define QUEUE_POP(queue) \
 	queue_pop((queue).items, &(queue).first, &(queue).count, ARRAY_ITEM_SIZE(queue))
 
+/* These two are for a queue in the order of `key`, a member that is a time. */
+/* The index of the first item whose key is at least `time`, or else `count`. */
+#define QUEUE_FIND(queue, key, time)                                                    \
+	queue_find((queue).items, (queue).first, (queue).count, ARRAY_ITEM_SIZE(queue), \
+		   offsetof(__typeof__(*(queue).items), key), time)
+/* Adds a variable after the items whose key is not later. It is quick near the back. */
+#define QUEUE_INSERT(queue, key, item)                                                     \
+	do {                                                                               \
+		ARRAY_PUSH(queue, item);                                                   \
+		size_t at = (queue).count - 1;                                             \
+		for (; at > (queue).first && (queue).items[at - 1].key > (item).key; at--) \
+			(queue).items[at] = (queue).items[at - 1];                         \
+		(queue).items[at] = item;                                                  \
+	} while (0)
+
+static inline size_t queue_find(const void *items, size_t low, size_t high, size_t size,
+				size_t key_offset, uint64_t time)
+{
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		uint64_t key;
+		memcpy(&key, (const char *)items + middle * size + key_offset, sizeof(key));
+		if (key < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static inline void queue_pop(void *items, size_t *first, size_t *count, size_t size)
 {
 	*first += 1;

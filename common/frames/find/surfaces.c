@@ -143,11 +143,7 @@ void add_gpu_job(struct surfaces *surfaces, const struct sample *job)
 {
 	struct process *process = process_of(surfaces, job);
 	struct gpu_job added = { job->time - MIN(job->queued, job->time), job->weight };
-	ARRAY_PUSH(process->jobs, added);
-	struct gpu_job *at = QUEUE_BACK(process->jobs);
-	for (; at > QUEUE_FRONT(process->jobs) && at[-1].submitted > added.submitted; at--)
-		at[0] = at[-1];
-	*at = added;
+	QUEUE_INSERT(process->jobs, submitted, added);
 	surfaces->has_jobs = true;
 }
 
@@ -156,17 +152,10 @@ static uint64_t gpu_time_during(const struct process *process, struct span span)
 	if (!process->jobs.capacity)
 		return NO_TIME;
 	const struct gpu_job *jobs = process->jobs.items;
-	size_t low = process->jobs.first, high = process->jobs.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (jobs[middle].submitted < span.begin)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	uint64_t sum = 0;
-	for (; low < process->jobs.count && jobs[low].submitted < span.end; low++)
-		sum = checked_add(sum, jobs[low].length);
+	for (size_t i = QUEUE_FIND(process->jobs, submitted, span.begin);
+	     i < process->jobs.count && jobs[i].submitted < span.end; i++)
+		sum = checked_add(sum, jobs[i].length);
 	return sum;
 }
 

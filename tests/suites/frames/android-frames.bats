@@ -127,6 +127,16 @@ game() {
 		$'Main#0|-|start/7=1000000 ui/7=2000000\nMain#0|true|ui/7=1919000000'
 }
 
+@test "a view that starts seconds after its vsync is blamed whole, and one without a vsync is not late" {
+	{
+		vsyncs 0 4 && echo '60.5 app/7/7 X 5000 onClick' && every 61 10 500 'app/7/7 X 9 query' && echo '0 app/7/7 run'
+		for time in 2 22 42 5062 5082 5102; do
+			echo "$((time - 1)) app/7/7 X 5 Choreographer#doFrame" && buffer $time app/7/7 'Main#0'
+		done
+	} | events >trace
+	same "$(sp-why -f tsv trace | columns 'number ms phase cause cause_ms')" '3|5003.000|start|query|4500.000'
+}
+
 @test "a doFrame that draws nothing, and a buffer that reaches no layer, are no frames" {
 	{
 		vsyncs 0 10 && game 5 25 45 65

@@ -146,11 +146,18 @@ lag() {
 
 @test "later stages may let items go within seconds, but not those of a hang" {
 	simulate-trace --android --rounds 5 --format perfetto | sp-decode -c | sp-frames --text | lag >seconds
-	same "$(cat seconds)" 2
+	same "$(cat seconds)" 1
 	{ every 0 100 10 "game/7/7 X 1 $SWAP" && every 48000 100 30 "game/7/7 X 1 $SWAP" && every 0 100 500 'other/9/9 X 1 work'; } | events >trace
 	sp-decode -c trace | sp-frames --text >framed
 	same "$(frame_rows <framed | columns length | sort -n | tail -n 1)" 47100000000
 	lag <framed
+}
+
+@test "--live writes a well-known marker's frames soon" {
+	every 0 100 100 'game/7/7 X 5 PlayerLoop' | events | sp-decode >stream
+	markers_before_a_frame() { awk '/^frame:/ { found = 1 } /^marker:/ && !found { count++ } END { print count }'; }
+	same "$(sp-frames stream | markers_before_a_frame)" 100
+	(($(sp-frames --live stream | markers_before_a_frame) < 20))
 }
 
 @test "a dead surface holds later stages back for a minute at most" {

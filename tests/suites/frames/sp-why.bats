@@ -196,7 +196,7 @@ sp-decode --join recording | sp-frames --app a.b | sp-blame | sp-hitches'
 	# shellcheck disable=SC2086
 	marked $steady a=100,b=400 $steady >trace.txt
 	mkfifo in out
-	sp-why --live --marker PlayerLoop <in >out &
+	sp-why --live <in >out &
 	exec 7>in 8<out
 	cat trace.txt >&7
 	read -r -t 60 line <&8
