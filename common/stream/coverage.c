@@ -3,6 +3,8 @@
 struct thread_coverage {
 	struct span sampled; /* begins after its end until a sample has a time */
 	uint64_t accounted;  /* the largest of its sums, since two clocks measure the same time */
+	uint32_t event,
+		clock; /* of its latest context: most threads have one. `event` is plus 1. */
 };
 
 struct clock_coverage {
@@ -11,24 +13,37 @@ struct clock_coverage {
 	bool is_time;
 };
 
-static uint32_t add_sum(struct coverage *coverage, const struct dictionary *dictionary,
-			const struct context *context)
+static uint32_t clock_of(struct coverage *coverage, uint32_t thread, uint32_t event)
 {
-	struct text event = name_text(dictionary, context->event);
-	uint32_t thread = tuple_table_intern(&coverage->tids, &context->tid, sizeof(context->tid));
-	if (thread == coverage->threads.count)
-		ARRAY_PUSH(coverage->threads, (struct thread_coverage){ { UINT64_MAX, 0 }, 0 });
-	uint32_t *known = memo_at(&coverage->event_of_name, dictionary, context->event);
-	if (!*known)
-		*known = 1 + string_table_intern(&coverage->events, event);
-	uint32_t key[2] = { thread, *known - 1 };
+	uint32_t key[2] = { thread, event };
 	uint32_t index = tuple_table_intern(&coverage->clocks, key, sizeof(key));
 	if (index == coverage->sums.count)
 		ARRAY_PUSH(coverage->sums,
-			   (struct clock_coverage){ 0, thread, event_is_clock(event) });
-	coverage->has_waits |= context->off_cpu;
-	coverage->has_running_time |= !context->off_cpu && coverage->sums.items[index].is_time;
+			   (struct clock_coverage){
+				   0, thread,
+				   event_is_clock(string_table_text(&coverage->events, event)) });
 	return index;
+}
+
+static uint32_t add_sum(struct coverage *coverage, const struct dictionary *dictionary,
+			const struct context *context)
+{
+	uint32_t index = tuple_table_intern(&coverage->tids, &context->tid, sizeof(context->tid));
+	if (index == coverage->threads.count)
+		ARRAY_PUSH(coverage->threads,
+			   (struct thread_coverage){ .sampled = { UINT64_MAX, 0 } });
+	uint32_t *event = memo_at(&coverage->event_of_name, dictionary, context->event);
+	if (!*event)
+		*event = 1 + string_table_intern(&coverage->events,
+						 name_text(dictionary, context->event));
+	struct thread_coverage *thread = &coverage->threads.items[index];
+	if (thread->event != *event)
+		thread->clock = clock_of(coverage, index, *event - 1);
+	thread->event = *event;
+	coverage->has_waits |= context->off_cpu;
+	coverage->has_running_time |=
+		!context->off_cpu && coverage->sums.items[thread->clock].is_time;
+	return thread->clock;
 }
 
 void coverage_add(struct coverage *coverage, const struct dictionary *dictionary,

@@ -14,7 +14,8 @@ static int64_t parse_offset(const char *typed)
 		text_take_prefix(&rest, "+");
 	uint64_t size = parse_duration("--trace-offset", rest.at);
 	if (size >= LATEST_ALIGNED_TIME)
-		fail("--trace-offset: '%s' is more than two clocks can differ by", typed);
+		fail("--trace-offset: '%s' is more than two clocks can differ by; check its unit",
+		     typed);
 	return is_negative ? -(int64_t)size : (int64_t)size;
 }
 
@@ -123,7 +124,9 @@ static void check_recording(const struct parts *parts, const struct join_options
 		     "one",
 		     name);
 	if (!parts->heading.has_span)
-		fail("%s has no samples with times, so it cannot be joined with a trace", name);
+		fail("%s has no samples with times, so it cannot be joined with a trace; give the "
+		     "perf.data that it was made from",
+		     name);
 }
 
 static void join(struct input *recording, const struct format *format,

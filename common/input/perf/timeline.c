@@ -10,8 +10,6 @@ void timeline_init(struct timeline *timeline, struct description *description,
 		(struct timeline){ .description = description, .options = options, .sink = sink };
 	machine_init(&timeline->machine, description);
 	sampler_init(&timeline->sampler, &timeline->machine, options, sink);
-	if (options->sched_sink && !options->sched_is_optional)
-		timeline->sched = sched_reader_create(&timeline->machine, options);
 }
 
 void timeline_learn_recorder(struct timeline *timeline)
@@ -19,8 +17,7 @@ void timeline_learn_recorder(struct timeline *timeline)
 	const struct decode_options *options = timeline->options;
 	if (timeline->own || timeline->has_begun || !is_own_recording(timeline->description))
 		return;
-	timeline->is_played_by_own =
-		!timeline->sched && !options->notes && !options->quirks.is_terse;
+	timeline->is_played_by_own = !options->notes && !options->quirks.is_terse;
 	timeline->has_begun = timeline->is_played_by_own;
 	timeline->own = own_player_create(&timeline->machine, &timeline->sampler.namer,
 					  timeline->is_played_by_own ? timeline->sink : NULL);
@@ -119,8 +116,8 @@ static void begin(struct timeline *timeline)
 	meta.trace_offcpu = timeline->follows_switches || timeline->has_summed_waits;
 	timeline->sampler.has_waits = meta.trace_offcpu;
 	tell_facts(description, timeline->sink);
-	if (timeline->options->sched_is_optional && timeline->options->sched_sink &&
-	    has_whole_schedule(description))
+	if (timeline->options->sched_sink &&
+	    (!timeline->options->sched_is_optional || has_whole_schedule(description)))
 		timeline->sched = sched_reader_create(&timeline->machine, timeline->options);
 	sink_begin(timeline->sink, &meta);
 	free(names);
