@@ -7,7 +7,8 @@ enum { EXPORTED_NO_PID = 4999999 };
 /* The categories of the events that come from a trace. sp-export(1) has their arguments. */
 #define CATEGORY_MARKER "samplepipe.marker" /* also of counters */
 #define CATEGORY_STATE "samplepipe.state"
-/* Titles, stacks and labels beside them, which are only for the eye. */
+#define CATEGORY_JOB "samplepipe.job"
+/* Titles, stacks, labels and frames beside them, which are only for the eye. */
 #define CATEGORY_PICTURE "samplepipe.picture"
 
 /* The metadata event whose time and duration are the span. */

@@ -381,7 +381,7 @@ static void report(struct chrome_json *reader, enum json_flaw flaw, struct sink 
 	chrome_report_unread(reader->unread, sink);
 }
 
-static void give_events(struct chrome_json *reader, struct trace_model *model, struct sink *sink)
+static void give_events(struct chrome_json *reader, struct trace_model *model)
 {
 	for (struct sorter_item item; sorter_next(reader->sorter, &item);) {
 		struct cursor held = cursor_over(item.bytes);
@@ -391,10 +391,13 @@ static void give_events(struct chrome_json *reader, struct trace_model *model, s
 				  &verdict);
 		if (event.kind == TRACE_END && !reader->ends_have_names)
 			event.name = TEXT("");
-		json_samples_give(reader, item.time, model, sink);
+		json_samples_give(reader, item.time, model);
+		struct interval_detail detail;
+		if (event.kind == TRACE_STATE_END && event.scope.size)
+			chrome_json_unpack_fields(reader->dictionary, &event, &detail);
 		trace_model_add(model, &event);
 	}
-	json_samples_give(reader, NO_TIME, model, sink);
+	json_samples_give(reader, NO_TIME, model);
 }
 
 static void release(struct chrome_json *reader)
@@ -413,6 +416,7 @@ static void read_chrome_json(struct input *input, const struct decode_options *o
 {
 	struct chrome_json reader = { .json.input = input,
 				      .sorter = sorter_create(SORTER_BYTES),
+				      .dictionary = sink_dictionary(sink),
 				      .samples = json_samples_create(),
 				      .earliest = JSON_TIME_ZERO };
 	enum json_flaw flaw = read_outer_value(&reader);
@@ -430,7 +434,7 @@ static void read_chrome_json(struct input *input, const struct decode_options *o
 	json_samples_describe(&reader, &source);
 	struct trace_model *model = trace_model_begin(sink, &source);
 	*trace_model_clocks(model) = reader.clocks;
-	give_events(&reader, model, sink);
+	give_events(&reader, model);
 	report(&reader, flaw, sink);
 	json_samples_finish(&reader);
 	unique_tids_finish(&reader.tids, sink);

@@ -19,6 +19,7 @@ struct chrome_json {
 	struct json_reader json;
 	struct json_event event;
 	struct sorter *sorter;
+	struct dictionary *dictionary;
 	struct buffer held, scratch;
 	struct unique_tids tids;
 	struct string_table named_ids; /* of threads and processes that have no number */
@@ -48,6 +49,9 @@ void chrome_json_place(struct chrome_json *reader, struct trace_event *event);
 /* What sp-export wrote from a trace. Returns false for an event of any other origin. */
 bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_event *chrome,
 			      struct trace_event *event);
+/* A held TRACE_STATE_END has its further fields as its `scope`. This makes them its `detail`. */
+void chrome_json_unpack_fields(struct dictionary *dictionary, struct trace_event *end,
+			       struct interval_detail *detail);
 /* A thread's state, as Perfetto's phase T gives it. */
 void chrome_json_add_state(struct chrome_json *reader, const struct chrome_event *chrome,
 			   struct trace_event *event);
@@ -61,6 +65,5 @@ bool json_samples_add(struct chrome_json *reader);
 /* After the last: fills in the events, which last until the finish. */
 void json_samples_describe(struct chrome_json *reader, struct trace_source *source);
 /* Gives the model those before `time`. */
-void json_samples_give(struct chrome_json *reader, uint64_t time, struct trace_model *model,
-		       struct sink *sink);
+void json_samples_give(struct chrome_json *reader, uint64_t time, struct trace_model *model);
 void json_samples_finish(struct chrome_json *reader);

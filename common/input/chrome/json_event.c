@@ -104,12 +104,11 @@ void json_event_release(struct json_event *event)
 	free(event->arguments.items);
 }
 
-struct text json_event_argument(struct json_event *event, const char *key)
+struct text json_event_find(struct json_event *event, struct text key)
 {
-	struct text wanted = text_of(key);
 	json_event_parse_args(event);
 	for (size_t i = 0; i < event->arguments.count; i++)
-		if (text_equal(event->arguments.items[i].key, wanted))
+		if (text_equal(event->arguments.items[i].key, key))
 			return event->arguments.items[i].value;
 	return TEXT("");
 }

@@ -58,7 +58,13 @@ static inline struct text json_event_member(const struct json_event *event, enum
 	return json_event_has(event, member) ? event->members[member] : TEXT("");
 }
 
-struct text json_event_argument(struct json_event *event, const char *key);
+struct text json_event_find(struct json_event *event, struct text key);
+
+static inline struct text json_event_argument(struct json_event *event, const char *key)
+{
+	return json_event_find(event, text_of(key));
+}
+
 /* Fills in `arguments`, which most events never need. */
 void json_event_parse_args(struct json_event *event);
 

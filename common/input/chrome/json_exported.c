@@ -1,10 +1,13 @@
 /* Reads back what output/export/trace_records.c writes, and thread states as Perfetto has them. */
+#include "base/protobuf.h"
 #include "input/chrome/json.h"
 #include "stream/exported_trace.h"
+#include "stream/fields.h"
 #include "trace/sched_state.h"
 
 /* At one time, a thread's state ends, its markers change, and then its next state begins. */
 #define RANK_OF_STATE_END 0
+#define RANK_OF_JOB 1
 #define RANK_OF_STATE_BEGIN UINT64_MAX
 
 static int64_t id_in(struct text digits)
@@ -36,6 +39,39 @@ static enum sched_state state_named(struct text name, bool is_preempted, bool ha
 	return text_is(name, "stopped") ? SCHED_STOPPED : SCHED_UNKNOWN;
 }
 
+/* A lock's owner comes from its marker again, and `khz` holds only for a state's start. */
+static const key_id kept_keys[] = { KEY_SERVER,	  KEY_SERVER_PID, KEY_CORE,
+				    KEY_WAITS_ON, KEY_QUEUE,	  KEY_INFERRED };
+
+/* Each as its key and its value. */
+static struct text pack_fields(struct chrome_json *reader)
+{
+	struct json_event *json = &reader->event;
+	reader->scratch.size = 0;
+	for (size_t i = 0; i < COUNT_OF(kept_keys); i++) {
+		struct text value =
+			json_event_argument(json, key_text(reader->dictionary, kept_keys[i]).at);
+		if (!value.size)
+			continue;
+		add_protobuf_varint(&reader->scratch, kept_keys[i]);
+		add_protobuf_bytes(&reader->scratch, value);
+	}
+	return buffer_text(&reader->scratch);
+}
+
+void chrome_json_unpack_fields(struct dictionary *dictionary, struct trace_event *end,
+			       struct interval_detail *detail)
+{
+	*detail = (struct interval_detail){ 0 };
+	for (struct cursor packed = cursor_over(end->scope); cursor_left(&packed);) {
+		key_id key = (key_id)protobuf_varint(&packed);
+		detail->fields =
+			fields_append(dictionary, detail->fields, key,
+				      intern_foreign_name(dictionary, protobuf_bytes(&packed)));
+	}
+	end->detail = detail;
+}
+
 static void add_state(struct chrome_json *reader, const struct chrome_event *chrome,
 		      struct trace_event *event)
 {
@@ -50,6 +86,8 @@ static void add_state(struct chrome_json *reader, const struct chrome_event *chr
 	event->kind = TRACE_STATE_END;
 	event->time += chrome->duration;
 	event->name = reason;
+	event->scope = pack_fields(reader);
+	event->is_iowait = is_true(json, "iowait");
 	event->target = id_argument(json, "waker_tid");
 	event->target_name = json_event_argument(json, "waker");
 	event->in_interrupt = event->target == NO_ID && event->target_name.size;
@@ -82,15 +120,16 @@ static void add_marker(struct chrome_json *reader, const struct chrome_event *ch
 	int64_t pid = event->pid;
 	if (!chrome_marker(chrome, &reader->scratch, event))
 		return;
-	struct frame_verdict verdict = { json_event_argument(json, "present"),
-					 json_event_argument(json, "jank"),
-					 json_event_argument(json, "surface") };
+	struct frame_verdict verdict;
 	if (event->kind >= TRACE_ASYNC_BEGIN || event->track.size) {
 		event->pid = pid;
 		event->tid = id_argument(json, "tid");
 		event->track = json_event_argument(json, "track");
 		if (!event->track.size)
 			event->track = event->name;
+		struct text names = TEXT(TIMELINE_FIELD_NAMES);
+		for (size_t i = 0; i < TIMELINE_FIELDS; i++)
+			*verdict_field(&verdict, i) = json_event_find(json, text_take_word(&names));
 		event->verdict = &verdict;
 		parse_decimal(json_event_argument(json, "inner"), &event->inner_time);
 	}
@@ -115,16 +154,43 @@ static void add_counter(struct chrome_json *reader, const struct chrome_event *c
 		chrome_json_hold(reader, event, 0);
 }
 
+/* As the three events that a kernel would have given. */
+static void add_job(struct chrome_json *reader, const struct chrome_event *chrome,
+		    struct trace_event *event)
+{
+	struct json_event *json = &reader->event;
+	uint64_t start = event->time, queued;
+	if (!parse_decimal(json_event_argument(json, "queued"), &queued))
+		queued = 0;
+	event->family = text_is(json_event_argument(json, "driver"), "kgsl") ? FAMILY_ADRENO
+									     : FAMILY_OLD_SCHEDULER;
+	event->cookie = event->place;
+	event->name = json_event_argument(json, "track");
+	event->kind = TRACE_JOB_SUBMIT;
+	event->time -= MIN(queued, start - reader->earliest);
+	event->tid = id_argument(json, "tid");
+	event->pid = id_argument(json, "pid");
+	chrome_json_hold(reader, event, RANK_OF_JOB);
+	event->tid = event->pid = NO_ID;
+	event->kind = TRACE_JOB_RUN;
+	event->time = start;
+	chrome_json_hold(reader, event, RANK_OF_JOB);
+	event->kind = TRACE_JOB_DONE;
+	event->time += chrome->duration;
+	chrome_json_hold(reader, event, RANK_OF_JOB);
+}
+
 bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_event *chrome,
 			      struct trace_event *event)
 {
 	struct json_event *json = &reader->event;
 	bool is_state = text_is(chrome->category, CATEGORY_STATE);
+	bool is_job = text_is(chrome->category, CATEGORY_JOB);
 	if (text_is(chrome->category, CATEGORY_PICTURE)) {
 		reader->pictures += chrome->phase == 'B';
 		return true;
 	}
-	if (!is_state && !text_is(chrome->category, CATEGORY_MARKER))
+	if (!is_state && !is_job && !text_is(chrome->category, CATEGORY_MARKER))
 		return false;
 	event->pid = id_in(json_event_member(json, MEMBER_PID));
 	if (event->pid == EXPORTED_NO_PID)
@@ -132,7 +198,9 @@ bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_ev
 	event->tid = id_in(json_event_member(json, MEMBER_TID));
 	event->thread_name = json_event_argument(json, "thread");
 	event->is_partial = is_true(json, "partial");
-	if (is_state && chrome->duration)
+	if (is_job)
+		add_job(reader, chrome, event);
+	else if (is_state && chrome->duration)
 		add_state(reader, chrome, event);
 	else if (chrome->phase == 'C')
 		add_counter(reader, chrome, event);

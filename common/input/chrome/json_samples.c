@@ -270,14 +270,13 @@ static void give_sample(struct chrome_json *reader, struct json_sample held,
 	trace_model_add(model, &event);
 }
 
-void json_samples_give(struct chrome_json *reader, uint64_t time, struct trace_model *model,
-		       struct sink *sink)
+void json_samples_give(struct chrome_json *reader, uint64_t time, struct trace_model *model)
 {
 	struct json_samples *samples = reader->samples;
 	while (samples->given < samples->list.count &&
 	       samples->list.items[samples->given].time < time)
 		give_sample(reader, samples->list.items[samples->given++], model,
-			    sink_dictionary(sink));
+			    reader->dictionary);
 }
 
 void json_samples_finish(struct chrome_json *reader)

@@ -125,7 +125,7 @@ static bool take_thread(struct context *context, struct dictionary *dictionary, 
 	       (text_is(key, "pid") && take_id(&context->pid, value));
 }
 
-/* False for one of the user's own labels. */
+/* False for a label. Names such as `kind` and `owner` are common as tags, and so stay labels. */
 static bool take_exported(struct context *context, struct dictionary *dictionary, struct text key,
 			  struct text value)
 {
@@ -138,8 +138,9 @@ static bool take_exported(struct context *context, struct dictionary *dictionary
 		context->preempted = true;
 		return true;
 	}
-	for (key_id field = KEY_SCHED; field < BUILT_IN_KEYS; field++) {
-		if (text_equal(key, key_text(dictionary, field))) {
+	for (key_id field = KEY_SCHED; field <= KEY_VIA; field++) {
+		if ((field < KEY_PROCESS || field >= KEY_CULPRIT) &&
+		    text_equal(key, key_text(dictionary, field))) {
 			context->fields = fields_append(dictionary, context->fields, field,
 							intern_foreign_name(dictionary, value));
 			return true;

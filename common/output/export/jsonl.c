@@ -1,34 +1,34 @@
 /* JSON Lines: one object a sample or timed record, with the same members throughout a segment. */
-#include "base/escape.h"
+#include "base/json_writer.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
 #include "stream/memo.h"
 
-struct json_writer {
+struct jsonl {
 	struct stage stage;
 	const struct dictionary *dictionary;
 	struct reset_watch watch;
-	struct string_table rendered; /* each frame and context, as JSON */
+	struct string_table rendered; /* each frame, and the members of each context, as JSON */
 	struct memo frames, contexts;
 	label_list labels;
-	struct buffer json;
+	struct buffer scratch;
 };
 
-static void add_name(struct json_writer *writer, const char *member, name_id name)
+static void add_name(const struct jsonl *self, struct json_writer *json, const char *key,
+		     name_id name)
 {
-	buffer_add(&writer->json, text_of(member));
 	if (name)
-		escape_json(&writer->json, name_text(writer->dictionary, name));
+		json_string(json, key, name_text(self->dictionary, name));
 	else
-		buffer_add(&writer->json, TEXT("null"));
+		json_null(json, key);
 }
 
-static void add_id(struct buffer *json, const char *member, int64_t id)
+static void add_id(struct json_writer *json, const char *key, int64_t id)
 {
 	if (id == NO_ID)
-		buffer_printf(json, "%snull", member);
+		json_null(json, key);
 	else
-		buffer_printf(json, "%s%" PRId64, member, id);
+		json_signed(json, key, id);
 }
 
 static bool is_repeated(const label_list *labels, size_t index)
@@ -39,166 +39,172 @@ static bool is_repeated(const label_list *labels, size_t index)
 	return false;
 }
 
-static void add_all_values(struct buffer *json, const label_list *labels, size_t first)
+static void add_all_values(struct json_writer *json, const label_list *labels, size_t first)
 {
-	for (size_t i = first; i < labels->count; i++) {
-		if (!text_equal(labels->items[i].name, labels->items[first].name))
-			continue;
-		buffer_add_byte(json, i == first ? '[' : ',');
-		escape_json(json, labels->items[i].value);
-	}
-	buffer_add_byte(json, ']');
+	json_open(json, NULL, '[');
+	for (size_t i = first; i < labels->count; i++)
+		if (text_equal(labels->items[i].name, labels->items[first].name))
+			json_string(json, NULL, labels->items[i].value);
+	json_close(json, ']');
 }
 
 /* A frame may have several classes under one label, so its values are arrays. */
-static void add_labels(struct json_writer *writer, fields_id fields, bool of_frame)
+static void add_labels(struct jsonl *self, struct json_writer *json, fields_id fields,
+		       bool of_frame)
 {
-	struct buffer *json = &writer->json;
-	label_list *labels = &writer->labels;
-	list_labels(labels, writer->dictionary, fields,
-		    of_frame ? FRAME_LABEL_PREFIX : LABEL_PREFIX);
-	buffer_add(json, TEXT(",\"labels\":{"));
+	label_list *labels = &self->labels;
+	list_labels(labels, self->dictionary, fields, of_frame ? FRAME_LABEL_PREFIX : LABEL_PREFIX);
+	json_open(json, "labels", '{');
 	for (size_t i = 0; i < labels->count; i++) {
 		if (is_repeated(labels, i))
 			continue;
-		if (i)
-			buffer_add_byte(json, ',');
-		escape_json(json, labels->items[i].name);
-		buffer_add_byte(json, ':');
+		json_key(json, labels->items[i].name);
 		if (of_frame)
 			add_all_values(json, labels, i);
 		else
-			escape_json(json, labels->items[i].value);
+			json_string(json, NULL, labels->items[i].value);
 	}
-	buffer_add_byte(json, '}');
+	json_close(json, '}');
 }
 
-static void add_trace_fields(struct json_writer *writer, const struct context *context)
+static bool holds_number(key_id key)
+{
+	return key == KEY_WAKER_TID || key == KEY_CULPRIT_TID || key == KEY_CULPRIT_PID ||
+	       key == KEY_SERVER_PID || key == KEY_OWNER_TID || key == KEY_KHZ;
+}
+
+/* The member `kind` says what the object is, so sp-blame's field has another name here. */
+static void add_fields(const struct jsonl *self, struct json_writer *json, fields_id fields,
+		       key_id first, key_id last)
+{
+	for (key_id key = first; key <= last; key++) {
+		name_id value = fields_find(self->dictionary, fields, key);
+		const char *name =
+			key == KEY_KIND ? "blame_kind" : key_text(self->dictionary, key).at;
+		int64_t number;
+		if (key == KEY_PARTIAL || key == KEY_IOWAIT)
+			json_bool(json, name, value);
+		else if (!holds_number(key))
+			add_name(self, json, name, value);
+		else if (value && parse_signed(name_text(self->dictionary, value), &number))
+			add_id(json, name, number);
+		else
+			json_null(json, name);
+	}
+}
+
+static void add_trace_fields(const struct jsonl *self, struct json_writer *json,
+			     const struct context *context)
 {
 	static const char *const kinds[] = { [KIND_SAMPLED] = "sample",
 					     [KIND_INTERVAL] = "interval",
 					     [KIND_MARKER] = "marker",
 					     [KIND_COUNTER] = "counter",
 					     [KIND_JOB] = "job" };
-	buffer_printf(&writer->json, ",\"kind\":\"%s\"", kinds[context->kind]);
-	for (key_id key = KEY_SCHED; key <= KEY_VIA; key++) {
-		name_id value = fields_find(writer->dictionary, context->fields, key);
-		int64_t id = NO_ID;
-		if (key > KEY_SURFACE && key < KEY_CULPRIT)
-			continue;
-		buffer_printf(&writer->json, ",\"%s\":", key_text(writer->dictionary, key).at);
-		if (key == KEY_PARTIAL) {
-			buffer_add(&writer->json, value ? TEXT("true") : TEXT("false"));
-		} else if (key == KEY_WAKER_TID || key == KEY_CULPRIT_TID) {
-			bool has_id =
-				value && parse_signed(name_text(writer->dictionary, value), &id);
-			add_id(&writer->json, "", has_id ? id : NO_ID);
-		} else {
-			add_name(writer, "", value);
-		}
-	}
+	json_string(json, "kind", text_of(kinds[context->kind]));
+	add_fields(self, json, context->fields, KEY_SCHED, KEY_SURFACE);
+	add_fields(self, json, context->fields, KEY_CULPRIT, KEY_VIA);
+	add_fields(self, json, context->fields, KEY_PROCESS, KEY_CULPRIT - 1);
+	add_fields(self, json, context->fields, KEY_CULPRIT_PID, BUILT_IN_KEYS - 1);
 }
 
-static const char *state_json(const struct context *context)
+static void render_context(struct jsonl *self, struct json_writer *json, context_id id)
 {
+	const struct context *context = context_of(self->dictionary, id);
+	add_name(self, json, "event", context->event);
+	add_name(self, json, "thread", context->thread_name);
+	add_id(json, "tid", context->tid);
+	add_id(json, "pid", context->pid);
+	add_id(json, "cpu", context->cpu);
 	if (context->kind >= KIND_MARKER)
-		return "null";
-	return context->state_unknown ? "\"unknown\""
-	       : context->off_cpu     ? "\"off-cpu\""
-				      : "\"on-cpu\"";
+		json_null(json, "state");
+	else
+		json_string(json, "state",
+			    text_of(context->state_unknown ? "unknown"
+				    : context->off_cpu	   ? "off-cpu"
+							   : "on-cpu"));
+	json_bool(json, "preempted", context->preempted);
+	if (self->stage.view->segment.is_traced)
+		add_trace_fields(self, json, context);
+	add_name(self, json, "input", context->input);
+	add_labels(self, json, context->fields, false);
 }
 
-static void render_context(struct json_writer *writer, context_id id)
+static void render_frame(struct jsonl *self, struct json_writer *json, frame_id id)
 {
-	const struct context *context = context_of(writer->dictionary, id);
-	add_name(writer, ",\"event\":", context->event);
-	add_name(writer, ",\"thread\":", context->thread_name);
-	add_id(&writer->json, ",\"tid\":", context->tid);
-	add_id(&writer->json, ",\"pid\":", context->pid);
-	add_id(&writer->json, ",\"cpu\":", context->cpu);
-	buffer_printf(&writer->json, ",\"state\":%s,\"preempted\":%s", state_json(context),
-		      context->preempted ? "true" : "false");
-	if (writer->stage.view->segment.is_traced)
-		add_trace_fields(writer, context);
-	add_name(writer, ",\"input\":", context->input);
-	add_labels(writer, context->fields, false);
-	buffer_add(&writer->json, TEXT(",\"stack\":["));
-}
-
-static void render_frame(struct json_writer *writer, frame_id id)
-{
-	const struct dictionary *dictionary = writer->dictionary;
+	const struct dictionary *dictionary = self->dictionary;
 	const struct frame *frame = frame_of(dictionary, id);
-	add_name(writer, "{\"symbol\":", frame->symbol);
-	add_name(writer, ",\"file\":", frame->file);
-	buffer_printf(&writer->json, ",\"address\":\"0x%" PRIx64 "\",\"mode\":\"%s\"",
-		      frame->address, frame_is_kernel(dictionary, frame) ? "kernel" : "user");
-	add_name(writer, ",\"source\":", fields_find(dictionary, frame->fields, KEY_SOURCE));
-	buffer_printf(&writer->json, ",\"inlined\":%s",
-		      frame_is_inlined(dictionary, frame) ? "true" : "false");
-	add_labels(writer, frame->fields, true);
-	buffer_add(&writer->json, TEXT("},"));
+	char address[NUMBER_MAX_SIZE];
+	json_open(json, NULL, '{');
+	add_name(self, json, "symbol", frame->symbol);
+	add_name(self, json, "file", frame->file);
+	json_string(json, "address",
+		    text_between(address, put_hex(put_text(address, TEXT("0x")), frame->address)));
+	json_string(json, "mode",
+		    frame_is_kernel(dictionary, frame) ? TEXT("kernel") : TEXT("user"));
+	add_name(self, json, "source", fields_find(dictionary, frame->fields, KEY_SOURCE));
+	json_bool(json, "inlined", frame_is_inlined(dictionary, frame));
+	add_labels(self, json, frame->fields, true);
+	json_close(json, '}');
 }
 
-static struct text rendered(struct json_writer *writer, struct memo *memo, uint32_t id,
-			    void (*render)(struct json_writer *, uint32_t))
+static struct text rendered(struct jsonl *self, struct memo *memo, uint32_t id,
+			    void (*render)(struct jsonl *, struct json_writer *, uint32_t))
 {
-	uint32_t *known = memo_at(memo, writer->dictionary, id);
+	uint32_t *known = memo_at(memo, self->dictionary, id);
 	if (!*known) {
-		writer->json.size = 0;
-		render(writer, id);
-		*known = string_table_intern(&writer->rendered, buffer_text(&writer->json)) + 1;
+		self->scratch.size = 0;
+		render(self, &(struct json_writer){ &self->scratch }, id);
+		*known = string_table_intern(&self->rendered, buffer_text(&self->scratch)) + 1;
 	}
-	return string_table_text(&writer->rendered, *known - 1);
+	return string_table_text(&self->rendered, *known - 1);
 }
 
 /* A timed record weighs nothing, so that a sum over all objects is still the stream's weight. */
-static void add_trace_figures(struct buffer *out, const struct sample *sample,
-			      const struct context *context)
+static void add_figures(struct json_writer *json, const struct sample *sample,
+			const struct context *context, bool is_traced)
 {
-	bool is_timed = context->kind >= KIND_MARKER;
-	char digits[NUMBER_MAX_SIZE];
-	buffer_printf(out, ",\"weight\":%" PRIu64 ",\"samples\":%" PRIu64,
-		      is_timed ? 0 : sample->weight, is_timed ? 0 : sample->count);
-	add_id(out, ",\"duration\":", context_lasts(context) ? (int64_t)sample->weight : NO_ID);
-	add_id(out, ",\"self\":", context->kind == KIND_MARKER ? (int64_t)sample->self : NO_ID);
-	buffer_add(out, TEXT(",\"value\":"));
-	buffer_add(out, context->kind == KIND_COUNTER
-				? text_between(digits, put_double(digits, sample->value))
-				: TEXT("null"));
-}
-
-static void write_sample(struct json_writer *writer, struct buffer *out,
-			 const struct sample *sample)
-{
-	if (dictionary_was_reset(writer->dictionary, &writer->watch))
-		string_table_release(&writer->rendered);
-
-	if (sample->time == NO_TIME)
-		buffer_add(out, TEXT("{\"time\":null"));
+	bool is_timed = is_traced && context->kind >= KIND_MARKER;
+	json_number(json, "weight", is_timed ? 0 : sample->weight);
+	json_number(json, "samples", is_timed ? 0 : sample->count);
+	if (!is_traced)
+		return;
+	add_id(json, "duration", context_lasts(context) ? (int64_t)sample->weight : NO_ID);
+	add_id(json, "self", context->kind == KIND_MARKER ? (int64_t)sample->self : NO_ID);
+	if (context->kind == KIND_COUNTER)
+		json_real(json, "value", sample->value);
 	else
-		buffer_printf(out, "{\"time\":%" PRIu64, sample->time);
-	if (writer->stage.view->segment.is_traced)
-		add_trace_figures(out, sample, context_of(writer->dictionary, sample->context));
-	else
-		buffer_printf(out, ",\"weight\":%" PRIu64 ",\"samples\":%" PRIu64, sample->weight,
-			      sample->count);
-	buffer_add(out, rendered(writer, &writer->contexts, sample->context, render_context));
-	for (uint32_t i = 0; i < sample->depth; i++)
-		buffer_add(out, rendered(writer, &writer->frames, sample->frames[i], render_frame));
-	out->size--; /* the last frame's comma */
-	buffer_add(out, TEXT("]}\n"));
-}
-
-static void start(struct stage *stage)
-{
-	((struct json_writer *)stage)->dictionary = stage->dictionary;
+		json_null(json, "value");
+	add_id(json, "queued", context->kind == KIND_JOB ? (int64_t)sample->queued : NO_ID);
 }
 
 static void take_sample(struct stage *stage, const struct sample *sample)
 {
-	write_sample((struct json_writer *)stage, &stage->output->buffer, sample);
+	struct jsonl *self = (struct jsonl *)stage;
+	if (dictionary_was_reset(self->dictionary, &self->watch))
+		string_table_release(&self->rendered);
+	struct json_writer json = { &stage->output->buffer };
+	json_open(&json, NULL, '{');
+	if (sample->time == NO_TIME)
+		json_null(&json, "time");
+	else
+		json_number(&json, "time", sample->time);
+	add_figures(&json, sample, context_of(self->dictionary, sample->context),
+		    stage->view->segment.is_traced);
+	json_raw(&json, NULL, rendered(self, &self->contexts, sample->context, render_context));
+	json_open(&json, "stack", '[');
+	for (uint32_t i = 0; i < sample->depth; i++)
+		json_raw(&json, NULL,
+			 rendered(self, &self->frames, sample->frames[i], render_frame));
+	json_close(&json, ']');
+	json_close(&json, '}');
+	buffer_add_byte(json.out, '\n');
 	output_written(stage->output);
+}
+
+static void start(struct stage *stage)
+{
+	((struct jsonl *)stage)->dictionary = stage->dictionary;
 }
 
 static void take_item(struct stage *stage, const struct stream_item *item)
@@ -206,21 +212,21 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 	if (item->kind == ITEM_TIMED)
 		take_sample(stage, &item->sample);
 	else if (item->kind == ITEM_END)
-		memo_release(&((struct json_writer *)stage)->contexts);
+		memo_release(&((struct jsonl *)stage)->contexts);
 }
 
 static void finish(struct stage *stage)
 {
-	struct json_writer *writer = (struct json_writer *)stage;
-	string_table_release(&writer->rendered);
-	memo_release(&writer->frames);
-	memo_release(&writer->contexts);
-	free(writer->labels.items);
-	buffer_release(&writer->json);
+	struct jsonl *self = (struct jsonl *)stage;
+	string_table_release(&self->rendered);
+	memo_release(&self->frames);
+	memo_release(&self->contexts);
+	free(self->labels.items);
+	buffer_release(&self->scratch);
 }
 
 const struct stage_type jsonl_export = {
-	.size = sizeof(struct json_writer),
+	.size = sizeof(struct jsonl),
 	.start = start,
 	.sample = take_sample,
 	.item = take_item,

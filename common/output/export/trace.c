@@ -2,7 +2,6 @@
  * Chrome trace JSON: for each thread a track of stacks, and a track for each of its labels. What a
  * system trace adds goes to trace_records.h.
  */
-#include "base/escape.h"
 #include "base/limits.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
@@ -29,7 +28,7 @@ struct tracer {
 static uint32_t slice_name(struct tracer *tracer, struct text name)
 {
 	tracer->scratch.size = 0;
-	escape_json(&tracer->scratch, name);
+	json_string(&(struct json_writer){ &tracer->scratch }, NULL, name);
 	return string_table_intern(&tracer->file.names, buffer_text(&tracer->scratch));
 }
 
@@ -115,7 +114,10 @@ static void start(struct stage *stage)
 	tracer->tracks = (struct track_list){ .view = stage->view, .file = &tracer->file };
 	tracer->records.tracks = &tracer->tracks;
 	stage->view->needs_time = "--format trace";
-	output_add(stage->output, TEXT("{\"displayTimeUnit\":\"ms\",\"traceEvents\":["));
+	struct json_writer json = { &stage->output->buffer };
+	json_open(&json, NULL, '{');
+	json_string(&json, "displayTimeUnit", TEXT("ms"));
+	json_open(&json, "traceEvents", '[');
 }
 
 static void take_item(struct stage *stage, const struct stream_item *item)
@@ -125,6 +127,8 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 		add_sample(tracer, &item->sample);
 	} else if (item->kind == ITEM_TIMED) {
 		trace_records_add_timed(&tracer->records, &item->sample);
+	} else if (item->kind == ITEM_RECORD) {
+		trace_records_add_frame(&tracer->records, item->record);
 	} else if (item->kind == ITEM_END) {
 		trace_records_end_segment(&tracer->records);
 		track_list_end_segment(&tracer->tracks);
@@ -134,7 +138,10 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 static void finish(struct stage *stage)
 {
 	struct tracer *tracer = (struct tracer *)stage;
-	output_add(stage->output, TEXT("\n]}\n"));
+	struct json_writer json = { .out = &stage->output->buffer, .gap = "\n" };
+	json_close(&json, ']');
+	json_close(&json, '}');
+	output_add(stage->output, TEXT("\n"));
 	if (tracer->cut_stacks)
 		warning("%" PRIu64 " stack%s deeper than the %d slices that Perfetto shows, so the "
 			"middle is drawn as " LEFT_OUT_FRAME "; to choose what goes, use sp-prune",

@@ -1,12 +1,11 @@
 #include "output/export/trace_records.h"
 
-#include "base/escape.h"
 #include "stream/exported_trace.h"
 #include "stream/fields.h"
 #include "stream/frame_record.h"
 
 /*
- * Complete events of one extent that are not yet written, each as its text from the name on. A
+ * Complete events of one extent that are not yet written, each as its text from the category on. A
  * state may yet grow. Markers come innermost first, and readers take the first of them for the
  * outermost.
  */
@@ -14,6 +13,7 @@ struct held_slices {
 	uint64_t begin, end;
 	struct buffer tails; /* each after a NUL */
 	uint64_t stack_digest;
+	size_t state_size; /* of the start of a state's tail, which its pieces share */
 };
 
 static const struct dictionary *dictionary_of(const struct trace_records *records)
@@ -28,39 +28,26 @@ static struct text field_text(const struct dictionary *dictionary, const struct 
 	return value ? name_text(dictionary, value) : TEXT("");
 }
 
-static void start_tail(struct buffer *tail, const char *category, struct text name)
+/* The category is a JSON string. */
+static void start_tail(struct trace_records *records, struct text category, struct text name)
 {
-	tail->size = 0;
-	buffer_add(tail, TEXT(",\"cat\":\""));
-	buffer_add(tail, text_of(category));
-	buffer_add(tail, TEXT("\",\"name\":"));
-	escape_json(tail, name);
-	buffer_add(tail, TEXT(",\"args\":{"));
+	records->tail.size = 0;
+	records->args = (struct json_writer){ &records->tail };
+	json_raw(&records->args, "cat", category);
+	json_string(&records->args, "name", name);
+	json_open(&records->args, "args", '{');
 }
 
-static void start_argument(struct buffer *tail, struct text key)
+static void add_text(struct trace_records *records, const char *key, struct text value)
 {
-	if (tail->bytes[tail->size - 1] != '{')
-		buffer_add_byte(tail, ',');
-	escape_json(tail, key);
-	buffer_add_byte(tail, ':');
+	if (value.size)
+		json_string(&records->args, key, value);
 }
 
-static void add_text(struct buffer *tail, struct text key, struct text value)
+static void add_number(struct trace_records *records, const char *key, int64_t value)
 {
-	if (!value.size)
-		return;
-	start_argument(tail, key);
-	escape_json(tail, value);
-}
-
-static void add_number(struct buffer *tail, struct text key, int64_t value)
-{
-	char digits[NUMBER_MAX_SIZE];
-	if (value == NO_ID)
-		return;
-	start_argument(tail, key);
-	buffer_add(tail, text_between(digits, put_signed(digits, value)));
+	if (value != NO_ID)
+		json_signed(&records->args, key, value);
 }
 
 static void add_fields(struct trace_records *records, const struct context *context,
@@ -68,41 +55,48 @@ static void add_fields(struct trace_records *records, const struct context *cont
 {
 	const struct dictionary *dictionary = dictionary_of(records);
 	for (size_t i = 0; i < count; i++)
-		add_text(&records->tail, key_text(dictionary, keys[i]),
+		add_text(records, key_text(dictionary, keys[i]).at,
 			 field_text(dictionary, context, keys[i]));
 }
 
 static void add_thread_name(struct trace_records *records, const struct context *context)
 {
 	if (context->thread_name)
-		add_text(&records->tail, TEXT("thread"),
+		add_text(records, "thread",
 			 name_text(dictionary_of(records), context->thread_name));
 }
 
-static struct buffer *start_event(struct trace_records *records, const struct exported_track *track,
-				  char phase, uint64_t time)
+static struct json_writer start_event(struct trace_records *records,
+				      const struct exported_track *track, char phase, uint64_t time)
 {
-	struct buffer *out = trace_start_event(records->tracks->file, track, phase);
-	trace_add_time(out, ",\"ts\":", time);
-	return out;
+	struct json_writer json = trace_start_event(records->tracks->file, track, phase);
+	trace_add_time(&json, "ts", time);
+	return json;
 }
 
-static void end_event(struct buffer *out, struct text tail)
+static void end_event(struct json_writer json, struct text tail)
 {
-	buffer_add(out, tail);
-	buffer_add(out, TEXT("}}"));
+	json_raw(&json, NULL, tail);
+	trace_end_event(&json);
+}
+
+static void write_complete(struct trace_records *records, const struct exported_track *track,
+			   struct span span, struct text tail)
+{
+	struct json_writer json = start_event(records, track, 'X', span.begin);
+	trace_add_time(&json, "dur", span.end - span.begin);
+	end_event(json, tail);
 }
 
 static void write_held(struct trace_records *records, size_t index)
 {
 	struct held_slices *held = &records->held.items[index];
-	const struct exported_track *track = &records->tracks->tracks.items[index];
 	while (held->tails.size) {
 		struct text tails = buffer_text(&held->tails);
 		const char *last = memrchr(tails.at, '\0', tails.size);
-		struct buffer *out = start_event(records, track, 'X', held->begin);
-		trace_add_time(out, ",\"dur\":", held->end - held->begin);
-		end_event(out, text_between(last + 1, text_end(tails)));
+		write_complete(records, &records->tracks->tracks.items[index],
+			       (struct span){ held->begin, held->end },
+			       text_between(last + 1, text_end(tails)));
 		held->tails.size = (size_t)(last - tails.at);
 	}
 }
@@ -156,23 +150,36 @@ bool stack_is_implied(const struct dictionary *dictionary, const struct sample *
 
 static void describe_state(struct trace_records *records, const struct sample *interval)
 {
-	static const key_id keys[] = { KEY_WAKER, KEY_WAKER_TID, KEY_PARTIAL, KEY_CULPRIT,
-				       KEY_VIA };
+	static const key_id keys[] = { KEY_WAKER,	KEY_WAKER_TID,	 KEY_PARTIAL,
+				       KEY_CULPRIT,	KEY_VIA,	 KEY_IOWAIT,
+				       KEY_WAITS_ON,	KEY_QUEUE,	 KEY_INFERRED,
+				       KEY_CULPRIT_TID, KEY_CULPRIT_PID, KEY_CULPRIT_PROCESS,
+				       KEY_PHASE,	KEY_KIND };
 	const struct dictionary *dictionary = dictionary_of(records);
 	const struct context *context = context_of(dictionary, interval->context);
-	struct buffer *tail = &records->tail;
-	start_tail(tail, CATEGORY_STATE, field_text(dictionary, context, KEY_SCHED));
+	start_tail(records, QUOTED(CATEGORY_STATE), field_text(dictionary, context, KEY_SCHED));
 	add_thread_name(records, context);
-	add_number(tail, TEXT("tid"), shown_tid(records, context));
-	add_number(tail, TEXT("cpu"), context->cpu);
-	add_text(tail, TEXT("preempted"), context->preempted ? TEXT("true") : TEXT(""));
+	add_number(records, "tid", shown_tid(records, context));
+	add_number(records, "cpu", context->cpu);
+	add_text(records, "preempted", context->preempted ? TEXT("true") : TEXT(""));
 	if (has_reason(dictionary, interval))
-		add_text(tail, TEXT("reason"),
+		add_text(records, "reason",
 			 name_text(dictionary, frame_of(dictionary, interval->frames[0])->symbol));
 	add_fields(records, context, keys, COUNT_OF(keys));
 }
 
-/* Pieces that only a marker parts are one slice, which that marker cuts again when it is read. */
+/* These may change within a state. A wait shows those of its end, and a run those of its start. */
+static void add_details(struct trace_records *records, const struct context *context)
+{
+	static const key_id of_waits[] = { KEY_SERVER, KEY_SERVER_PID, KEY_OWNER, KEY_OWNER_TID },
+			    of_runs[] = { KEY_CORE, KEY_KHZ };
+	if (context->off_cpu)
+		add_fields(records, context, of_waits, COUNT_OF(of_waits));
+	else
+		add_fields(records, context, of_runs, COUNT_OF(of_runs));
+}
+
+/* Pieces that only a marker or such a detail parts are one slice. Its markers cut it again. */
 void trace_records_add_interval(struct trace_records *records, const struct sample *interval)
 {
 	const struct dictionary *dictionary = dictionary_of(records);
@@ -185,17 +192,26 @@ void trace_records_add_interval(struct trace_records *records, const struct samp
 	uint32_t index = find_track(records, context, TRACK_OF_STATES);
 	struct held_slices *held = &records->held.items[index];
 	uint64_t digest = hash_bytes(marker.at, marker.size) + interval->depth;
-	bool continues =
-		held->tails.size && held->end == interval->time &&
-		(held->stack_digest != digest || !stack_is_implied(dictionary, interval)) &&
-		text_equal(text_after(buffer_text(&held->tails), 1), buffer_text(&records->tail));
+	size_t size = records->tail.size;
+	bool continues = held->tails.size && held->end == interval->time &&
+			 (held->stack_digest != digest || !interval->count ||
+			  !stack_is_implied(dictionary, interval)) &&
+			 held->state_size == size &&
+			 !memcmp(held->tails.bytes + 1, records->tail.bytes, size);
 	held->stack_digest = digest;
-	if (continues) {
-		held->end = checked_add(held->end, interval->weight);
+	held->state_size = size;
+	add_details(records, context);
+	if (!continues) {
+		write_held(records, index);
+		hold_tail(records, held, interval);
+		track_list_name_process(records->tracks, context);
 		return;
 	}
-	write_held(records, index);
-	hold_tail(records, held, interval);
+	held->end = checked_add(held->end, interval->weight);
+	if (context->off_cpu && records->tail.size > size) {
+		held->tails.size = 1;
+		buffer_add(&held->tails, buffer_text(&records->tail));
+	}
 }
 
 static void add_thread_marker(struct trace_records *records, const struct sample *marker,
@@ -207,6 +223,7 @@ static void add_thread_marker(struct trace_records *records, const struct sample
 	add_fields(records, context, keys, COUNT_OF(keys));
 	uint32_t index = find_track(records, context, TRACK_OF_MARKERS);
 	struct held_slices *held = &records->held.items[index];
+	track_list_name_process(records->tracks, context);
 	if (!marker->weight) {
 		const struct exported_track *track = &records->tracks->tracks.items[index];
 		end_event(start_event(records, track, 'i', marker->time),
@@ -221,9 +238,13 @@ static void add_thread_marker(struct trace_records *records, const struct sample
 static void write_async_event(struct trace_records *records, const struct exported_track *process,
 			      char phase, uint64_t time)
 {
-	struct buffer *out = start_event(records, process, phase, time);
-	buffer_printf(out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", records->async_ids);
-	end_event(out, buffer_text(&records->tail));
+	char id[NUMBER_MAX_SIZE];
+	struct json_writer json = start_event(records, process, phase, time);
+	json_open(&json, "id2", '{');
+	json_string(&json, "local",
+		    text_between(id, put_hex(put_text(id, TEXT("0x")), records->async_ids)));
+	json_close(&json, '}');
+	end_event(json, buffer_text(&records->tail));
 }
 
 static void add_async_marker(struct trace_records *records, const struct sample *marker,
@@ -235,16 +256,40 @@ static void add_async_marker(struct trace_records *records, const struct sample 
 	const struct context *context = context_of(dictionary_of(records), marker->context);
 	bool keeps_ids = records->tracks->view->segment.number == 1;
 	add_thread_name(records, context);
-	add_number(&records->tail, TEXT("tid"),
+	add_number(records, "tid",
 		   keeps_ids || context->tid == NO_ID ? context->tid : shown_tid(records, context));
 	add_fields(records, context, keys, COUNT_OF(keys));
 	if (marker->self < marker->weight)
-		add_number(&records->tail, TEXT("inner"), (int64_t)(marker->weight - marker->self));
+		add_number(records, "inner", (int64_t)(marker->weight - marker->self));
 	records->async_ids++;
 	write_async_event(records, process, marker->weight ? 'b' : 'n', marker->time);
-	start_tail(&records->tail, CATEGORY_MARKER, name);
+	start_tail(records, QUOTED(CATEGORY_MARKER), name);
 	if (marker->weight)
 		write_async_event(records, process, 'e', checked_add(marker->time, marker->weight));
+}
+
+/* The slice is named after the thread that submitted it, since its track is the queue. */
+static void add_job(struct trace_records *records, const struct sample *job, struct text queue)
+{
+	struct dictionary *dictionary = records->tracks->view->dictionary;
+	const key_id keys[] = { KEY_TRACK, intern_key(dictionary, TEXT("driver")), KEY_PARTIAL };
+	const struct context *context = context_of(dictionary, job->context);
+	bool keeps_ids = records->tracks->view->segment.number == 1;
+	start_tail(records, QUOTED(CATEGORY_JOB),
+		   context->thread_name ? name_text(dictionary, context->thread_name) : queue);
+	add_thread_name(records, context);
+	add_number(records, "tid",
+		   keeps_ids || context->tid == NO_ID ? context->tid : shown_tid(records, context));
+	add_number(records, "pid",
+		   keeps_ids || context->pid == NO_ID
+			   ? context->pid
+			   : track_list_process(records->tracks, key_of(context, 0), context));
+	json_number(&records->args, "queued", job->queued);
+	add_fields(records, context, keys, COUNT_OF(keys));
+	struct exported_track track = track_list_queue(records->tracks, queue);
+	write_complete(records, &track,
+		       (struct span){ job->time, checked_add(job->time, job->weight) },
+		       buffer_text(&records->tail));
 }
 
 void trace_records_add_timed(struct trace_records *records, const struct sample *record)
@@ -253,7 +298,11 @@ void trace_records_add_timed(struct trace_records *records, const struct sample 
 	const struct context *context = context_of(dictionary, record->context);
 	struct text name = name_text(dictionary, frame_of(dictionary, record->frames[0])->symbol);
 	struct text track = field_text(dictionary, context, KEY_TRACK);
-	start_tail(&records->tail, CATEGORY_MARKER, name);
+	if (context->kind == KIND_JOB) {
+		add_job(records, record, track.size ? track : name);
+		return;
+	}
+	start_tail(records, QUOTED(CATEGORY_MARKER), name);
 	if (context->kind == KIND_MARKER && !track.size) {
 		add_thread_marker(records, record, context);
 		return;
@@ -265,11 +314,62 @@ void trace_records_add_timed(struct trace_records *records, const struct sample 
 		add_async_marker(records, record, &process, name);
 		return;
 	}
-	char digits[NUMBER_MAX_SIZE];
-	start_argument(&records->tail,
-		       track.size && !text_equal(track, name) ? track : TEXT("value"));
-	buffer_add(&records->tail, text_between(digits, put_double(digits, record->value)));
+	json_key(&records->args, track.size && !text_equal(track, name) ? track : TEXT("value"));
+	json_real(&records->args, NULL, record->value);
 	end_event(start_event(records, &process, 'C', record->time), buffer_text(&records->tail));
+}
+
+static void write_picture(struct trace_records *records, const struct exported_track *process,
+			  char phase, uint64_t time, struct text name)
+{
+	start_tail(records, QUOTED(CATEGORY_PICTURE), name);
+	write_async_event(records, process, phase, time);
+}
+
+static void describe_frame(struct trace_records *records, const struct frame_facts *frame,
+			   struct text name)
+{
+	start_tail(records, QUOTED(CATEGORY_PICTURE), name);
+	json_number(&records->args, "number", frame->number);
+	add_number(records, "vsync_id", frame->vsync_id);
+	if (frame->verdict != VERDICT_OPEN)
+		add_text(records, "verdict", nth_word(FRAME_VERDICT_NAMES, frame->verdict));
+	add_text(records, "jank", frame->jank);
+	if (frame->deadline != NO_TIME)
+		trace_add_time(&records->args, "deadline", frame->deadline);
+	if (frame->gpu_time != NO_TIME)
+		json_number(&records->args, "gpu_time", frame->gpu_time);
+}
+
+/*
+ * Frames may overlap, so they are asynchronous. Viewers put those of one name on one track, so the
+ * outermost slice is named after the surface. A verdict and the phases lie inside it.
+ */
+void trace_records_add_frame(struct trace_records *records, struct text record)
+{
+	struct frame_facts frame;
+	if (!parse_frame_record(&records->tracks->view->segment, record, &frame))
+		return;
+	struct exported_track process = { 0 };
+	process.tid = process.pid = track_list_process(
+		records->tracks, (struct track_key){ frame.pid, NO_ID }, &EMPTY_CONTEXT);
+	struct buffer title = { 0 };
+	buffer_printf(&title, "frames: %.*s", TEXT_ARG(frame.surface));
+	struct text verdict = nth_word(FRAME_VERDICT_NAMES, frame.verdict);
+	records->async_ids++;
+	describe_frame(records, &frame, buffer_text(&title));
+	write_async_event(records, &process, 'b', frame.span.begin);
+	if (frame.verdict != VERDICT_OPEN)
+		write_picture(records, &process, 'b', frame.span.begin, verdict);
+	for (size_t i = 0; i < frame.phase_count && frame.phase_count > 1; i++) {
+		struct text name = nth_word(PHASE_NAMES, frame.phases[i].kind);
+		write_picture(records, &process, 'b', frame.phases[i].span.begin, name);
+		write_picture(records, &process, 'e', frame.phases[i].span.end, name);
+	}
+	if (frame.verdict != VERDICT_OPEN)
+		write_picture(records, &process, 'e', frame.span.end, verdict);
+	write_picture(records, &process, 'e', frame.span.end, buffer_text(&title));
+	buffer_release(&title);
 }
 
 void trace_records_end_segment(struct trace_records *records)
@@ -282,10 +382,12 @@ void trace_records_end_segment(struct trace_records *records)
 	const struct segment *segment = &records->tracks->view->segment;
 	if (!segment->is_traced || !(segment->has_span || segment->has_times))
 		return;
-	struct buffer *out =
+	struct json_writer json =
 		start_event(records, &(struct exported_track){ 0 }, 'M', segment->span.begin);
-	trace_add_time(out, ",\"dur\":", segment->span.end - segment->span.begin);
-	buffer_add(out, TEXT(",\"name\":\"" SPAN_METADATA "\",\"args\":{}}"));
+	trace_add_time(&json, "dur", segment->span.end - segment->span.begin);
+	json_string(&json, "name", TEXT(SPAN_METADATA));
+	json_open(&json, "args", '{');
+	trace_end_event(&json);
 }
 
 void trace_records_release(struct trace_records *records)

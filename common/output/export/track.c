@@ -1,64 +1,27 @@
 #include "output/export/track.h"
 
-enum { EVENT_MAX_FIXED_SIZE = 64 + 3 * NUMBER_MAX_SIZE };
-
-static void finish_at(struct buffer *out, const char *end)
+ALWAYS_INLINE struct json_writer start_slice_event(struct exported_file *file,
+						   const struct exported_track *track, char phase,
+						   uint32_t name, uint64_t time)
 {
-	out->size = (size_t)(end - out->bytes);
-}
-
-struct buffer *trace_start_event(struct exported_file *file, const struct exported_track *track,
-				 char phase)
-{
-	output_written(file->output);
-	struct buffer *out = &file->output->buffer;
-	char *at = buffer_reserve(out, EVENT_MAX_FIXED_SIZE);
-	at = stpcpy(at, file->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-	*at++ = phase;
-	at = put_signed(stpcpy(at, "\",\"pid\":"), track->pid);
-	finish_at(out, put_signed(stpcpy(at, ",\"tid\":"), track->tid));
-	file->has_events = true;
-	return out;
-}
-
-static char *put_microseconds(char *at, uint64_t nanoseconds)
-{
-	char *point = put_decimal(at, nanoseconds / 1000);
-	at = put_decimal(point, 1000 + nanoseconds % 1000);
-	*point = '.';
-	return at;
-}
-
-void trace_add_time(struct buffer *out, const char *member, uint64_t nanoseconds)
-{
-	char *at = buffer_reserve(out, EVENT_MAX_FIXED_SIZE);
-	finish_at(out, put_microseconds(stpcpy(at, member), nanoseconds));
-}
-
-static struct buffer *start_slice_event(struct exported_file *file,
-					const struct exported_track *track, char phase,
-					uint32_t name, uint64_t time)
-{
-	struct buffer *out = trace_start_event(file, track, phase);
-	char *at = buffer_reserve(out, EVENT_MAX_FIXED_SIZE);
-	at = put_microseconds(stpcpy(at, ",\"ts\":"), time);
-	at = stpcpy(stpcpy(at, ",\"cat\":\""), track->category);
-	finish_at(out, stpcpy(at, "\",\"name\":"));
-	buffer_add(out, string_table_text(&file->names, name));
-	return out;
+	struct json_writer json = trace_start_event(file, track, phase);
+	trace_add_time(&json, "ts", time);
+	json_raw(&json, "cat", track->category);
+	json_raw(&json, "name", string_table_text(&file->names, name));
+	return json;
 }
 
 static void end_slices(struct exported_file *file, struct exported_track *track, size_t keep)
 {
 	while (track->open.count > keep) {
 		const struct open_slice *slice = &track->open.items[--track->open.count];
-		struct buffer *out = start_slice_event(file, track, 'E', slice->name, track->end);
-		char *at = stpcpy(buffer_reserve(out, EVENT_MAX_FIXED_SIZE),
-				  ",\"args\":{\"samples\":");
-		at = put_decimal(at, track->samples - slice->samples_before);
-		at = put_decimal(stpcpy(at, ",\"weight\":"), track->weight - slice->weight_before);
-		at = put_decimal(stpcpy(at, ",\"self\":"), slice->self_weight);
-		finish_at(out, stpcpy(at, "}}"));
+		struct json_writer json =
+			start_slice_event(file, track, 'E', slice->name, track->end);
+		json_open(&json, "args", '{');
+		json_number(&json, "samples", track->samples - slice->samples_before);
+		json_number(&json, "weight", track->weight - slice->weight_before);
+		json_number(&json, "self", slice->self_weight);
+		trace_end_event(&json);
 	}
 }
 
@@ -73,9 +36,9 @@ static void show(struct exported_file *file, struct exported_track *track, const
 	end_slices(file, track, shared);
 	for (size_t i = shared; i < names->count; i++) {
 		struct open_slice slice = { names->items[i], track->weight, track->samples, 0 };
-		buffer_add_byte(
-			start_slice_event(file, track, 'B', slice.name, MAX(begin, track->end)),
-			'}');
+		struct json_writer json =
+			start_slice_event(file, track, 'B', slice.name, MAX(begin, track->end));
+		json_close(&json, '}');
 		ARRAY_PUSH(track->open, slice);
 	}
 	track->weight = checked_add(track->weight, sample->weight);

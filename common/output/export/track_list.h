@@ -16,6 +16,12 @@ struct track_key {
 	uint32_t content; /* for a label, the same plus one */
 };
 
+struct exported_process {
+	int64_t id;
+	uint32_t name; /* its full name as last written, in `titles` plus one */
+	bool has_id;
+};
+
 /* Set `view` and `file`, and zero the rest. */
 struct track_list {
 	const struct stream_view *view;
@@ -26,7 +32,10 @@ struct track_list {
 	struct tuple_table track_keys, process_keys;
 	ARRAY(struct exported_track) tracks;
 	ARRAY(uint32_t) thread_names; /* by track: the last one written, in titles, plus one */
-	ARRAY(int64_t) process_ids;
+	ARRAY(struct exported_process) processes;
+	int64_t gpu_pid; /* or 0 */
+	struct string_table queues;
+	ARRAY(int64_t) queue_ids;
 	struct buffer scratch;
 };
 
@@ -37,6 +46,10 @@ bool track_list_has(struct track_list *list, struct track_key key);
 /* The id under which the trace shows a context's process. */
 int64_t track_list_process(struct track_list *list, struct track_key key,
 			   const struct context *context);
+/* Writes the full name of a process that has a track, if it is new. */
+void track_list_name_process(struct track_list *list, const struct context *context);
+/* The track of a GPU's queue. All are in one process of their own. */
+struct exported_track track_list_queue(struct track_list *list, struct text queue);
 
 /* Ends the open slices, and forgets the tracks. */
 void track_list_end_segment(struct track_list *list);

@@ -112,3 +112,46 @@ frame|80000'
 sched=uninterruptible;frame;msleep;[off-cpu] 10000
 sched=runnable;frame;[off-cpu] 10000'
 }
+
+# Two jobs of the thread game, of which the second waits for the first.
+gpu_trace() {
+	local job='entity=0000000000000001, id=1, ring=gfx, job count:0, hw job count:0'
+	trace '0 0 idle/0 switch R game/7' \
+		"10 0 game/7 drm_sched_job: ${job/ring/fence=000000000000000a, ring}" \
+		"12 0 game/7 drm_run_job: ${job/ring/fence=000000000000000a, ring}" \
+		"20 0 game/7 drm_sched_job: ${job/ring/fence=000000000000000b, ring}" \
+		"21 0 game/7 drm_run_job: ${job/ring/fence=000000000000000b, ring}" \
+		'40 0 game/7 drm_sched_process_job: fence=000000000000000a signaled' \
+		'45 0 game/7 drm_sched_process_job: fence=000000000000000b signaled'
+}
+
+@test "GPU jobs lie on their queue's track, and read back" {
+	needs jq
+	gpu_trace | sp-decode | sp-export --format trace >out.json
+	same "$(jq -r '.traceEvents as $all | $all[] | select(.cat == "samplepipe.job") | . as $job |
+		[($all[] | select(.ph == "M" and .pid == $job.pid) | .args.name), .name, .ts - 1e6, .dur] | join(" ")' out.json)" \
+		$'GPU gfx game 12 28\nGPU gfx game 40 5'
+	same "$(sp-decode out.json | sp-markers --gpu --by track,tid -f tsv | columns track tid count total queued)" \
+		'gfx|7|2|33000|22000'
+	same "$(gpu_trace | sp-decode | sp-export --format jsonl | jq -c 'select(.kind == "job") | [.duration, .queued]')" \
+		$'[28000,2000]\n[5000,20000]'
+}
+
+@test "frames get a track for their surface, which is not read back" {
+	needs jq
+	small_trace | sp-decode | sp-frames --marker '^frame$' | sp-export --format trace >out.json
+	same "$(jq -r '.traceEvents[] | select(.name | startswith("frames: ")) | "\(.ph) \(.pid) \(.ts - 1e6) \(.args.number)"' out.json)" \
+		$'b 1 10 0\ne 1 80 null'
+	same "$(sp-decode out.json | sp-markers --async -f tsv | columns marker)" load
+}
+
+@test "the fields of waits and of sp-blame are exported, and take no label's name" {
+	needs jq
+	small_trace | sed 's/iowait=0/iowait=1/' | sp-decode | sp-frames --marker '^frame$' | sp-blame >blamed
+	same "$(sp-export --format jsonl blamed | jq -c 'select(.iowait) | [.kind, .blame_kind, .phase]' | sort -u)" \
+		'["interval","io","loop"]'
+	same "$(sp-export --format trace blamed | jq -r '.traceEvents[].args | select(.iowait) | .kind' | sort -u)" io
+	sp-classify --label kind -r 'mine: .' blamed >labelled
+	same "$(sp-export --format jsonl labelled | jq -c 'select(.iowait) | [.labels.kind, .blame_kind]' | sort -u)" '["mine","io"]'
+	same "$(sp-export --format pprof labelled | sp-decode | sed -n 's/^  \(label\.\)\{0,1\}kind: /\1/p' | sort -u)" label.mine
+}

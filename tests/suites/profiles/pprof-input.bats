@@ -151,3 +151,11 @@ table() {
 	same "$(sp-decode -c p.pb | sp-select 'n=69998 or n=69999' | sp-export --format folded | sort)" \
 		$'n=69998;outer;even 69999\nn=69999;odd 70000'
 }
+
+@test "a tag stays a label when a field of traces has its name" {
+	profile samples/count cpu/nanoseconds <<-'EOF'
+		p.location(1, "f")
+		p.sample([1], [1, 5], {"kind": "a", "process": "b", "owner": "c", "phase": "d"})
+	EOF
+	same "$(sp-decode p.pb | grep -o 'label\..*' | xargs)" 'label.kind: a label.process: b label.owner: c label.phase: d'
+}
