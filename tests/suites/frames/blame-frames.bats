@@ -152,6 +152,11 @@ game|com.game|unknown|-|7'
 	same "$(kind_of $waiter sleeping,@clock_nanosleep)" sleep
 	same "$(kind_of $waiter sleeping,iowait=true)" io
 	same "$(kind_of sleeping,@sys_futex)" kernel
+	same "$(kind_of $waiter sleeping,waker=game,waker_tid=10,@sys_futex)" kernel
+	same "$(kind_of "$waiter,@[marker]!glXSwapBuffers surface 1")" code
+	same "$(kind_of 'sleeping,@[marker]!glXSwapBuffers surface 1')" display
+	same "$(kind_of 'sleeping,waker=[interrupt],marker=queueBuffer')" gpu
+	same "$(kind_of 'sleeping,@[not sampled]')" unknown
 	same "$(kind_of 'sleeping,waker=[interrupt],@sys_futex')" sleep
 	same "$(kind_of uninterruptible,waker_tid=21 sleeping)" kernel
 }
