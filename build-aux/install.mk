@@ -1,6 +1,10 @@
 # Installation and packages.
+include build-aux/preload.mk
+
 PREFIX = /usr/local
 BINDIR = $(PREFIX)/bin
+# sp-record looks for its library there, from its own place.
+PRELOADDIR = $(BINDIR)/../lib/samplepipe
 DATADIR = $(PREFIX)/share
 MANDIR = $(DATADIR)/man
 BASHDIR = $(DATADIR)/bash-completion/completions
@@ -24,6 +28,9 @@ $(BUILD)/completions/%.zsh: $(BUILD)/bin/%
 
 install: all $(PROGRAMS:%=$(BUILD)/completions/%.bash) $(PROGRAMS:%=$(BUILD)/completions/%.zsh)
 	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS:%=$(BUILD)/bin/%)
+	for file in $(PRELOAD_FILES); do \
+		install -D -m 644 $(PRELOAD_BUILD)/$$file "$(DESTDIR)$(PRELOADDIR)/$$file" || exit; \
+	done
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(EXAMPLEDIR)" $(EXAMPLES)
 	for section in 1 5 7; do \
@@ -40,7 +47,9 @@ uninstall:
 	@rm -f $(foreach page,$(MAN_PAGES),"$(DESTDIR)$(call man_directory,$(page))/$(page)")
 	@rm -f $(foreach file,$(notdir $(EXAMPLES)),"$(DESTDIR)$(EXAMPLEDIR)/$(file)") \
 		"$(DESTDIR)$(DOCDIR)/README.md" "$(DESTDIR)$(DOCDIR)/LICENSE"
-	@for directory in "$(DESTDIR)$(EXAMPLEDIR)" "$(DESTDIR)$(DOCDIR)"; do \
+	@rm -f $(PRELOAD_FILES:%="$(DESTDIR)$(PRELOADDIR)/%")
+	@for directory in $(addprefix "$(DESTDIR)$(PRELOADDIR)"/,vulkan/implicit_layer.d vulkan) \
+		"$(DESTDIR)$(PRELOADDIR)" "$(DESTDIR)$(EXAMPLEDIR)" "$(DESTDIR)$(DOCDIR)"; do \
 		[ ! -d "$$directory" ] || rmdir --ignore-fail-on-non-empty "$$directory"; \
 	done
 

@@ -82,4 +82,3 @@ bench: all $(SIMULATOR)
 
 .PHONY: bench check check-sanitized check-threads check-tiny-dictionary conformance format
 .PHONY: lint lint-browser lint-includes lint-format lint-types lint-tidy lint-shell lint-man
-include build-aux/preload.mk

@@ -1,6 +1,7 @@
 # Packages, completions and the commands that need perf.
 load ../helpers/common
 load ../helpers/manual
+load ../helpers/record
 
 @test "make deb gives a package with its dependencies" {
 	needs dpkg-deb dpkg-shlibdeps
@@ -13,6 +14,10 @@ load ../helpers/manual
 	root/usr/bin/sp-decode "$FRAMELOOP/oncpu.data" | root/usr/bin/sp-aggregate --by event -f tsv | columns samples >out
 	same "$(cat out)" 7509
 	same "$(root/usr/bin/sp decode "$FRAMELOOP/oncpu.data" 'then' aggregate --by event -f tsv | columns samples)" 7509
+	build_presenter
+	root/usr/bin/sp-record -- ./presenter ten
+	same "$(presents)" 'glXSwapBuffers surface 1|10'
+	[[ -s root/usr/lib/samplepipe/vulkan/implicit_layer.d/samplepipe.json && ! -e root/usr/share/vulkan ]]
 	cd root/usr/share
 	for name in sp $(basename -s .c "$ROOT"/filters/*.c); do
 		[[ -s man/man1/$name.1.gz && -s zsh/vendor-completions/_$name && -s bash-completion/completions/$name ]]

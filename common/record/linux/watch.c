@@ -9,6 +9,8 @@
 #define LEAST_RUN_DELAY (MILLISECOND / 20)
 #define LONG_RUN_DELAY (3 * MILLISECOND)
 
+enum { MOST_RETRIES = 2 };
+
 struct watched_thread *watch_find(struct watch *watch, int32_t tid)
 {
 	uint32_t index;
@@ -188,6 +190,7 @@ void watch_name_core_holder(struct watch *watch, const struct watched_thread *th
 static void switch_in(struct watch *watch, struct watched_thread *thread, uint64_t time)
 {
 	uint64_t length = time - MIN(time, thread->since);
+	thread->arrivals++;
 	if (thread->whereabouts == THREAD_PREEMPTED || thread->is_woken) {
 		thread->preempted += length;
 		watch_name_core_holder(watch, thread, thread->since, time);
@@ -239,6 +242,10 @@ static void read_run_delay(struct watch *watch, struct watched_thread *thread)
 {
 	struct run_counts counts;
 	if (watch_read_counts(watch, thread, &counts)) {
+		/* They may hold a delay that we have yet to see the switches of. */
+		if (counts.arrivals > thread->counts.arrivals + thread->arrivals &&
+		    thread->retries++ < MOST_RETRIES)
+			return;
 		uint64_t delay = counts.delayed -
 				 MIN(counts.delayed, thread->counts.delayed + thread->preempted);
 		delay = MIN(delay,
@@ -251,7 +258,7 @@ static void read_run_delay(struct watch *watch, struct watched_thread *thread)
 		}
 		thread->counts = counts;
 	}
-	thread->preempted = thread->wait_end = 0;
+	thread->preempted = thread->arrivals = thread->wait_end = thread->retries = 0;
 }
 
 static void look_at(struct watch *watch, struct watched_thread *thread, uint64_t now)

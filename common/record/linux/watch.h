@@ -32,8 +32,9 @@ struct watched_thread {
 	uint64_t short_waits;	     /* their length since its last snapshot */
 	uint64_t snapshots_paid_until;
 
-	struct run_counts counts;      /* as last read */
-	uint64_t preempted;	       /* since then */
+	struct run_counts counts;     /* as last read */
+	uint64_t preempted, arrivals; /* since then */
+	unsigned retries;
 	uint64_t wait_begin, wait_end; /* a long one whose run delay is yet to be read; else 0 */
 
 	/* Only when polling. */

@@ -1,4 +1,4 @@
-/* Tells who waits on a condition variable, semaphore or futex, and who signals it. */
+/* Tells who waits on a condition variable, barrier, semaphore or futex, and who signals it. */
 #include <dlfcn.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -54,6 +54,7 @@ DECLARE_NEXT(pthread_cond_timedwait)
 DECLARE_NEXT(pthread_cond_clockwait)
 DECLARE_NEXT(pthread_cond_signal)
 DECLARE_NEXT(pthread_cond_broadcast)
+DECLARE_NEXT(pthread_barrier_wait)
 DECLARE_NEXT(sem_wait)
 DECLARE_NEXT(sem_timedwait)
 DECLARE_NEXT(sem_clockwait)
@@ -90,6 +91,14 @@ EXPORTED int pthread_cond_broadcast(pthread_cond_t *cond)
 {
 	note_signal(cond, true);
 	return next_pthread_cond_broadcast()(cond);
+}
+
+/* The last to arrive wakes the others. */
+EXPORTED int pthread_barrier_wait(pthread_barrier_t *barrier)
+{
+	note_signal(barrier, true);
+	note_await(barrier, false);
+	return next_pthread_barrier_wait()(barrier);
 }
 
 EXPORTED int sem_wait(sem_t *sem)

@@ -1,4 +1,5 @@
 load ../../helpers/common
+load ../../helpers/record
 
 # installs_from DIRECTORY: builds there, installs, runs the main pipeline and uninstalls.
 installs_from() {
@@ -18,6 +19,9 @@ installs_from() {
 			sp-classify "$stage/opt/sp/share/samplepipe/layers.rules" | sp-aggregate --by layer --scale-to 3ms -f tsv
 	) | columns layer ms_per_frame >table
 	same "$(head -n 1 table)" 'driver|1.861'
+	build_presenter
+	"$stage/opt/sp/bin/sp-record" -- ./presenter ten
+	same "$(presents)" 'glXSwapBuffers surface 1|10'
 	make -s -C "$1" uninstall PREFIX=/opt/sp DESTDIR="$stage"
 	same "$(find "$stage" -type f)" ''
 }

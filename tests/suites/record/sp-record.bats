@@ -1,5 +1,5 @@
 # sp-record on Linux, and sp-decode on what it leaves.
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2317
 load ../../helpers/common
 load ../../helpers/decode
 load ../../helpers/joined
@@ -10,6 +10,107 @@ load ../../helpers/record
 	touch game
 	refuses 'cannot find the program game on PATH; put ./ before' sp-record -- game
 	sp-decode recording >/dev/null
+}
+
+@test "a command that cannot run leaves the earlier recording" {
+	sp-record -- true
+	cp -r recording before
+	echo 'not a program' >game
+	refuses 'cannot run ./game: Permission denied; allow it with chmod +x' sp-record -- ./game
+	echo '#!/no/shell' >game
+	chmod +x game
+	refuses 'the interpreter that it names is missing' sp-record -- ./game
+	diff -r before recording
+}
+
+@test "a crash keeps the frames before it" {
+	build_presenter
+	check() {
+		refuses 'was killed by signal 9; the recording is kept' "${record[@]}" -- ./presenter ten crash
+		same "$(presents)" 'glXSwapBuffers surface 1|10'
+	}
+	in_both_modes check
+}
+
+@test "Ctrl-C ends a program that hangs, and the hang is a frame" {
+	build_presenter
+	check() {
+		for hang in hang hang-in-swap; do
+			rm -f hanging
+			"${record[@]}" -- ./presenter ten hanging "$hang" 3>&- &
+			await_file hanging
+			sleep 0.5
+			kill -INT $!
+			wait $!
+			same "$(sp-why --all -f tsv recording | columns number verdict | tail -1)" '10|late'
+		done
+	}
+	in_both_modes check
+}
+
+@test "--duration ends the command" {
+	run -0 timeout 60 sp-record --duration 0.2s -- sleep 100
+	contains "$output" 'presented no frame through GLX, EGL or Vulkan'
+	at_least 50 thread=sleep
+}
+
+@test "a full disk keeps what was written, and the earlier recording, and the command goes on" {
+	build_presenter
+	cut_short() {
+		refuses 'cannot write the recording: File too large' \
+			prlimit --fsize=30000:unlimited sp-record -- ./presenter ten until-go many many finished
+		rm finished
+	}
+	(sleep 1 && touch go) 3>&- &
+	cut_short
+	run -0 --separate-stderr presents
+	contains "$stderr" 'the recording ends before its program did'
+	sp-record -- ./presenter ten
+	cut_short
+	contains "$stderr" 'the earlier recording in recording is kept'
+	same "$(presents)" 'glXSwapBuffers surface 1|10'
+	sp-decode recording/unfinished-1 >/dev/null
+}
+
+@test "a static program is recorded without frames, and the message says so" {
+	build waits -static || skip "there is no static C library"
+	check() {
+		run -0 "${record[@]}" -- ./waits doze
+		contains "$output" './waits is linked statically'
+		at_least 150 'sched=sleeping and symbol=doze'
+	}
+	in_both_modes check
+}
+
+@test "a 32-bit program runs without the library, and the message says so" {
+	cat >old.s <<'END'
+.globl _start
+_start: mov $200000000, %ecx
+again:  dec %ecx
+        jnz again
+        mov $1, %eax
+        xor %ebx, %ebx
+        int $0x80
+END
+	cc -m32 -nostdlib -static -o old old.s && ./old || skip "32-bit x86 programs do not run here"
+	run -0 sp-record -- ./old
+	contains "$output" './old is a 32-bit program'
+	at_least 10 'sched=running and thread=old'
+}
+
+@test "--live gives a recording as it grows" {
+	build_presenter
+	sp-why --live --budget 2ms -- ./presenter until-go >printed 3>&- &
+	timeout 60 sh -c 'until [ -s printed ]; do sleep 0.05; done'
+	touch go
+	wait $!
+	contains "$(presents)" 'glXSwapBuffers surface 1'
+}
+
+@test "a directory of the first release still opens" {
+	sp-decode "$FIXTURES/format-1/sp-record" >stream
+	same "$(sp-markers -f tsv <stream | columns marker total)" 'frame|5000000'
+	contains "$(cat stream)" 'sched: sleeping'
 }
 
 @test "other people's files are not replaced" {

@@ -32,10 +32,13 @@ const struct kept_stack *snapshot_of_wait(const struct intervals *intervals,
 {
 	if (thread->snapshot.chain.size)
 		return &thread->snapshot;
-	bool is_alike = thread->short_snapshot.was_awaited == (thread->awaited != 0) &&
-			intervals->now - thread->state_begin < LONGEST_BORROWING_WAIT;
-	return is_alike ? if_recent(intervals, &thread->short_snapshot, SNAPSHOT_LENDS_TO_WAITS)
-			: NULL;
+	for (size_t i = 0; thread->awaited && i < AWAITED_SNAPSHOTS; i++)
+		if (thread->by_address[i].awaited == thread->awaited &&
+		    thread->by_address[i].chain.size)
+			return &thread->by_address[i];
+	if (thread->awaited || intervals->now - thread->state_begin >= LONGEST_BORROWING_WAIT)
+		return NULL;
+	return if_recent(intervals, &thread->short_snapshot, SNAPSHOT_LENDS_TO_WAITS);
 }
 
 static struct choice choose_for_wait(const struct intervals *self, const struct own_thread *thread)

@@ -73,6 +73,8 @@ static void end_interval(struct intervals *self, struct own_thread *thread, stru
 	struct interval_detail detail = interval_detail(self, thread, waker);
 	struct trace_event event = intervals_event(self, thread, TRACE_STATE_END);
 	const struct own_thread *other = intervals_find(self, waker.tid);
+	const struct own_thread exited = { .pid = self->last_exit.pid, .tid = self->last_exit.tid };
+	other = !other && waker.tid && waker.tid == exited.tid ? &exited : other;
 	event.state = thread->state;
 	event.cpu = thread->state == SCHED_SLEEPING ? NO_ID : thread->cpu;
 	event.is_partial = is_partial;
@@ -99,24 +101,46 @@ static void forget(struct kept_stack *stack)
 	stack->chain.size = 0;
 }
 
-static void lend_snapshot(struct own_thread *thread)
+/* The place of the same address, or else the oldest. */
+static struct kept_stack *place_for_address(struct own_thread *thread, uint64_t address)
 {
-	struct kept_stack former = thread->short_snapshot;
-	thread->short_snapshot = thread->snapshot;
+	struct kept_stack *oldest = thread->by_address;
+	for (struct kept_stack *slot = oldest; slot < thread->by_address + AWAITED_SNAPSHOTS;
+	     slot++) {
+		if (slot->awaited == address)
+			return slot;
+		oldest = slot->time < oldest->time ? slot : oldest;
+	}
+	return oldest;
+}
+
+static void lend_snapshot(struct own_thread *thread, struct kept_stack *slot)
+{
+	struct kept_stack former = *slot;
+	*slot = thread->snapshot;
 	thread->snapshot = former;
 	forget(&thread->snapshot);
+	thread->woken_from = slot;
+}
+
+/* Keeps the snapshot of a wait that has ended for later ones that will have none. */
+static void pass_snapshot_on(struct own_thread *thread, bool is_long)
+{
+	bool is_io = thread->snapshot.value & SNAPSHOT_IS_IO;
+	if (is_long && !is_io && thread->short_snapshot.value & SNAPSHOT_IS_IO)
+		forget(&thread->short_snapshot);
+	if (thread->snapshot.awaited)
+		lend_snapshot(thread, place_for_address(thread, thread->snapshot.awaited));
+	else if (!is_long || is_io)
+		lend_snapshot(thread, &thread->short_snapshot);
 }
 
 static void leave_wait(struct intervals *self, struct own_thread *thread)
 {
 	bool is_long = self->now - thread->state_begin >= (self->is_polled ? 3 : 1) * LONG_WAIT;
 	thread->woken_from = snapshot_of_wait(self, thread);
-	if (thread->snapshot.chain.size && (!is_long || thread->snapshot.value & SNAPSHOT_IS_IO)) {
-		lend_snapshot(thread);
-		thread->woken_from = &thread->short_snapshot;
-	} else if (thread->snapshot.chain.size && thread->short_snapshot.value & SNAPSHOT_IS_IO) {
-		forget(&thread->short_snapshot);
-	}
+	if (thread->snapshot.chain.size)
+		pass_snapshot_on(thread, is_long);
 	thread->burst = is_long ? 0 : thread->burst;
 	self->early_wakeups -= thread->woken_at != 0;
 	thread->awaited = thread->woken_at = 0;
@@ -179,6 +203,8 @@ static void release_thread(struct own_thread *thread)
 	release_stack(&thread->fault);
 	release_stack(&thread->snapshot);
 	release_stack(&thread->short_snapshot);
+	for (size_t i = 0; i < AWAITED_SNAPSHOTS; i++)
+		release_stack(&thread->by_address[i]);
 	buffer_release(&thread->core_holder);
 	free(thread);
 }
@@ -194,6 +220,9 @@ void intervals_exit(struct intervals *intervals, struct own_thread *thread)
 	intervals->by_tid
 		.items[tuple_table_intern(&intervals->tids, &thread->tid, sizeof(thread->tid))] =
 		NULL;
+	intervals->last_exit.pid = thread->pid;
+	intervals->last_exit.tid = thread->tid;
+	intervals->last_exit.time = intervals->now;
 	size_t index = 0;
 	while (intervals->living.items[index] != thread)
 		index++;
@@ -257,15 +286,30 @@ void intervals_add_fault(struct intervals *intervals, struct own_thread *thread,
 void intervals_add_snapshot(struct intervals *intervals, struct own_thread *thread,
 			    const struct sample_fields *fields, struct own_note note)
 {
+	struct text call = text_take_until(&note.text, '\0');
+	bool is_futex = text_is(call, "futex"), is_present = thread->state == SCHED_SLEEPING;
 	/* One that is not of the present wait was of a short one, which ended as it was taken. */
-	struct kept_stack *stack =
-		thread->state == SCHED_SLEEPING ? &thread->snapshot : &thread->short_snapshot;
+	if (!is_present && is_futex && !(int32_t)note.value)
+		return;
+	struct kept_stack *stack = is_present ? &thread->snapshot : &thread->short_snapshot;
 	keep(intervals, stack, fields);
+	if (is_present && (!is_futex || (int32_t)note.value))
+		thread->awaited = 0;
 	stack->value = note.value;
-	stack->was_awaited = thread->awaited;
+	stack->awaited = is_present ? thread->awaited : 0;
 	stack->call.size = stack->waits_on.size = 0;
-	buffer_add(&stack->call, text_take_until(&note.text, '\0'));
+	buffer_add(&stack->call, call);
 	buffer_add(&stack->waits_on, note.text);
+}
+
+void intervals_forget_stacks(struct own_thread *thread)
+{
+	forget(&thread->sample);
+	forget(&thread->fault);
+	forget(&thread->snapshot);
+	forget(&thread->short_snapshot);
+	for (size_t i = 0; i < AWAITED_SNAPSHOTS; i++)
+		forget(&thread->by_address[i]);
 }
 
 void intervals_finish(struct intervals *intervals)

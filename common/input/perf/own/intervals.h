@@ -20,8 +20,10 @@ struct kept_stack {
 	enum sample_place place; /* of a sample whose chain does not show it */
 	uint64_t value;		 /* this and the rest are of a snapshot */
 	struct buffer call, waits_on;
-	bool was_awaited;
+	uint64_t awaited;
 };
+
+enum { AWAITED_SNAPSHOTS = 4 };
 
 struct own_thread {
 	int32_t pid, tid;
@@ -34,6 +36,8 @@ struct own_thread {
 	struct kept_stack sample, fault;
 	struct kept_stack snapshot;	  /* of its present wait */
 	struct kept_stack short_snapshot; /* of a short wait, and so perhaps of the next ones */
+	struct kept_stack
+		by_address[AWAITED_SNAPSHOTS]; /* of announced waits, for the next there */
 	const struct kept_stack *woken_from;
 	struct buffer core_holder;
 
@@ -59,6 +63,10 @@ struct intervals {
 	struct tuple_table tids;
 	ARRAY(struct own_thread *) by_tid, living; /* the first by index in `tids` */
 	size_t early_wakeups;			   /* threads with a `woken_at` */
+	struct {
+		int32_t pid, tid;
+		uint64_t time;
+	} last_exit;
 	frame_list frames;
 	struct buffer text;
 };
@@ -96,6 +104,8 @@ void intervals_add_fault(struct intervals *intervals, struct own_thread *thread,
 			 const struct sample_fields *fields);
 void intervals_add_snapshot(struct intervals *intervals, struct own_thread *thread,
 			    const struct sample_fields *fields, struct own_note note);
+
+void intervals_forget_stacks(struct own_thread *thread);
 
 /* Ends the open intervals as partial, and frees all. */
 void intervals_finish(struct intervals *intervals);

@@ -308,8 +308,7 @@ static void play_switch(struct own_player *self, struct sample_origin origin, ui
 static void play_exec(struct intervals *intervals, struct own_thread *thread, int64_t cpu)
 {
 	intervals_switch(intervals, thread, thread->state ? thread->state : SCHED_RUNNING, cpu);
-	thread->sample.chain.size = thread->fault.chain.size = 0;
-	thread->snapshot.chain.size = thread->short_snapshot.chain.size = 0;
+	intervals_forget_stacks(thread);
 }
 
 /* sp-record gives each of these the ids of the thread that it is about. */

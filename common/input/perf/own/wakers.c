@@ -52,13 +52,17 @@ void wakers_give_up(struct intervals *intervals)
 	}
 }
 
+static uint64_t just_now(const struct intervals *self)
+{
+	return self->is_polled ? JUST_NOW_WHEN_POLLED : JUST_NOW;
+}
+
 /* How much more than usual a thread that is at work has worked during the wait. */
 static double unusual_work(const struct intervals *self, const struct own_thread *other,
 			   uint64_t wait)
 {
 	uint64_t open = other->state == SCHED_RUNNING ? self->now - other->interval_begin : 0;
-	if (other->state != SCHED_RUNNING &&
-	    self->now - other->last_ran > (self->is_polled ? JUST_NOW_WHEN_POLLED : JUST_NOW))
+	if (other->state != SCHED_RUNNING && self->now - other->last_ran > just_now(self))
 		return 0;
 	double usual = (double)other->running_time / (double)MAX(self->now - other->born, 1);
 	return (double)MIN(other->burst + open, wait) * (1 - 0.9 * usual);
@@ -67,6 +71,11 @@ static double unusual_work(const struct intervals *self, const struct own_thread
 static struct waker guess_waker(const struct intervals *self, const struct own_thread *thread,
 				bool only_own_process)
 {
+	/* It was joined, or waited for. */
+	if (self->now - self->last_exit.time <= 5 * just_now(self) &&
+	    self->last_exit.time > thread->state_begin &&
+	    (!only_own_process || self->last_exit.pid == thread->pid))
+		return (struct waker){ self->last_exit.tid, .is_inferred = true };
 	struct waker waker = { 0 };
 	double most = 0;
 	for (size_t i = 0; i < self->living.count; i++) {
