@@ -85,6 +85,17 @@ static bool has_key(const struct grouping *grouping, const char *titles)
 	return false;
 }
 
+static bool reads_only_states(const struct aggregate *self)
+{
+	const key_list *keys = &self->summary.grouping->keys;
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i]->kind != KEY_OF_CONTEXT ||
+		    !text_is_among(text_of(keys->items[i]->title),
+				   "event input thread tid pid state sched preempted"))
+			return false;
+	return self->stage.view->reads_only_leaves && !self->scale.frames && !self->per_slice;
+}
+
 static void start(struct stage *stage)
 {
 	struct aggregate *self = (struct aggregate *)stage;
@@ -99,6 +110,7 @@ static void start(struct stage *stage)
 	     (self->summary.is_cumulative && has_key(grouping, "cumulative_percent"))))
 		fail("--by: a key has the name of an added column; write it as label.NAME");
 	stage->view->reads_only_leaves = !self->tree && grouping_reads_only_leaves(grouping);
+	stage->trace_use = reads_only_states(self) ? USES_ONLY_STATES : USES_WHOLE_TRACE;
 	self->sums_repeats = !grouping_may_divide_time(grouping);
 	enum { GAPS_BY_THREAD = 20, GAPS_BY_STATE = 5 };
 	if (has_key(grouping, "thread tid"))

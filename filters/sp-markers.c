@@ -62,6 +62,8 @@ static void start(struct stage *stage)
 {
 	struct markers *self = (struct markers *)stage;
 	self->tally = marker_tally_create(stage->view, &self->counting);
+	if (!self->counts_frames && marker_tally_reads_only_timed(self->tally))
+		stage->trace_use = USES_ONLY_TIMED;
 }
 
 static void take_item(struct stage *stage, const struct stream_item *item)

@@ -175,12 +175,22 @@ void stage_catch_up(struct stage *source)
 		source->next->type->catch_up(source->next);
 }
 
-bool stage_feeds_only_leaves(const struct stage *source)
+static const struct stage *next_worker(const struct stage *source)
 {
 	const struct stage *next = source->next;
 	while (next && next->type->is_plumbing)
 		next = next->next;
-	return next && next->view->reads_only_leaves;
+	return next;
+}
+
+bool stage_feeds_only_leaves(const struct stage *source)
+{
+	return next_worker(source) && next_worker(source)->view->reads_only_leaves;
+}
+
+enum trace_use stage_next_trace_use(const struct stage *source)
+{
+	return next_worker(source) ? next_worker(source)->trace_use : USES_WHOLE_TRACE;
 }
 
 void stage_finish(struct stage *stage)

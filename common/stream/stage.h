@@ -51,6 +51,13 @@ struct stream_settings {
 	bool allow_truncated, compact, text, fixed_strings;
 };
 
+/* What a report reads of a trace. A source that comes right before it may leave the rest out. */
+enum trace_use {
+	USES_WHOLE_TRACE,
+	USES_ONLY_STATES, /* each interval's thread, state and times; no stacks or timed records */
+	USES_ONLY_TIMED,  /* no intervals */
+};
+
 struct stage {
 	const struct stage_type *type;
 	const char *name; /* in messages */
@@ -61,6 +68,8 @@ struct stage {
 	bool writes_report;	/* to `output`, in place of handing items on; it needs weights */
 	struct stage *delegate; /* does all the work of a report, such as that of one format */
 	bool may_run_ahead;	/* of a source: the later stages may run in a second thread */
+
+	enum trace_use trace_use; /* it may set this in `start` too */
 
 	/* Of its input. A source has none, and uses only the dictionary. */
 	struct stream_view *view;
@@ -113,6 +122,8 @@ bool stage_asks_for_compact(const struct stage *stage);
 void stage_catch_up(struct stage *source);
 /* Whether what it hands on needs no callers. */
 bool stage_feeds_only_leaves(const struct stage *source);
+/* That of the stage that takes what it hands on. */
+enum trace_use stage_next_trace_use(const struct stage *source);
 
 /* The `repeat` of a report that has no use for markers and counters. */
 bool stage_skip_timed_repeats(struct stage *stage, const struct sample *packed);

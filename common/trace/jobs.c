@@ -286,7 +286,7 @@ bool jobs_complete(struct gpu_jobs *jobs, const struct trace_event *event, enum 
 		jobs->incomplete++;
 	else if (queue->is_unordered)
 		jobs->unordered++;
-	else if (jobs->pieces->out.delay)
+	else if (jobs->pieces->out.delay && jobs->pieces->use != USES_ONLY_STATES)
 		delay_job(jobs, job, end, event->time);
 	else
 		write_job(jobs, job, end, ROUTE_IN_TURN);

@@ -108,8 +108,7 @@ static struct open_marker *next_marker(struct trace_model *model, struct trace_t
 {
 	ARRAY_EXTEND(thread->markers, thread->depth + 1);
 	struct open_marker *marker = &thread->markers.items[thread->depth];
-	if (lasting_name_set(&marker->name, event->name))
-		marker->frame_watch = (struct reset_watch){ 0 };
+	lasting_name_set(&marker->name, event->name);
 	marker->begin = model->now;
 	marker->self = marker->serial = 0;
 	marker->is_from_kernel = event->cpu != NO_ID;

@@ -27,6 +27,7 @@ struct trace_model *trace_model_begin(struct sink *sink, const struct trace_sour
 						   .event_count = source->event_count + 1,
 						   .fields = source->fields });
 	free(events);
+	model->pieces.use = sink_trace_use(sink);
 	return model;
 }
 

@@ -19,22 +19,46 @@ static const char *const sched_names[SCHED_DEAD] = {
 
 static const struct outcome unknown_outcome = { .is_partial = true, .cpu = NO_ID };
 
-static void refresh_ids(struct pieces *pieces)
+/* What tells a thread's records apart. It is compared as bytes. */
+struct record_key {
+	uint32_t thread, waker; /* identities, which no later epoch of the dictionary repeats */
+	name_id marker, queue;
+	fields_id call;
+	uint32_t khz;
+	uint16_t cpu_plus_one;
+	uint8_t state; /* or IS_MARKER */
+	uint8_t core : 2, is_partial : 1, is_inferred : 1, is_interrupt : 1, zero : 3;
+};
+
+enum { IS_MARKER = UINT8_MAX, CACHE_SIZE = 1 << 15 };
+
+struct cached_context {
+	struct record_key key;
+	context_id context;
+};
+
+static void look_up_ids(struct pieces *pieces)
 {
 	struct dictionary *dictionary = pieces->dictionary;
-	if (!dictionary_was_reset(dictionary, &pieces->watch))
-		return;
 	pieces->event = intern_name(dictionary, TEXT(TRACE_CLOCK));
 	pieces->marker_file = intern_name(dictionary, TEXT(MARKER_FILE));
 	pieces->kernel_file = intern_name(dictionary, TEXT(KERNEL_FILE));
 	pieces->interrupt = intern_name(dictionary, TEXT("[interrupt]"));
 	pieces->yes = intern_name(dictionary, TEXT("true"));
 	pieces->empty_frame = intern_empty_frame(dictionary);
-	tuple_table_release(&pieces->piece_keys);
-	pieces->piece_contexts.count = 0;
+	for (size_t i = CORE_LITTLE; i <= CORE_BIG; i++)
+		pieces->core_names[i] = intern_name(dictionary, nth_word(CORE_SIZE_NAMES, i));
+	if (!pieces->cache)
+		pieces->cache = allocate(CACHE_SIZE, sizeof(*pieces->cache));
 	for (size_t i = 0; i < COUNT_OF(sched_names); i++)
 		pieces->sched_fields[i] = fields_append(
 			dictionary, 0, KEY_SCHED, intern_name(dictionary, text_of(sched_names[i])));
+}
+
+static inline void refresh_ids(struct pieces *pieces)
+{
+	if (dictionary_was_reset(pieces->dictionary, &pieces->watch))
+		look_up_ids(pieces);
 }
 
 static fields_id with_field(struct pieces *pieces, fields_id fields, key_id key, name_id value)
@@ -68,50 +92,71 @@ static fields_id with_list(struct pieces *pieces, fields_id fields, fields_id mo
 	return with_field(pieces, with_list(pieces, fields, last.previous), last.key, last.value);
 }
 
-/* All that makes an interval's context. Most recur, so one lookup replaces one for each field. */
-struct piece_key {
-	int64_t tid, pid;
-	int32_t cpu; /* or -1 */
-	uint32_t khz;
-	name_id thread_name, process, marker, waker, waker_tid;
-	name_id queue;
-	fields_id call;
-	uint8_t state, core, is_partial, is_inferred;
-};
-
-static context_id make_piece_context(struct pieces *pieces, const struct piece_key *key)
+static inline uint32_t thread_identity(struct pieces *pieces, struct trace_thread *thread)
 {
-	fields_id fields =
-		with_field(pieces, pieces->sched_fields[key->state], KEY_WAKER, key->waker);
-	fields = with_field(pieces, fields, KEY_WAKER_TID, key->waker_tid);
-	fields = with_field(pieces, fields, KEY_MARKER, key->marker);
-	fields = with_field(pieces, fields, KEY_PARTIAL, key->is_partial ? pieces->yes : 0);
-	fields = with_field(pieces, fields, KEY_PROCESS, key->process);
+	name_id name = lasting_name_id(&thread->name, pieces->dictionary);
+	name_id process = trace_process_name(thread->process, pieces->dictionary);
+	if (dictionary_was_reset(pieces->dictionary, &thread->identity_watch) ||
+	    name != thread->identity_name || process != thread->identity_process) {
+		if (!++pieces->identities) {
+			memset(pieces->cache, 0, CACHE_SIZE * sizeof(*pieces->cache));
+			pieces->identities++;
+		}
+		thread->identity = pieces->identities;
+		thread->identity_name = name;
+		thread->identity_process = process;
+	}
+	return thread->identity;
+}
+
+/* The fields that vary most come last, so that the lists share all but their ends. */
+static context_id make_context(struct pieces *pieces, struct context context, name_id process,
+			       const struct record_key *key, const struct trace_thread *waker)
+{
+	bool is_marker = key->state == IS_MARKER;
+	fields_id fields = is_marker ? 0 : pieces->sched_fields[key->state];
+	fields = with_field(pieces, fields, KEY_PROCESS, process);
+	fields = with_field(pieces, fields, KEY_CORE, pieces->core_names[key->core]);
+	fields = with_number(pieces, fields, KEY_KHZ, key->khz);
 	fields = with_field(pieces, with_list(pieces, fields, key->call), KEY_QUEUE, key->queue);
 	if (key->is_inferred)
 		fields = with_text(pieces, fields, KEY_INFERRED, TEXT("waker"));
-	if (key->core)
-		fields = with_text(pieces, fields, KEY_CORE, nth_word(CORE_SIZE_NAMES, key->core));
-	fields = with_number(pieces, fields, KEY_KHZ, key->khz);
-	struct context context = { .tid = key->tid,
-				   .pid = key->pid,
-				   .cpu = key->cpu < 0 ? NO_ID : key->cpu,
-				   .event = pieces->event,
-				   .thread_name = key->thread_name,
-				   .fields = fields,
-				   .off_cpu = key->state > SCHED_RUNNING,
-				   .preempted = key->state == SCHED_PREEMPTED,
-				   .state_unknown = key->state == SCHED_UNKNOWN,
-				   .kind = KIND_INTERVAL };
+	if (key->is_interrupt) {
+		fields = with_field(pieces, fields, KEY_WAKER, pieces->interrupt);
+	} else if (key->waker) {
+		fields = with_field(pieces, fields, KEY_WAKER, waker->identity_name);
+		fields = with_field(pieces, fields, KEY_WAKER_TID, number_name(pieces, waker->tid));
+	}
+	fields = with_field(pieces, fields, KEY_MARKER, key->marker);
+	context.fields = with_field(pieces, fields, KEY_PARTIAL, key->is_partial ? pieces->yes : 0);
+	context.cpu = key->cpu_plus_one ? key->cpu_plus_one - 1 : NO_ID;
+	context.event = pieces->event;
+	context.kind = is_marker ? KIND_MARKER : KIND_INTERVAL;
+	context.off_cpu = !is_marker && key->state > SCHED_RUNNING;
+	context.preempted = key->state == SCHED_PREEMPTED;
+	context.state_unknown = key->state == SCHED_UNKNOWN;
 	return intern_context(pieces->dictionary, context);
 }
 
-static context_id piece_context(struct pieces *pieces, const struct piece_key *key)
+/* Fast path of make_context(): one lookup in place of one for each field. */
+ALWAYS_INLINE context_id cached_context(struct pieces *pieces, struct trace_thread *thread,
+					struct record_key *key, const struct trace_thread *waker)
 {
-	uint32_t id = tuple_table_intern(&pieces->piece_keys, key, sizeof(*key));
-	if (id == pieces->piece_contexts.count)
-		ARRAY_PUSH(pieces->piece_contexts, make_piece_context(pieces, key));
-	return pieces->piece_contexts.items[id];
+	key->thread = thread_identity(pieces, thread);
+	uint64_t hash =
+		hash_pair(((uint64_t)key->thread << 32 | key->marker) + ((uint64_t)key->call << 12),
+			  ((uint64_t)key->waker << 32 | key->khz) ^
+				  (uint64_t)key->cpu_plus_one << 24 ^ (uint64_t)key->state << 56);
+	struct cached_context *cached = &pieces->cache[hash % CACHE_SIZE];
+	if (memcmp(&cached->key, key, sizeof(*key)) != 0) {
+		struct context context = { .tid = thread->tid,
+					   .pid = thread->pid,
+					   .thread_name = thread->identity_name };
+		cached->key = *key;
+		cached->context =
+			make_context(pieces, context, thread->identity_process, key, waker);
+	}
+	return cached->context;
 }
 
 /* The binder call and the lock that the thread has waited for since `begin`. */
@@ -136,49 +181,35 @@ static fields_id call_fields(struct pieces *pieces, const struct trace_thread *t
 			   owner_tid);
 }
 
-static inline void key_outcome(struct pieces *pieces, struct piece_key *key,
+static inline void key_outcome(struct pieces *pieces, struct record_key *key,
 			       const struct outcome *outcome)
 {
-	struct trace_thread *waker = outcome->waker;
 	key->state = (uint8_t)outcome->state;
+	if (pieces->use == USES_ONLY_STATES)
+		return;
 	key->is_partial = outcome->is_partial;
-	key->cpu = outcome->cpu == NO_ID ? -1 : (int32_t)outcome->cpu;
+	key->cpu_plus_one = outcome->cpu == NO_ID ? 0 : (uint16_t)(outcome->cpu + 1);
 	key->is_inferred = outcome->waker_is_inferred;
-	if (outcome->woken_by_interrupt) {
-		key->waker = pieces->interrupt;
-	} else if (waker) {
-		if (dictionary_was_reset(pieces->dictionary, &waker->tid_watch))
-			waker->tid_name = number_name(pieces, waker->tid);
-		key->waker = lasting_name_id(&waker->name, pieces->dictionary);
-		key->waker_tid = waker->tid_name;
-	}
+	key->is_interrupt = outcome->woken_by_interrupt;
+	if (outcome->waker && !outcome->woken_by_interrupt)
+		key->waker = thread_identity(pieces, outcome->waker);
 	if (outcome->queue.size)
 		key->queue = intern_foreign_name(pieces->dictionary, outcome->queue);
 }
 
-static struct context thread_context(struct pieces *pieces, struct trace_thread *thread,
-				     enum sample_kind kind)
+static inline frame_id frame_named(struct pieces *pieces, name_id name)
 {
-	return (struct context){ .tid = thread->tid,
-				 .pid = thread->pid,
-				 .cpu = NO_ID,
-				 .event = pieces->event,
-				 .thread_name = lasting_name_id(&thread->name, pieces->dictionary),
-				 .kind = (uint8_t)kind };
+	uint32_t *known = memo_at(&pieces->marker_frames, pieces->dictionary, name);
+	if (!*known)
+		*known = 1 + intern_frame(
+				     pieces->dictionary,
+				     (struct frame){ .file = pieces->marker_file, .symbol = name });
+	return *known - 1;
 }
 
-static frame_id frame_named(struct pieces *pieces, name_id name)
+static inline frame_id marker_frame(struct pieces *pieces, struct open_marker *marker)
 {
-	return intern_frame(pieces->dictionary,
-			    (struct frame){ .file = pieces->marker_file, .symbol = name });
-}
-
-static frame_id marker_frame(struct pieces *pieces, struct open_marker *marker)
-{
-	if (dictionary_was_reset(pieces->dictionary, &marker->frame_watch))
-		marker->frame =
-			frame_named(pieces, lasting_name_id(&marker->name, pieces->dictionary));
-	return marker->frame;
+	return frame_named(pieces, lasting_name_id(&marker->name, pieces->dictionary));
 }
 
 static frame_id reason_frame(struct pieces *pieces, struct trace_thread *thread)
@@ -209,21 +240,17 @@ static void build_stack(struct pieces *pieces, struct trace_thread *thread,
 static context_id thread_piece_context(struct pieces *pieces, struct trace_thread *thread,
 				       uint64_t begin, const struct outcome *outcome)
 {
-	struct piece_key key = {
-		.tid = thread->tid,
-		.pid = thread->pid,
-		.thread_name = lasting_name_id(&thread->name, pieces->dictionary),
-		.process = trace_process_name(thread->process, pieces->dictionary),
+	struct record_key key = {
 		.marker = thread->depth ? thread->markers.items[thread->depth - 1].name.id : 0,
 	};
 	if (thread->calls.count || thread->lock_markers)
 		key.call = call_fields(pieces, thread, begin);
 	if (outcome->state == SCHED_RUNNING && thread->state == SCHED_RUNNING) {
 		key.khz = thread->khz;
-		key.core = (uint8_t)thread->core;
+		key.core = thread->core & CORE_BIG;
 	}
 	key_outcome(pieces, &key, outcome);
-	return piece_context(pieces, &key);
+	return cached_context(pieces, thread, &key, outcome->waker);
 }
 
 static fields_id with_overrides(struct pieces *pieces, fields_id fields, fields_id overrides)
@@ -237,6 +264,22 @@ static fields_id with_overrides(struct pieces *pieces, fields_id fields, fields_
 	return with_field(pieces, fields, last.key, last.value);
 }
 
+/* Gives it its stack and context, and returns what it still awaits. */
+static uint8_t describe_piece(struct pieces *pieces, struct trace_thread *thread,
+			      const struct outcome *outcome, struct sample *sample)
+{
+	build_stack(pieces, thread, outcome->detail, sample);
+	sample->context = thread_piece_context(pieces, thread, sample->time, outcome);
+	if (!outcome->detail)
+		return outcome->state == SCHED_UNINTERRUPTIBLE || outcome->state == SCHED_DORMANT
+			       ? AWAITS_REASON
+			       : 0;
+	struct context context = *context_of(pieces->dictionary, sample->context);
+	context.fields = with_overrides(pieces, context.fields, outcome->detail->fields);
+	sample->context = intern_context(pieces->dictionary, context);
+	return 0;
+}
+
 static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint64_t end,
 			const struct outcome *outcome, struct hold hold)
 {
@@ -247,15 +290,19 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 	thread->continues_piece = false;
 	if (!sample.weight || !thread->tid)
 		return;
+	thread->has_pieces = true;
+	if (pieces->use == USES_ONLY_TIMED) {
+		pieces->out.latest_end = end;
+		return;
+	}
 	refresh_ids(pieces);
-	build_stack(pieces, thread, outcome->detail, &sample);
-	sample.context = thread_piece_context(pieces, thread, sample.time, outcome);
-	if (outcome->detail) {
-		struct context context = *context_of(pieces->dictionary, sample.context);
-		context.fields = with_overrides(pieces, context.fields, outcome->detail->fields);
-		sample.context = intern_context(pieces->dictionary, context);
-	} else if (outcome->state == SCHED_UNINTERRUPTIBLE || outcome->state == SCHED_DORMANT) {
-		hold.awaits |= AWAITS_REASON;
+	if (pieces->use == USES_ONLY_STATES) {
+		struct record_key key = { .state = (uint8_t)outcome->state };
+		sample.context = cached_context(pieces, thread, &key, NULL);
+		sample.frames = &pieces->empty_frame;
+		sample.depth = 1;
+	} else {
+		hold.awaits |= describe_piece(pieces, thread, outcome, &sample);
 	}
 	if (pieces->has_pids && !thread->has_own_event && thread->pid == NO_ID)
 		hold.awaits |= AWAITS_PID;
@@ -264,7 +311,6 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 	if (hold.awaits)
 		thread->ticket = ticket;
 	thread->awaits |= hold.awaits;
-	thread->has_pieces = true;
 }
 
 /* Time outside markers is written only if the thread turns out to have scheduler events. */
@@ -322,16 +368,14 @@ static void set_outcome(struct pieces *pieces, struct held_sample *held,
 			const struct outcome *outcome)
 {
 	struct context context = *context_of(pieces->dictionary, held->sample.context);
-	struct piece_key key = {
-		.tid = context.tid,
-		.pid = context.pid,
-		.thread_name = context.thread_name,
-		.process = fields_find(pieces->dictionary, context.fields, KEY_PROCESS),
+	struct record_key key = {
 		.marker = fields_find(pieces->dictionary, context.fields, KEY_MARKER),
 		.call = kept_call_fields(pieces, context.fields),
 	};
 	key_outcome(pieces, &key, outcome);
-	held->sample.context = piece_context(pieces, &key);
+	held->sample.context = make_context(
+		pieces, context, fields_find(pieces->dictionary, context.fields, KEY_PROCESS), &key,
+		outcome->waker);
 	if (outcome->state == SCHED_UNKNOWN)
 		held->hold.awaits &= (uint8_t) ~(AWAITS_OUTCOME | AWAITS_REASON);
 }
@@ -418,41 +462,42 @@ void pieces_condemn(struct pieces *pieces)
 	pieces->condemned = holdback_last_ticket(&pieces->out);
 }
 
-static struct sample timed_record(struct pieces *pieces, struct sample sample,
-				  struct context context, const frame_id *frame)
+/* Says whether nobody reads timed records. Their ends still count for what may follow. */
+static bool skips_timed(struct pieces *pieces, uint64_t end)
 {
-	struct trace_process *process = trace_threads_process(pieces->threads, context.pid);
-	context.fields = with_field(pieces, context.fields, KEY_PROCESS,
-				    trace_process_name(process, pieces->dictionary));
-	sample.count = sample.depth = 1;
-	sample.frames = frame;
-	sample.context = intern_context(pieces->dictionary, context);
-	return sample;
+	if (pieces->use == USES_ONLY_STATES)
+		pieces->out.latest_end = MAX(pieces->out.latest_end, end);
+	return pieces->use == USES_ONLY_STATES;
 }
 
 void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
 			 struct open_marker *marker, uint64_t end, bool is_partial)
 {
+	if (skips_timed(pieces, end))
+		return;
 	refresh_ids(pieces);
 	is_partial |= marker->is_partial;
 	frame_id frame = marker_frame(pieces, marker);
-	struct context context = thread_context(pieces, thread, KIND_MARKER);
-	context.fields = with_field(pieces, with_field(pieces, 0, KEY_MARKER, marker->name.id),
-				    KEY_PARTIAL, is_partial ? pieces->yes : 0);
-	struct sample sample = { .time = marker->begin, .weight = end - marker->begin };
+	struct record_key key = { .marker = marker->name.id,
+				  .state = IS_MARKER,
+				  .is_partial = is_partial };
+	struct sample sample = { .time = marker->begin,
+				 .weight = end - marker->begin,
+				 .count = 1,
+				 .context = cached_context(pieces, thread, &key, NULL),
+				 .depth = 1,
+				 .frames = &frame };
 	sample.self = marker->self;
 	bool kept_its_cpu = thread->state == SCHED_RUNNING && thread->state_begin <= marker->begin;
 	bool is_doubtful = marker->is_from_kernel && !is_partial && !kept_its_cpu && sample.weight;
-	sample = timed_record(pieces, sample, context, &frame);
 	holdback_add(&pieces->out, &sample, (struct hold){ .is_doubtful = is_doubtful }, 0);
 }
 
-void pieces_write_track_item(struct pieces *pieces, const struct track_item *item,
-			     struct sample times)
+static void look_up_item(struct pieces *pieces, const struct track_item *item, struct item_ids *ids)
 {
-	refresh_ids(pieces);
 	name_id name = intern_foreign_name(pieces->dictionary, item->name);
-	fields_id fields = with_field(pieces, 0, KEY_MARKER, name);
+	fields_id fields = with_field(pieces, 0, KEY_PROCESS, ids->process_name);
+	fields = with_field(pieces, fields, KEY_MARKER, name);
 	fields = with_text(pieces, fields, KEY_TRACK, item->track.size ? item->track : item->name);
 	if (item->driver.size)
 		fields = with_text(pieces, fields, intern_key(pieces->dictionary, TEXT("driver")),
@@ -473,8 +518,28 @@ void pieces_write_track_item(struct pieces *pieces, const struct track_item *ite
 	};
 	if (item->thread_name.size)
 		context.thread_name = intern_foreign_name(pieces->dictionary, item->thread_name);
-	frame_id frame = frame_named(pieces, name);
-	struct sample record = timed_record(pieces, times, context, &frame);
+	ids->frame = frame_named(pieces, name);
+	ids->context = intern_context(pieces->dictionary, context);
+}
+
+void pieces_write_again(struct pieces *pieces, const struct track_item *item, struct item_ids *ids,
+			struct sample times)
+{
+	if (skips_timed(pieces, times.time + times.weight))
+		return;
+	refresh_ids(pieces);
+	if (!ids->process)
+		ids->process = trace_threads_process(pieces->threads, item->pid);
+	name_id process_name = trace_process_name(ids->process, pieces->dictionary);
+	if (dictionary_was_reset(pieces->dictionary, &ids->watch) ||
+	    process_name != ids->process_name) {
+		ids->process_name = process_name;
+		look_up_item(pieces, item, ids);
+	}
+	struct sample record = times;
+	record.count = record.depth = 1;
+	record.context = ids->context;
+	record.frames = &ids->frame;
 	if (item->route == ROUTE_AT_ONCE)
 		sink_sample(pieces->out.sink, &record);
 	else
@@ -482,10 +547,16 @@ void pieces_write_track_item(struct pieces *pieces, const struct track_item *ite
 			     (struct hold){ .is_void = item->route == ROUTE_PLACEHOLDER }, 0);
 }
 
+void pieces_write_track_item(struct pieces *pieces, const struct track_item *item,
+			     struct sample times)
+{
+	pieces_write_again(pieces, item, &(struct item_ids){ 0 }, times);
+}
+
 void pieces_finish(struct pieces *pieces)
 {
 	holdback_finish(&pieces->out);
 	free(pieces->stack.items);
-	free(pieces->piece_contexts.items);
-	tuple_table_release(&pieces->piece_keys);
+	free(pieces->cache);
+	memo_release(&pieces->marker_frames);
 }

@@ -1,6 +1,7 @@
 /* Writes a thread's intervals and markers as samples, and amends those that are held back. */
 #pragma once
 
+#include "stream/memo.h"
 #include "trace/holdback.h"
 #include "trace/threads.h"
 
@@ -21,6 +22,7 @@ struct pieces {
 	struct holdback out;
 	struct dictionary *dictionary;
 	struct trace_threads *threads;
+	enum trace_use use;
 	bool has_switches, has_pids; /* the trace's switches say which process a thread is in */
 	uint64_t condemned;	     /* the last ticket that has been */
 	frame_list stack;
@@ -30,8 +32,10 @@ struct pieces {
 	name_id event, marker_file, kernel_file, interrupt, yes;
 	frame_id empty_frame;
 	fields_id sched_fields[SCHED_DEAD];
-	struct tuple_table piece_keys;
-	ARRAY(context_id) piece_contexts; /* by key */
+	name_id core_names[CORE_BIG + 1];
+	struct memo marker_frames;    /* by name */
+	struct cached_context *cache; /* of recent records; most recur */
+	uint32_t identities;	      /* given out so far; see thread_identity() */
 };
 
 /* Ends the thread's piece because its markers are about to change. */
@@ -69,5 +73,16 @@ struct track_item {
 /* `times` has the time, the weight, and `self`, `queued` or `value`. */
 void pieces_write_track_item(struct pieces *pieces, const struct track_item *item,
 			     struct sample times);
+
+/* Fast path of that for a counter's values. `ids` starts zeroed, and belongs to this item. */
+struct item_ids {
+	struct reset_watch watch;
+	struct trace_process *process;
+	name_id process_name;
+	context_id context;
+	frame_id frame;
+};
+void pieces_write_again(struct pieces *pieces, const struct track_item *item, struct item_ids *ids,
+			struct sample times);
 
 void pieces_finish(struct pieces *pieces);

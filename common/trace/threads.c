@@ -25,10 +25,8 @@ static void set_main_thread(struct trace_process *process, struct trace_thread *
 	thread->led_process = process;
 }
 
-struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid)
+struct trace_thread *trace_threads_add(struct trace_threads *threads, int64_t tid)
 {
-	if (!tid || tid == NO_ID)
-		return NULL;
 	uint32_t id = tuple_table_intern(&threads->tids, &tid, sizeof(tid));
 	ARRAY_EXTEND(threads->list, (size_t)id + 1);
 	struct trace_thread **thread = &threads->list.items[id];
@@ -44,7 +42,7 @@ struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t ti
 
 struct trace_thread *trace_threads_idle(struct trace_threads *threads, int64_t cpu)
 {
-	struct trace_thread *thread = trace_threads_get(threads, CPU_HOLDER + 1 + cpu);
+	struct trace_thread *thread = trace_threads_add(threads, CPU_HOLDER + 1 + cpu);
 	if (thread->tid) {
 		thread->tid = 0;
 		buffer_printf(&thread->name.text, "swapper/%" PRId64, cpu);
@@ -82,6 +80,7 @@ static void destroy(struct trace_thread *thread)
 void trace_threads_remove(struct trace_threads *threads, struct trace_thread *thread)
 {
 	threads->list.items[thread->id] = NULL;
+	threads->recent[(uint64_t)thread->tid % COUNT_OF(threads->recent)] = NULL;
 	struct trace_process *process = thread->led_process;
 	if (process && !process->has_full_name)
 		lasting_name_set(&process->name, buffer_text(&thread->name.text));
@@ -113,10 +112,8 @@ static bool is_short_form(struct text name, struct text whole)
 		text_equal(name, text_after(whole, whole.size - name.size)));
 }
 
-void trace_thread_rename(struct trace_thread *thread, struct text name, bool is_sure)
+void trace_thread_set_name(struct trace_thread *thread, struct text name, bool is_sure)
 {
-	if (!name.size || (thread->name_is_sure && !is_sure))
-		return;
 	thread->name_is_sure = is_sure;
 	if (!is_short_form(name, buffer_text(&thread->name.text)))
 		lasting_name_set(&thread->name, name);

@@ -25,8 +25,6 @@ static inline name_id lasting_name_id(struct lasting_name *name, struct dictiona
 
 struct open_marker {
 	struct lasting_name name;
-	struct reset_watch frame_watch; /* zero it when the name changes */
-	frame_id frame;
 	bool is_from_kernel; /* so lost events may hold its end */
 	bool is_partial;     /* the trace has said so */
 	uint64_t serial;     /* of one whose end is already due; else 0 */
@@ -58,8 +56,11 @@ struct trace_thread {
 	struct trace_process *process, *led_process; /* its own; the one whose pid is its tid */
 	struct lasting_name name;
 	bool name_is_sure, has_own_event;
-	struct reset_watch tid_watch;
-	name_id tid_name; /* as a waker_tid */
+	/* Its names and ids as one number, for the cache of contexts; zero the watch to renew it.
+	 */
+	struct reset_watch identity_watch;
+	uint32_t identity;
+	name_id identity_name, identity_process;
 
 	enum sched_state state;
 	bool is_scheduled;   /* it has had a scheduler event, so all its time is written */
@@ -118,11 +119,24 @@ struct trace_threads {
 	ARRAY(struct trace_process *) processes; /* by id in `pids`; they last to the end */
 	struct tuple_table tids;
 	ARRAY(struct trace_thread *) list; /* by id in `tids`; NULL for one that has gone */
+	struct trace_thread *recent[4096]; /* by the low bits of the tid */
 };
 
 /* Both return NULL for NO_ID, and for the idle threads, which have tid 0. */
 struct trace_thread *trace_threads_find(struct trace_threads *threads, int64_t tid);
-struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid);
+/* The slow part of trace_threads_get(), which adds a thread that is new. */
+struct trace_thread *trace_threads_add(struct trace_threads *threads, int64_t tid);
+
+static inline struct trace_thread *trace_threads_get(struct trace_threads *threads, int64_t tid)
+{
+	if (!tid || tid == NO_ID)
+		return NULL;
+	struct trace_thread **recent = &threads->recent[(uint64_t)tid % COUNT_OF(threads->recent)];
+	if (!*recent || (*recent)->tid != tid)
+		*recent = trace_threads_add(threads, tid);
+	return *recent;
+}
+
 /* One for each CPU, to hold the markers of interrupts. It has no intervals. */
 struct trace_thread *trace_threads_idle(struct trace_threads *threads, int64_t cpu);
 /* NULL for NO_ID and 0. */
@@ -131,8 +145,10 @@ struct trace_process *trace_threads_process(struct trace_threads *threads, int64
 static inline void trace_threads_set_pid(struct trace_threads *threads, struct trace_thread *thread,
 					 int64_t pid)
 {
-	if (thread->pid != pid)
-		thread->process = trace_threads_process(threads, pid);
+	if (thread->pid == pid)
+		return;
+	thread->process = trace_threads_process(threads, pid);
+	thread->identity_watch = (struct reset_watch){ 0 };
 	thread->pid = pid;
 }
 
@@ -140,4 +156,20 @@ void trace_threads_remove(struct trace_threads *threads, struct trace_thread *th
 void trace_threads_release(struct trace_threads *threads);
 
 /* A name that is not sure never replaces one that is, nor does the kernel's short form of it. */
-void trace_thread_rename(struct trace_thread *thread, struct text name, bool is_sure);
+void trace_thread_set_name(struct trace_thread *thread, struct text name, bool is_sure);
+
+/* Fast path of that: nearly every event repeats a name of at most 15 bytes. */
+static inline void trace_thread_rename(struct trace_thread *thread, struct text name, bool is_sure)
+{
+	uint64_t given[2] = { 0, 0 }, known[2] = { 0, 0 };
+	if (!name.size || (thread->name_is_sure && !is_sure))
+		return;
+	if (name.size == thread->name.text.size && name.size < sizeof(given) &&
+	    is_sure == thread->name_is_sure) {
+		load_short(name.at, name.size, given);
+		load_short(thread->name.text.bytes, name.size, known);
+		if (given[0] == known[0] && given[1] == known[1])
+			return;
+	}
+	trace_thread_set_name(thread, name, is_sure);
+}

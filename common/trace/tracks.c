@@ -13,6 +13,7 @@ struct async_marker {
 
 struct counter {
 	struct track_item item; /* its texts are in its key */
+	struct item_ids ids;
 	uint64_t since;
 	double value;
 };
@@ -188,11 +189,11 @@ size_t tracks_shed(struct trace_tracks *tracks, struct pieces *pieces, uint64_t 
 	return before - tracks->open_count;
 }
 
-static void write_counter(struct pieces *pieces, const struct counter *counter, uint64_t end)
+static void write_counter(struct pieces *pieces, struct counter *counter, uint64_t end)
 {
 	struct sample times = { .time = counter->since, .weight = end - counter->since };
 	times.value = counter->value;
-	pieces_write_track_item(pieces, &counter->item, times);
+	pieces_write_again(pieces, &counter->item, &counter->ids, times);
 }
 
 bool tracks_set_counter(struct trace_tracks *tracks, struct pieces *pieces,
@@ -229,6 +230,7 @@ size_t tracks_finish(struct trace_tracks *tracks, struct pieces *pieces, uint64_
 	abandon(tracks, pieces, NULL, time);
 	for (size_t i = 0; i < tracks->counters.count; i++) {
 		tracks->counters.items[i].item.is_partial = true;
+		tracks->counters.items[i].ids = (struct item_ids){ 0 };
 		write_counter(pieces, &tracks->counters.items[i], time);
 		holdback_release(&pieces->out);
 	}

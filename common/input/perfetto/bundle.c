@@ -1,5 +1,7 @@
 #include "input/perfetto/bundle.h"
 
+#include "stream/sample.h"
+
 enum {
 	BUNDLE_CPU = 1,
 	BUNDLE_EVENT,
@@ -23,7 +25,13 @@ enum {
 	WAKING_NAMES = 11,
 	WAKING_FLAGS,
 };
-enum { EVENT_TIME = 1, EVENT_TID, EVENT_SWITCH = 4, BITS_MASK = (1 << 30) - 1 };
+enum {
+	EVENT_TIME = 1,
+	EVENT_TID,
+	EVENT_SWITCH = 4,
+	EVENT_NEW_TASK = 235,
+	BITS_MASK = (1 << 30) - 1
+};
 
 /* The fields of CompactSched that make one kind of row. */
 struct compact_layout {
@@ -36,21 +44,29 @@ static const struct compact_layout compact_layouts[] = {
 	{ ROW_SWITCH, SWITCH_TIMES, SWITCH_TIDS, SWITCH_NAMES, SWITCH_STATES },
 };
 
-static uint64_t event_time(const struct packet_source *source, struct text event)
+/* Fast path of event_row(): the time, the tid and a body, as Perfetto writes them. */
+ALWAYS_INLINE bool read_usual_event(struct text event, struct bundle_row *row)
 {
 	struct cursor rest = cursor_over(event);
-	for (struct protobuf_field field; next_field(source, &rest, &field);)
-		if (field.number == EVENT_TIME)
-			return field.value;
-	packets_fail(source, "has a kernel event without a time");
+	if (cursor_u8(&rest) != (EVENT_TIME << 3 | WIRE_VARINT))
+		return false;
+	row->time = protobuf_varint(&rest);
+	if (cursor_u8(&rest) != (EVENT_TID << 3 | WIRE_VARINT))
+		return false;
+	row->tid = (int32_t)protobuf_varint(&rest);
+	uint64_t tag = protobuf_varint(&rest);
+	row->text = protobuf_bytes(&rest);
+	row->bits = tag >> 3 & BITS_MASK;
+	row->kind = ROW_EVENT;
+	return (tag & 7) == WIRE_BYTES && !rest.bad && !cursor_left(&rest);
 }
 
-static struct bundle_row event_row(const struct packet_source *source, struct text event)
+static struct bundle_row any_event_row(struct text event)
 {
-	uint64_t time = 0, tid = 0, number = 0;
+	uint64_t time = NO_TIME, tid = 0, number = 0;
 	struct text body = TEXT("");
 	struct cursor rest = cursor_over(event);
-	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+	for (struct protobuf_field field; protobuf_next(&rest, &field);) {
 		if (field.is_bytes) {
 			body = field.bytes;
 			number = field.number;
@@ -60,11 +76,21 @@ static struct bundle_row event_row(const struct packet_source *source, struct te
 			tid = field.value;
 		}
 	}
-	return (struct bundle_row){ time, body, (int32_t)tid, number & BITS_MASK, ROW_EVENT };
+	return (struct bundle_row){ rest.bad ? NO_TIME : time, body, (int32_t)tid,
+				    number & BITS_MASK, ROW_EVENT };
+}
+
+/* A malformed one has NO_TIME. */
+ALWAYS_INLINE struct bundle_row event_row(struct text event)
+{
+	struct bundle_row row;
+	return read_usual_event(event, &row) ? row : any_event_row(event);
 }
 
 static void note_time(struct bundle_summary *summary, uint64_t time)
 {
+	if (time > INT64_MAX)
+		return;
 	summary->first_time = MIN(summary->first_time, time);
 	summary->last_time = MAX(summary->last_time, time);
 	summary->has_events = true;
@@ -89,17 +115,18 @@ static void summarise_compact(const struct packet_source *source, struct text co
 }
 
 struct bundle_summary summarise_bundle(const struct packet_source *source, struct text bundle,
-				       bool seeks_switches)
+				       row_list *births)
 {
+	births->count = 0;
 	struct bundle_summary summary = { .first_time = UINT64_MAX };
 	struct cursor rest = cursor_over(bundle);
 	for (struct protobuf_field field; next_field(source, &rest, &field);) {
 		if (field.number == BUNDLE_EVENT) {
-			note_time(&summary, event_time(source, field.bytes));
-			if (seeks_switches && !summary.has_switches)
-				summary.has_switches =
-					(unsigned)event_row(source, field.bytes).bits ==
-					EVENT_SWITCH;
+			struct bundle_row row = event_row(field.bytes);
+			note_time(&summary, row.time);
+			summary.has_switches |= row.bits == EVENT_SWITCH;
+			if (row.bits == EVENT_NEW_TASK && row.time <= INT64_MAX)
+				ARRAY_PUSH(*births, row);
 		} else if (field.number == BUNDLE_COMPACT) {
 			summarise_compact(source, field.bytes, &summary);
 		} else if (field.number == BUNDLE_CPU) {
@@ -152,28 +179,57 @@ static void add_compact_rows(const struct packet_source *source, struct bundle_s
 		while (bits->count < times->count)
 			ARRAY_PUSH(*bits, NO_FLAGS);
 	if (tids->count != times->count || names->count != times->count ||
-	    bits->count != times->count)
-		packets_fail(source, "has lists of scheduler events that differ in length");
+	    bits->count != times->count) {
+		packets_flaw(source, "has lists of scheduler events that differ in length");
+		return;
+	}
 	row_list *rows = &scratch->lists[layout->kind];
 	ARRAY_RESERVE(*rows, rows->count + times->count);
 	uint64_t time = 0;
 	for (size_t i = 0; i < times->count; i++) {
-		if (names->items[i] >= scratch->names.count)
-			packets_fail(source, "refers to a thread name that it lacks");
+		bool has_name = names->items[i] < scratch->names.count;
+		scratch->nameless += !has_name;
 		time += times->items[i];
-		rows->items[rows->count++] =
-			(struct bundle_row){ time, scratch->names.items[names->items[i]],
-					     (int32_t)tids->items[i], bits->items[i] & BITS_MASK,
-					     layout->kind & 3 };
+		rows->items[rows->count++] = (struct bundle_row){
+			time, has_name ? scratch->names.items[names->items[i]] : TEXT(""),
+			(int32_t)tids->items[i], bits->items[i] & BITS_MASK, layout->kind & 3
+		};
 	}
 }
 
-static void sort_rows(row_list *rows)
+/* In ns. A CPU's events can step back, but by far less than this. */
+enum { LONGEST_DETOUR = 1000000000 };
+
+static bool is_out_of_line(const row_list *rows, size_t kept, size_t at)
+{
+	uint64_t time = rows->items[at].time;
+	if (time > INT64_MAX || !kept || at + 1 == rows->count)
+		return time > INT64_MAX;
+	uint64_t before = rows->items[kept - 1].time, after = rows->items[at + 1].time;
+	return before <= after && after <= INT64_MAX &&
+	       (time > after + LONGEST_DETOUR || time + LONGEST_DETOUR < before);
+}
+
+static void drop_damaged_times(const struct packet_source *source, row_list *rows)
+{
+	size_t kept = 0;
+	for (size_t at = 0; at < rows->count; at++)
+		if (!is_out_of_line(rows, kept, at))
+			rows->items[kept++] = rows->items[at];
+	if (kept < rows->count)
+		packets_flaw(source, "has a kernel event whose time is missing or damaged");
+	rows->count = kept;
+}
+
+static void sort_rows(const struct packet_source *source, row_list *rows)
 {
 	size_t ordered = 1;
 	while (ordered < rows->count && rows->items[ordered - 1].time <= rows->items[ordered].time)
 		ordered++;
-	if (ordered >= rows->count)
+	if (!rows->count || (ordered == rows->count && rows->items[ordered - 1].time <= INT64_MAX))
+		return;
+	drop_damaged_times(source, rows);
+	if (!rows->count)
 		return;
 	struct keyed_index *order = reallocate(NULL, 2 * rows->count, sizeof(*order));
 	for (size_t i = 0; i < rows->count; i++)
@@ -211,7 +267,7 @@ void read_bundle_rows(const struct packet_source *source, struct text bundle,
 	struct cursor rest = cursor_over(bundle);
 	for (struct protobuf_field field; next_field(source, &rest, &field);) {
 		if (field.number == BUNDLE_EVENT) {
-			ARRAY_PUSH(lists[ROW_EVENT], event_row(source, field.bytes));
+			ARRAY_PUSH(lists[ROW_EVENT], event_row(field.bytes));
 		} else if (field.number == BUNDLE_COMPACT) {
 			read_columns(source, field.bytes, scratch);
 			for (size_t i = 0; i < COUNT_OF(compact_layouts); i++)
@@ -219,11 +275,20 @@ void read_bundle_rows(const struct packet_source *source, struct text bundle,
 		}
 	}
 	for (size_t i = 0; i < COUNT_OF(scratch->lists); i++)
-		sort_rows(&lists[i]);
+		sort_rows(source, &lists[i]);
+	if (scratch->nameless)
+		packets_flaw(source, "refers to a thread name that it lacks");
+	scratch->nameless = 0;
 	/* At one time, what a thread does is likelier to precede its switch-out than to follow a
 	 * switch-in. */
 	merge_rows(&lists[ROW_WAKING], &lists[ROW_SWITCH], &scratch->merged);
-	merge_rows(&lists[ROW_EVENT], &scratch->merged, rows);
+	if (scratch->merged.count) {
+		merge_rows(&lists[ROW_EVENT], &scratch->merged, rows);
+	} else {
+		row_list former = *rows;
+		*rows = lists[ROW_EVENT];
+		lists[ROW_EVENT] = former;
+	}
 }
 
 void bundle_scratch_release(struct bundle_scratch *scratch)

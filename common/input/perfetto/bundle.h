@@ -16,10 +16,6 @@ struct bundle_summary {
 	uint64_t now, boot_now; /* one moment on both clocks, or 0 */
 };
 
-/* Without `seeks_switches`, full events are not searched for one. */
-struct bundle_summary summarise_bundle(const struct packet_source *source, struct text bundle,
-				       bool seeks_switches);
-
 enum row_kind { ROW_EVENT, ROW_WAKING, ROW_SWITCH };
 enum { NO_FLAGS = 1 << 29 }; /* the `bits` of a waking in older traces */
 
@@ -34,6 +30,10 @@ struct bundle_row {
 
 typedef ARRAY(struct bundle_row) row_list;
 
+/* Replaces `births` with its events that make a new thread. */
+struct bundle_summary summarise_bundle(const struct packet_source *source, struct text bundle,
+				       row_list *births);
+
 enum { COMPACT_FIELDS = 13 };
 
 /* Room to work in. Empty when zeroed. */
@@ -41,6 +41,7 @@ struct bundle_scratch {
 	number_list columns[COMPACT_FIELDS];
 	ARRAY(struct text) names;
 	row_list lists[3], merged;
+	size_t nameless;
 };
 
 /* Replaces `rows` with the bundle's, in time order. Their texts point into `bundle`. */

@@ -46,6 +46,9 @@ struct perfetto_ftrace {
 	struct trace_event blank; /* copying it is much faster than clearing one */
 	struct kernel_events events;
 	struct bundle_scratch scratch;
+	row_list births;
+	int64_t file_start; /* where the input begins in a file that can be read again, or -1 */
+	bool knows_file_start;
 	ARRAY(struct open_bundle) bundles;
 	ARRAY(size_t) unused; /* of `bundles` */
 	merge_heap heap;
@@ -150,13 +153,66 @@ static bool follows_loss(const struct perfetto_ftrace *ftrace, const struct cpu_
 	       (!bundle->previous_end || bundle->previous_end > cpu->last_time);
 }
 
+static void add_births(struct perfetto *perfetto, uint64_t clock)
+{
+	enum { TASK_TID = 1 };
+	const row_list *births = &perfetto->ftrace->births;
+	for (size_t i = 0; i < births->count; i++) {
+		struct protobuf_numbers task;
+		protobuf_read_numbers(births->items[i].text, &task);
+		perfetto_threads_add_birth(perfetto, (int32_t)task.of[TASK_TID],
+					   perfetto_clocks_convert(&perfetto->clocks, 0, clock,
+								   births->items[i].time));
+	}
+}
+
+/* A large bundle of a plain file is read again later, which costs far less than keeping it. */
+static void hold_bytes(struct perfetto *perfetto, struct buffer *held, struct text bytes)
+{
+	enum { SMALLEST_READ_AGAIN = 2048 };
+	const struct input *input = perfetto->source.input;
+	struct perfetto_ftrace *ftrace = perfetto->ftrace;
+	if (!ftrace->knows_file_start) {
+		bool is_plain = input->at_start.kind == FILE_IS_REGULAR && !input->packed;
+		ftrace->file_start =
+			is_plain ? file_position(input->fd) - (int64_t)input->end_offset : -1;
+		ftrace->knows_file_start = true;
+	}
+	if (ftrace->file_start < 0 || perfetto->source.is_unpacked ||
+	    bytes.size < SMALLEST_READ_AGAIN) {
+		add_protobuf_varint(held, 0);
+		add_protobuf_bytes(held, bytes);
+		return;
+	}
+	add_protobuf_varint(held, (uint64_t)ftrace->file_start + input_offset(input) -
+					  (uint64_t)(input->at - bytes.at));
+	add_protobuf_varint(held, bytes.size);
+}
+
+static void take_bytes(const struct input *input, struct cursor *held, struct buffer *bytes)
+{
+	uint64_t offset = protobuf_varint(held);
+	bytes->size = 0;
+	if (!offset) {
+		buffer_add(bytes, protobuf_bytes(held));
+		return;
+	}
+	size_t size = (size_t)protobuf_varint(held);
+	if (file_read_at(input->fd, buffer_reserve(bytes, size), size, offset) != (int64_t)size)
+		fail("cannot read %s a second time; run this again once nothing is writing to it",
+		     input->name);
+	bytes->size = size;
+}
+
 void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload *payload)
 {
 	struct perfetto_ftrace *ftrace = perfetto->ftrace;
 	struct bundle_summary bundle =
-		summarise_bundle(&perfetto->source, payload->bytes, !ftrace->has_switches);
-	if (bundle.cpu >= LIMIT_CPUS)
-		packets_fail(&perfetto->source, "has a CPU past the limit of 8192 CPUs");
+		summarise_bundle(&perfetto->source, payload->bytes, &ftrace->births);
+	if (bundle.cpu >= LIMIT_CPUS) {
+		packets_flaw(&perfetto->source, "has a CPU past the limit of 8192 CPUs");
+		return;
+	}
 	ARRAY_EXTEND(ftrace->cpus, (size_t)bundle.cpu + 1);
 	struct cpu_history *cpu = &ftrace->cpus.items[bundle.cpu];
 	uint64_t clock = clock_of_bundle(perfetto, &bundle);
@@ -176,7 +232,8 @@ void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload 
 	add_protobuf_varint(held, clock);
 	add_protobuf_varint(held, is_after_loss);
 	add_protobuf_varint(held, payload->sequence->generation);
-	add_protobuf_bytes(held, payload->bytes);
+	hold_bytes(perfetto, held, payload->bytes);
+	add_births(perfetto, clock);
 	uint64_t time = perfetto_clocks_convert(&perfetto->clocks, 0, clock, bundle.first_time);
 	if (!perfetto_clocks_is_primary(&perfetto->clocks, clock))
 		time -= MIN(time, CONVERSION_MARGIN);
@@ -230,14 +287,16 @@ void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held)
 	uint64_t clock = protobuf_varint(held);
 	bundle->follows_loss = protobuf_varint(held);
 	bundle->generation = protobuf_varint(held);
-	bundle->bytes.size = bundle->next = 0;
-	buffer_add(&bundle->bytes, protobuf_bytes(held));
+	bundle->next = 0;
+	take_bytes(perfetto->source.input, held, &bundle->bytes);
 	row_list *rows = &bundle->rows;
 	read_bundle_rows(&perfetto->source, buffer_text(&bundle->bytes), &ftrace->scratch, rows);
 	if (!perfetto_clocks_is_primary(&perfetto->clocks, clock))
 		convert_times(perfetto, clock, rows);
-	if (rows->count && rows->items[rows->count - 1].time > INT64_MAX)
-		packets_fail(&perfetto->source, "has a time below zero");
+	if (rows->count && rows->items[rows->count - 1].time > INT64_MAX) {
+		packets_flaw(&perfetto->source, "has a time that is below zero or too large");
+		rows->count = 0;
+	}
 	while (bundle->next < rows->count && rows->items[bundle->next].time < ftrace->start)
 		bundle->next++;
 	ftrace->stale_events += bundle->first = bundle->next;
@@ -370,12 +429,15 @@ void perfetto_ftrace_finish(struct perfetto *perfetto)
 			ftrace->parse_errors == 1 ? "" : "s");
 	}
 	report_early_wakings(perfetto);
+	if (ftrace->knows_file_start && ftrace->file_start >= 0)
+		input_check_unchanged(perfetto->source.input);
 	for (size_t i = 0; i < ftrace->bundles.count; i++) {
 		buffer_release(&ftrace->bundles.items[i].bytes);
 		free(ftrace->bundles.items[i].rows.items);
 	}
 	free(ftrace->bundles.items);
 	free(ftrace->unused.items);
+	free(ftrace->births.items);
 	free(ftrace->heap.items);
 	free(ftrace->cpus.items);
 	free(ftrace->capacities.items);

@@ -101,6 +101,11 @@ bool destination_needs_callers(const struct destination *destination, const stru
 	       stands_for_several(sample);
 }
 
+enum trace_use destination_trace_use(const struct destination *destination)
+{
+	return stage_next_trace_use(destination->source);
+}
+
 void destination_note_unjoined(struct destination *destination, const struct sample *sample)
 {
 	const struct context *context =

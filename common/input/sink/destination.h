@@ -21,6 +21,7 @@ void destination_sample(struct destination *destination, const struct sample *sa
 void destination_note_unjoined(struct destination *destination, const struct sample *sample);
 /* See sink_needs_callers(). */
 bool destination_needs_callers(const struct destination *destination, const struct sample *sample);
+enum trace_use destination_trace_use(const struct destination *destination);
 /* Only simpleperf's text shows switches. */
 void destination_switch(struct destination *destination, const struct context_switch *change);
 /* `closing` is the `lost_situation:` record, or empty to leave the segment unclosed. */

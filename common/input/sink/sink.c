@@ -333,6 +333,12 @@ bool sink_needs_callers(const struct sink *sink, const struct sample *sample)
 	return sink->segment.is_intercepted || destination_needs_callers(sink->destination, sample);
 }
 
+enum trace_use sink_trace_use(const struct sink *sink)
+{
+	return sink->segment.is_intercepted ? USES_WHOLE_TRACE
+					    : destination_trace_use(sink->destination);
+}
+
 void sink_switch(struct sink *sink, struct context_switch change)
 {
 	struct sink_moment moment = moment_of_switch(change);

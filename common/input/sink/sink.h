@@ -147,6 +147,9 @@ void sink_sample(struct sink *sink, const struct sample *sample);
 /* False when an on-CPU sample of this time and weight may as well come with its leaf alone. */
 bool sink_needs_callers(const struct sink *sink, const struct sample *sample);
 
+/* After sink_begin(): what is read of the segment, if it is a trace. */
+enum trace_use sink_trace_use(const struct sink *sink);
+
 void sink_switch(struct sink *sink, struct context_switch change);
 
 /*

@@ -39,6 +39,16 @@ struct marker_tally *marker_tally_create(struct stream_view *view,
 	return tally;
 }
 
+bool marker_tally_reads_only_timed(const struct marker_tally *tally)
+{
+	for (size_t i = 0; i < tally->keys.count; i++)
+		if (tally->keys.items[i]->pick ||
+		    !text_is_among(text_of(tally->keys.items[i]->title),
+				   "marker track thread tid pid input"))
+			return false;
+	return !tally->conditions.count;
+}
+
 static struct marker_row *row_of(struct marker_tally *tally, const struct sample *timed)
 {
 	value_id values[LIMIT_KEYS];

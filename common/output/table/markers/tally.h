@@ -46,6 +46,8 @@ struct marker_tally {
 
 struct marker_tally *marker_tally_create(struct stream_view *view,
 					 const struct marker_tally_settings *settings);
+/* Whether no key or pattern may name a field that only intervals have. */
+bool marker_tally_reads_only_timed(const struct marker_tally *tally);
 void marker_tally_add(struct marker_tally *tally, const struct sample *timed);
 /* At the end of the input: checks the keys and patterns, and says what was left out. */
 void marker_tally_finish(struct marker_tally *tally);
