@@ -29,6 +29,7 @@ enum {
 	KEY_WAITS_ON, /* the file, or the socket's peer */
 	KEY_QUEUE,    /* the GPU queue of the job whose completion ended the wait */
 	KEY_INFERRED, /* what was not recorded but worked out: words among waker, stack and state */
+	KEY_DRIVER,   /* of a GPU job: amdgpu or kgsl */
 	KEY_CULPRIT,  /* from here on, from sp-blame */
 	KEY_CULPRIT_TID,
 	KEY_VIA,
@@ -43,7 +44,7 @@ enum {
 #define BUILT_IN_KEY_NAMES                                                                     \
 	"source inlined mode sched waker waker_tid marker partial track present jank surface " \
 	"process iowait server server_pid owner owner_tid core khz waits_on queue inferred "   \
-	"culprit culprit_tid via culprit_pid culprit_process phase kind"
+	"driver culprit culprit_tid via culprit_pid culprit_process phase kind"
 
 #define LABEL_PREFIX "label."
 #define FRAME_LABEL_PREFIX "frame."

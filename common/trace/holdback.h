@@ -12,6 +12,7 @@ enum {
 	AWAITS_SCHEDULER = 2, /* whether its thread has scheduler events at all */
 	AWAITS_REASON = 4,
 	AWAITS_PID = 8,
+	AWAITS_REST = 16, /* it ran until a quiet cut, and takes its name and state from the rest */
 };
 
 struct hold {

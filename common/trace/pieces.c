@@ -331,17 +331,34 @@ static void cut_unscheduled(struct pieces *pieces, struct trace_thread *thread, 
 	thread->continues_piece = false;
 }
 
-void pieces_cut(struct pieces *pieces, struct trace_thread *thread, uint64_t time)
+static struct outcome state_so_far(const struct trace_thread *thread)
+{
+	return (struct outcome){ .state = thread->state,
+				 .is_partial = trace_thread_is_partial(thread),
+				 .cpu = thread->cpu };
+}
+
+static void settle(struct pieces *pieces, struct trace_thread *thread, uint8_t what,
+		   const struct outcome *outcome);
+
+static void cut(struct pieces *pieces, struct trace_thread *thread, uint64_t time, bool is_quiet)
 {
 	if (!thread->is_scheduled) {
 		cut_unscheduled(pieces, thread, time, false);
 		return;
 	}
-	struct outcome so_far = { .state = thread->state,
-				  .is_partial = trace_thread_is_partial(thread),
-				  .cpu = thread->cpu };
-	struct hold hold = { .awaits = thread->state > SCHED_RUNNING ? AWAITS_OUTCOME : 0 };
+	struct outcome so_far = state_so_far(thread);
+	struct hold hold = { .awaits = thread->state > SCHED_RUNNING ? AWAITS_OUTCOME
+				       : is_quiet		     ? AWAITS_REST
+								     : 0 };
+	if (!is_quiet && thread->awaits & AWAITS_REST)
+		settle(pieces, thread, AWAITS_REST, &so_far);
 	write_piece(pieces, thread, time, &so_far, hold);
+}
+
+void pieces_cut(struct pieces *pieces, struct trace_thread *thread, uint64_t time)
+{
+	cut(pieces, thread, time, false);
 }
 
 /* While the state is in doubt a cut could change what the piece turns out to be, so none is made.
@@ -350,9 +367,9 @@ void pieces_cut_quietly(struct pieces *pieces, struct trace_thread *thread, uint
 {
 	bool is_sure = thread->is_scheduled ? thread->state && !thread->follows_loss
 					    : !pieces->has_switches && thread->depth;
-	if (!is_sure || thread->piece_begin == time)
+	if (!is_sure || thread->piece_begin == time || pieces->use != USES_WHOLE_TRACE)
 		return;
-	pieces_cut(pieces, thread, time);
+	cut(pieces, thread, time, true);
 	thread->continues_piece = true;
 }
 
@@ -389,11 +406,29 @@ static void add_field(struct pieces *pieces, struct held_sample *held, key_id ke
 	held->sample.context = intern_context(pieces->dictionary, context);
 }
 
+static void match_rest(struct pieces *pieces, struct trace_thread *thread, struct held_sample *held,
+		       const struct outcome *outcome)
+{
+	if (outcome->state != SCHED_RUNNING)
+		set_outcome(pieces, held, outcome);
+	else if (outcome->is_partial)
+		add_field(pieces, held, KEY_PARTIAL, pieces->yes);
+	struct context context = *context_of(pieces->dictionary, held->sample.context);
+	name_id name = lasting_name_id(&thread->name, pieces->dictionary);
+	if (context.thread_name == name && context.pid == thread->pid)
+		return;
+	context.thread_name = name;
+	context.pid = thread->pid;
+	held->sample.context = intern_context(pieces->dictionary, context);
+}
+
 static void amend(struct pieces *pieces, struct trace_thread *thread, struct held_sample *held,
 		  uint8_t what, const struct outcome *outcome)
 {
 	if (what & AWAITS_OUTCOME)
 		set_outcome(pieces, held, outcome);
+	if (what & AWAITS_REST)
+		match_rest(pieces, thread, held, outcome);
 	if (what & AWAITS_SCHEDULER && thread->is_scheduled) {
 		set_outcome(pieces, held, &unknown_outcome);
 		held->hold.is_void = false;
@@ -442,7 +477,8 @@ void pieces_end_state(struct pieces *pieces, struct trace_thread *thread, uint64
 		cut_unscheduled(pieces, thread, time, outcome->is_partial);
 		return;
 	}
-	settle(pieces, thread, AWAITS_OUTCOME, outcome);
+	if (thread->awaits)
+		settle(pieces, thread, AWAITS_OUTCOME | AWAITS_REST, outcome);
 	write_piece(pieces, thread, time, outcome, (struct hold){ 0 });
 }
 
@@ -499,9 +535,7 @@ static void look_up_item(struct pieces *pieces, const struct track_item *item, s
 	fields_id fields = with_field(pieces, 0, KEY_PROCESS, ids->process_name);
 	fields = with_field(pieces, fields, KEY_MARKER, name);
 	fields = with_text(pieces, fields, KEY_TRACK, item->track.size ? item->track : item->name);
-	if (item->driver.size)
-		fields = with_text(pieces, fields, intern_key(pieces->dictionary, TEXT("driver")),
-				   item->driver);
+	fields = with_text(pieces, fields, KEY_DRIVER, item->driver);
 	struct frame_verdict verdict = item->verdict;
 	for (size_t i = 0; item->kind == KIND_MARKER && i < TIMELINE_FIELDS; i++)
 		if (verdict_field(&verdict, i)->size)

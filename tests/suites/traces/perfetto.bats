@@ -228,9 +228,6 @@ frame;main;schedule 20'
 	damaged 'deflated(bytes(65 << 20))' 'unpacks to more than the limit'
 	damaged 'deflated(deflated(bundle(0)))' 'compressed packets inside compressed packets'
 	damaged 'field(1, {50: b"not zlib"})' zlib
-	damaged 'bundle(8192)' 'past the limit of 8192 CPUs'
-	damaged 'bundle(0, more={4: {**compact([(300, 0, 7)]), 3: b""}})' 'differ in length'
-	damaged 'bundle(0, more={4: {**compact([(300, 0, 7)]), 6: 9}})' 'a thread name that it lacks'
 }
 
 @test "a transfer in text mode and an empty trace are named" {

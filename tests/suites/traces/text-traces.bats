@@ -296,3 +296,62 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 	wait $decoder
 	handover | sp-decode | cmp - out
 }
+
+@test "flags and columns as other kernels and trace-cmd's instances print them" {
+	handover | sed -E 's/ (d?)\.(\.|h)(\.|1|\.\.) 1\./ \1..\2\3.. 1./' | tee rt | reads_like_handover
+	grep -q 'd..h1.. ' rt
+	handover | sed -E 's/ (\.\.\.\.|d\.h1) 1\./ \11./' | reads_like_handover
+	handover | sed -E 's/ +\(/(/; s/\) \[/)[/' | reads_like_handover
+	handover | sed '2,$s/^/gfx: /' | reads_like_handover
+	contains "$(trace '0 0 a/2 mark hi' 'gfx: CPU:0 [17 EVENTS DROPPED]' | sp-decode 2>&1)" '17 events were lost'
+	same "$(trace '0 0 a/2 mark I|1|x' | sed 's/   a-2/b: a-2/' | sp-decode | grep thread_name)" '  thread_name: b: a'
+}
+
+@test "asynchronous markers and counters with more fields, with spaces, or begun twice" {
+	mapfile -t marks < <(printf '%s\n' 'S|1|a|7|x=1|y' 'F|1|a|7||y' 'S|1|H:b c 12' 'F|1|H:b c 12' 'S|1|d|e|3' 'F|1|d|e|3' \
+		'S|1|f|0' 'S|1|f|0' 'F|1|f|0' 'G|1|t|g|5|more' 'H|1|t|5|more' 'C|1|H:n 4' 'C|1|m|5|M62' | awk '{ print NR, "0 a/2 mark", $0 }')
+	trace "${marks[@]}" | sp-decode >stream
+	same "$(sp-markers --async --sort key -f tsv stream 2>&1 | columns marker total)" $'H:b c|1000\na|1000\nd|e|1000\nf|2000\ng|1000'
+	same "$(sp-markers --counters -f tsv stream | columns marker max)" $'H:n|4\nm|5'
+}
+
+@test "markers of interrupts on idle CPUs are kept apart, and make no intervals" {
+	trace '0 0 idle/0 mark B|0|a' '1 1 idle/0 mark B|0|b' '3 0 idle/0 mark E|0' '9 1 idle/0 mark E|0' | sp-decode >stream
+	same "$(sp-markers --by thread,marker --sort key -f tsv stream | columns thread marker total)" \
+		$'swapper/0|a|3000\nswapper/1|b|8000'
+	run -1 grep ^sample: stream
+}
+
+@test "no cut inside a last line passes" {
+	local last size
+	for last in 'mark B|1|name' 'mark E|1' 'mark C|1|n|12' 'wake b/3' 'switch S b/3' 'cpu_idle: state=12'; do
+		trace '0 0 a/2 mark B|1|x' "1 0 a/2 $last" >whole
+		for size in 2 3 4 5 "$(($(tail -n 1 whole | wc -c) - 3))"; do
+			refuses 'cut short in line 3' sp-decode <(head -c "-$size" whole)
+		done
+	done
+	trace '0 0 a/2 mark B|1|x' '1 0 a/2 mark E|1' | head -c -1 | sp-decode | grep -q ^marker:
+}
+
+@test "fewer events than the header states get a warning" {
+	stating() { handover | sed "1a# entries-in-buffer/entries-written: $1/$1   #P:2" | sp-decode 2>&1 >/dev/null; }
+	contains "$(stating 11)" 'its header states 11 events, but it holds 10'
+	same "$(stating 10)$(stating 30624)" ''
+}
+
+@test "--info names the events that are not read" {
+	trace '0 0 a/2 cpu_idle: state=1' '1 0 a/2 mark hello' '2 0 a/2 cpu_idle: state=1' | sp-decode --info | tr -s ' ' >summary
+	grep -Eq '2 cpu_idle|cpu_idle.? 2' summary
+	grep -q 'text that is no marker' summary
+}
+
+@test "many gaps among many threads do not multiply, and the threads' time still tiles" {
+	awk 'BEGIN {
+		for (i = 0; i < 300; i++) print i, 0, "t/" i + 2, "switch S t/" i + 3
+		for (; i < 900; i++) print "CPU:0 [LOST 1 EVENTS]\n" i, 0, "idle/0 mark hi"
+		print i, 0, "idle/0 wake t/2"; print i + 5, 0, "idle/0 switch R t/2" }' >events
+	trace "$(cat events)" | sp-decode 2>/dev/null >stream
+	(($(grep -c ^sample: stream) < 7000))
+	as_truth <stream | check_tiling
+	same "$(pieces 2 <stream | tail -n 1)" '900-905 runnable'
+}
