@@ -35,7 +35,7 @@ BEGIN {
 		submit(time += 5 + below(2000), 0, "game/1", 200 + below(3000))
 		print time += 20, 0, "game/1 switch S idle/0"
 		charge(slice, time)
-		print time = done[jobs] + 5, 3, "idle/0 irq-wake game/1"
+		print time = done[jobs] + 5, 3, "idle/0 wake game/1"
 		print time += 10, 0, "idle/0 switch R game/1"
 		print time += 1 + below(500), 0, "game/1 mark E|1"
 	}
