@@ -155,16 +155,6 @@ bool view_was_idle(struct android *android, const struct app_surface *surface,
 	return frame->span.begin > last->end + MAX(frame->period, last->period);
 }
 
-/* An activity's window is named "PACKAGE/ACTIVITY". Empty for any other. */
-static struct text package_of_window(struct text name)
-{
-	static const char *const prefixes[] = { "TX - ", "SurfaceView - ", "SurfaceView[" };
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		text_take_prefix(&name, prefixes[i]);
-	struct text package = { name.at, text_identifier_size(name) };
-	return text_starts_with(text_after(name, package.size), "/") ? package : TEXT("");
-}
-
 void add_shown_frame(struct android *android, struct app_surface *surface, struct frame_facts frame,
 		     bool follows_pause)
 {

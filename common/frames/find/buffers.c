@@ -145,10 +145,13 @@ static void settle(struct android *android, struct queued_buffer *buffer)
 {
 	struct process *process = buffer->thread->process;
 	struct android_thread *thread = android_thread(android, buffer->thread);
-	if (process->pid == android->layers.compositor)
+	if (process->pid == android->layers.compositor ||
+	    process_is_named(process, TEXT("surfaceflinger")))
 		return;
 	struct latch latch =
-		layers_take(&android->layers, process, buffer->call, thread->layer, buffer->next);
+		layers_take(&android->layers,
+			    (struct queue_call){ process, buffer->call, thread->layer, buffer->next,
+						 buffer->role == ROLE_DRAW_FRAME });
 	if (buffer->is_cut)
 		buffer->call.end = buffer->call.begin;
 	if (latch.layer)
@@ -164,6 +167,27 @@ static void settle(struct android *android, struct queued_buffer *buffer)
 		loop_frames_add(android, surface, buffer, ready_time(android, buffer), latch.time);
 }
 
+/*
+ * A program may leave no markers, or hand its buffers over without queueBuffer. The counter of its
+ * SurfaceView still gives its frames, though not their thread.
+ */
+static void add_unmarked_buffer(struct android *android, uint64_t time, struct latch latch)
+{
+	static struct app_thread unknown = { .tid = NO_ID };
+	struct layer *layer = latch.layer;
+	struct queued_buffer buffer = { &unknown, { time, time } };
+	if (layer->owner || QUEUE_SIZE(layer->timeline) || !layer_is_surface_view(layer))
+		return;
+	if (!layer->is_looked_up)
+		layer->named =
+			process_named(android->surfaces, package_of_window(layer->name), time);
+	layer->is_looked_up = true;
+	if (layer->named)
+		loop_frames_add(android,
+				surface_named(android->surfaces, layer->named, layer->name),
+				&buffer, time, latch.time);
+}
+
 uint64_t buffers_advance(struct android *android)
 {
 	const struct surfaces *surfaces = android->surfaces;
@@ -176,7 +200,9 @@ uint64_t buffers_advance(struct android *android)
 	uint64_t earliest = NO_TIME;
 	for (size_t i = android->buffers.first; i < android->buffers.count; i++)
 		earliest = MIN(earliest, android->buffers.items[i].call.begin);
-	layers_forget_before(&android->layers,
-			     MIN(earliest, surfaces->now - MIN(surfaces->now, 4 * ANDROID_DELAY)));
+	uint64_t before = MIN(earliest, surfaces->now - MIN(surfaces->now, 4 * ANDROID_DELAY)),
+		 time;
+	for (struct latch latch; layers_next_untaken(&android->layers, before, &time, &latch);)
+		add_unmarked_buffer(android, time, latch);
 	return earliest;
 }

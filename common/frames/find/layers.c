@@ -82,51 +82,68 @@ static uint64_t latch_time(const struct layer *layer, uint64_t rise)
 	return NO_TIME;
 }
 
-/* Several processes may be queueing at once. 0 rules the rise out. */
-static int likelihood(const struct layers *layers, const struct rise *rise, struct process *process,
-		      struct span call, const struct layer *usual)
+static bool may_follow(const struct layers *layers, const struct rise *rise,
+		       const struct queue_call *call)
 {
 	const struct layer *layer = rise->layer;
 	if (!layer || layer->pid != layers->compositor ||
-	    (rise->time > call.end && !layer->is_transacted) ||
-	    (layers->has_numbers && !layer->is_transacted && !ends_in_number(layer->name)))
-		return 0;
-	if (process->name.size && text_find(layer->name, buffer_string(&process->name)))
-		return 4 + (layer == usual);
-	if (layer->owner == process)
-		return 3;
-	return !layer->owner ? 2 : rise->time <= call.end;
+	    (call->is_of_views && layer_is_surface_view(layer)))
+		return false;
+	return layer->is_transacted || (rise->time <= call->span.end &&
+					(!layers->has_numbers || ends_in_number(layer->name)));
 }
 
-struct latch layers_take(struct layers *layers, struct process *process, struct span call,
-			 const struct layer *usual, uint64_t next)
+/* Several threads may be queueing at once. 0 rules the rise out. */
+static int likelihood(const struct rise *rise, const struct queue_call *call)
 {
-	size_t low = QUEUE_FIND(layers->rises, time, call.begin);
-	uint64_t until = MAX(call.end, MIN(call.end + TRANSACTION_DELAY, next));
+	const struct layer *layer = rise->layer;
+	struct process *process = call->process;
+	bool is_named = process->name.size && text_find(layer->name, buffer_string(&process->name));
+	if (layer->owner && layer->owner != process)
+		return is_named ? 3 : rise->time <= call->span.end;
+	if (is_named)
+		return 5 + (layer == call->usual) + 2 * layer_is_surface_view(layer);
+	return layer->owner ? 4 : 2;
+}
+
+struct latch layers_take(struct layers *layers, struct queue_call call)
+{
+	size_t low = QUEUE_FIND(layers->rises, time, call.span.begin);
+	uint64_t until = MAX(call.span.end, MIN(call.span.end + TRANSACTION_DELAY, call.next));
 	struct rise *best = NULL;
 	int highest = 0;
 	for (size_t i = low; i < MIN(layers->rises.count, low + MOST_SEARCHED) &&
 			     layers->rises.items[i].time <= until;
 	     i++) {
-		int score = likelihood(layers, &layers->rises.items[i], process, call, usual);
+		struct rise *rise = &layers->rises.items[i];
+		int score = may_follow(layers, rise, &call) ? likelihood(rise, &call) : 0;
 		if (score > highest) {
 			highest = score;
-			best = &layers->rises.items[i];
+			best = rise;
 		}
 	}
 	if (!best)
 		return (struct latch){ NULL, NO_TIME };
 	struct latch latch = { best->layer, latch_time(best->layer, best->time) };
 	best->layer = NULL;
-	latch.layer->owner = process;
+	latch.layer->owner = call.process;
 	layers->has_counters = true;
 	return latch;
 }
 
-void layers_forget_before(struct layers *layers, uint64_t time)
+bool layers_next_untaken(struct layers *layers, uint64_t before, uint64_t *time,
+			 struct latch *latch)
 {
-	while (QUEUE_SIZE(layers->rises) && QUEUE_FRONT(layers->rises)->time < time)
+	while (QUEUE_SIZE(layers->rises) && QUEUE_FRONT(layers->rises)->time < before) {
+		struct rise rise = *QUEUE_FRONT(layers->rises);
 		QUEUE_POP(layers->rises);
+		if (rise.layer && rise.layer->pid == layers->compositor) {
+			*time = rise.time;
+			*latch = (struct latch){ rise.layer, latch_time(rise.layer, rise.time) };
+			return true;
+		}
+	}
+	return false;
 }
 
 void layers_release(struct layers *layers)

@@ -11,11 +11,18 @@ struct layer {
 	struct text name;
 	int64_t pid;	       /* of the counter */
 	struct process *owner; /* whose buffers it last got */
+	struct process *named; /* after which it is named, once `is_looked_up` */
+	bool is_looked_up;
 	bool is_transacted; /* from Android 12: its buffers come in transactions, a little later */
 	bool is_cut;	    /* its last value lasted until the end of the trace */
 	history values;
 	history timeline; /* its frames in FrameTimeline */
 };
+
+static inline bool layer_is_surface_view(const struct layer *layer)
+{
+	return text_starts_with(layer->name, "SurfaceView");
+}
 
 struct rise {
 	struct layer *layer; /* NULL once a buffer has taken it */
@@ -42,11 +49,18 @@ struct latch {
 	uint64_t time;	     /* or NO_TIME */
 };
 
-/*
- * Takes the rise that a queueBuffer caused. `usual` is where its thread's last buffer went, and
- * `next` when that thread queues again, or NO_TIME. Buffers must come in time order.
+struct queue_call {
+	struct process *process;
+	struct span span;
+	const struct layer *usual; /* where its thread's last buffer went, or NULL */
+	uint64_t next;		   /* when that thread queues again, or NO_TIME */
+	bool is_of_views; /* Android's own render thread made it, which never draws a SurfaceView */
+};
+
+/* Takes the rise that a queueBuffer caused. The calls must come in time order. */
+struct latch layers_take(struct layers *layers, struct queue_call call);
+/* Drops the rises before this time, up to the next that no buffer took. False when there is none.
  */
-struct latch layers_take(struct layers *layers, struct process *process, struct span call,
-			 const struct layer *usual, uint64_t next);
-void layers_forget_before(struct layers *layers, uint64_t time);
+bool layers_next_untaken(struct layers *layers, uint64_t before, uint64_t *time,
+			 struct latch *latch);
 void layers_release(struct layers *layers);

@@ -105,8 +105,8 @@ void loop_frames_finish(struct android *android)
 		const struct on_screen *last = &android->screens.items[i];
 		uint64_t length = excess(android->surfaces->end, last->end);
 		if (!last->loop || length < SURE_PAUSE ||
-		    android_thread(android, last->loop)->last_queued > last->end ||
-		    last->loop->busy - last->busy.thread < length / 4 * 3)
+		    last->loop->busy - last->busy.thread < length / 4 * 3 ||
+		    android_thread(android, last->loop)->last_queued > last->end)
 			continue;
 		struct frame_facts frame =
 			loop_frame(SOURCE_BUFFERS, last->loop->tid,

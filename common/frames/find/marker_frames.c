@@ -117,8 +117,8 @@ void marker_frames_add(struct marker_frames *frames, struct surfaces *surfaces,
 						      : series_with_key(frames, pid, true);
 	struct match match = { marker->span, tid == NO_ID ? pid : tid, marker->is_partial };
 	bool has_length = match.span.end > match.span.begin;
-	if (!series->surface && (!QUEUE_SIZE(series->matches) ||
-				 QUEUE_FRONT(series->matches)->span.begin >= match.span.begin)) {
+	const struct match *first = QUEUE_FRONT(series->matches);
+	if (!series->surface && (!first || first->span.begin >= match.span.begin)) {
 		series->name.size = 0;
 		buffer_add(&series->name, short_marker_name(marker->name));
 	}

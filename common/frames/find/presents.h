@@ -6,9 +6,9 @@
 
 /* Empty when zeroed. */
 struct presents {
-	ARRAY(struct presented) surfaces;	 /* by index */
-	ARRAY(struct presenting_thread) threads; /* by index */
-	ARRAY(uint64_t) newest_surface;		 /* by process: when it was first presented to */
+	ARRAY(struct presented) surfaces;	    /* by index */
+	ARRAY(struct presenting_thread) threads;    /* by index */
+	ARRAY(struct presenting_process) processes; /* by index */
 };
 
 void presents_add(struct presents *presents, struct surfaces *surfaces, const struct marker *call);

@@ -1,6 +1,7 @@
 /* An ARRAY that is also taken from at the front. Empty when zeroed; release with free(items). */
 #pragma once
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -13,9 +14,10 @@
 	}
 
 #define QUEUE_SIZE(queue) ((queue).count - (queue).first)
+#define QUEUE_AT(queue, index) (assert((queue).items), &(queue).items[index])
 /* NULL when it is empty. */
-#define QUEUE_FRONT(queue) (QUEUE_SIZE(queue) ? &(queue).items[(queue).first] : NULL)
-#define QUEUE_BACK(queue) (QUEUE_SIZE(queue) ? &(queue).items[(queue).count - 1] : NULL)
+#define QUEUE_FRONT(queue) (QUEUE_SIZE(queue) ? QUEUE_AT(queue, (queue).first) : NULL)
+#define QUEUE_BACK(queue) (QUEUE_SIZE(queue) ? QUEUE_AT(queue, (queue).count - 1) : NULL)
 /* Drops the front, and may move the rest. */
 #define QUEUE_POP(queue) \
 	queue_pop((queue).items, &(queue).first, &(queue).count, ARRAY_ITEM_SIZE(queue))

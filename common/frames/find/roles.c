@@ -73,3 +73,12 @@ int64_t number_in_name(struct text name)
 	int64_t number;
 	return parse_signed(text_take_word(&numbers), &number) && number >= 0 ? number : NO_ID;
 }
+
+struct text package_of_window(struct text name)
+{
+	static const char *const prefixes[] = { "TX - ", "SurfaceView - ", "SurfaceView[" };
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		text_take_prefix(&name, prefixes[i]);
+	struct text package = { name.at, text_identifier_size(name) };
+	return text_starts_with(text_after(name, package.size), "/") ? package : TEXT("");
+}

@@ -54,3 +54,5 @@ struct marker {
 int64_t number_in_name(struct text name);
 /* The "surface N" of a present's marker; empty for any other name. */
 struct text presented_surface(struct text name);
+/* An activity's window is named "PACKAGE/ACTIVITY". Empty for any other. */
+struct text package_of_window(struct text name);

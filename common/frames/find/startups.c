@@ -60,10 +60,8 @@ static struct process *launched_process(const struct startups *startups,
 		if (activities->items[i].span.begin <= launch.end)
 			*(process_is_named(process, package) ? &named : &active) = process;
 	}
-	for (size_t i = surfaces->processes.count; !named && i--;)
-		if (surfaces->processes.items[i]->first_time <= launch.end &&
-		    process_is_named(surfaces->processes.items[i], package))
-			named = surfaces->processes.items[i];
+	if (!named)
+		named = process_named(surfaces, package, launch.end);
 	return named ? named : active;
 }
 

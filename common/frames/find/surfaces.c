@@ -100,6 +100,19 @@ bool process_is_named(const struct process *process, struct text app)
 	       text_equal(text_take_until(&package, ':'), app) || is_cut_from(name, app);
 }
 
+struct process *process_named(const struct surfaces *surfaces, struct text name, uint64_t time)
+{
+	struct process *found = NULL;
+	for (size_t i = 0; name.size && i < surfaces->processes.count; i++) {
+		struct process *process = surfaces->processes.items[i];
+		bool is_helper = text_find(buffer_text(&process->name), ":") != NULL;
+		if (process->first_time <= time && process_is_named(process, name) &&
+		    !(found && is_helper))
+			found = process;
+	}
+	return found;
+}
+
 static bool belongs_to(const struct app_surface *surface, struct text app)
 {
 	int64_t pid;

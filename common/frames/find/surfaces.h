@@ -99,6 +99,8 @@ struct app_surface *surface_named(struct surfaces *surfaces, struct process *pro
 void offer_process_name(struct process *process, struct text name);
 /* By its whole name or base name, by its package, or by the 15 bytes that the kernel keeps. */
 bool process_is_named(const struct process *process, struct text name);
+/* The newest of that name that existed at this time, or NULL. It visits every process. */
+struct process *process_named(const struct surfaces *surfaces, struct text name, uint64_t time);
 /* Whether the options, or else the recording, ask for this surface. */
 bool surface_is_chosen(const struct surfaces *surfaces, const struct app_surface *surface,
 		       enum frame_source source);

@@ -93,6 +93,28 @@ game() {
 	done
 }
 
+@test "a game that leaves no markers has frames from its layer's counter, on no thread" {
+	simulate-trace --android | grep -v 'racer-1500.*tracing_mark_write' >trace
+	same "$(surfaces_of trace 'process frames late seen' --app 1500)" 'com.example.racer|62|1|1'
+	same "$(sp-why -f tsv --app 1500 trace | columns 'number kind')" '50|unknown'
+}
+
+@test "a game and the views over it each get their own layer, whichever counter rises first" {
+	{
+		vsyncs 0 10
+		for time in 5 25 45 65; do
+			printf '%s\n' "$((time - 2)) render/8/7 X 4 DrawFrames" "$time render/8/7 X 1 queueBuffer" \
+				"$time.5 game/7/7 X 1 queueBuffer" \
+				"$((time + 2)) $SF C BufferTX - SurfaceView[game/.Main](BLAST)#2 1" \
+				"$((time + 3)) $SF C BufferTX - game/.Main#1 1" \
+				"$((time + 15)).2 $SF C BufferTX - SurfaceView[game/.Main](BLAST)#2 0" \
+				"$((time + 15)).3 $SF C BufferTX - game/.Main#1 0"
+		done
+	} | events >trace
+	same "$(frames_of trace 'surface phases' | sed 's/=[0-9]*//g' | LC_ALL=C sort | uniq -c | xargs)" \
+		'3 SurfaceView[game/.Main](BLAST)#2|loop/7 4 game/.Main#1|start/8 render/8'
+}
+
 @test "a game that idles has paused, and one that works or waits in a marker has not" {
 	{ vsyncs 0 80 && game 5 25 45 65 85 1005 1025 1045; } >marks
 	events <marks >trace

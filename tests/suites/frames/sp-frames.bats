@@ -56,6 +56,23 @@ game|7|surface 1|2|presents|-|loop/7=16000000'
 	same "$(surfaces_of trace 'surface frames late')" $'surface 2|200|0\nsurface 1|8|0\nsurface 3|5|0'
 }
 
+@test "GL on Vulkan counts each frame once, and a Vulkan window of its own is kept" {
+	for thread in game/7/7 driver/8/7; do
+		{
+			echo '0 game/7/7 X 1 load'
+			every 10 16 20 "game/7/7 X 5 $SWAP"
+			every 11 16 10 "$thread X 1 vkQueuePresentKHR surface 2"
+			every 171 16 10 "$thread X 1 vkQueuePresentKHR surface 3"
+		} | events >trace
+		same "$(surfaces_of trace 'surface frames')" 'surface 1|20'
+		same "$(frames_of trace length | sed -n 1p)" 15000000
+	done
+	{ every 0 16 20 "ui/7/7 X 1 $SWAP" && every 200 16 9 'game/8/7 X 1 vkQueuePresentKHR surface 2'; } | events >trace
+	same "$(surfaces_of trace 'surface frames')" $'surface 1|20\nsurface 2|9'
+	{ every 0 16 2 "ui/7/7 X 1 $SWAP" && every 20 16 50 'game/8/7 X 1 vkQueuePresentKHR surface 2'; } | events >trace
+	same "$(surfaces_of trace 'surface frames')" $'surface 2|44\nsurface 1|2'
+}
+
 @test "well-known markers serve without presents, and their numbers do not split a surface" {
 	{
 		every 0 16 4 'app/7/7 X 5 Choreographer#doFrame 10%d'
