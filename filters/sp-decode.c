@@ -174,7 +174,8 @@ const struct stage_type sp_decode = {
 	.details = "It reads these traces: Perfetto, atrace and ftrace text, systrace HTML and\n"
 		   "Chrome JSON. It reads these profiles: the perf.data of simpleperf and Linux\n"
 		   "perf, simpleperf's report-sample text and protobuf, perf script text, folded\n"
-		   "stacks, pprof and V8's .cpuprofile. DIR is a directory from sp-record.",
+		   "stacks, pprof and V8's .cpuprofile. It also reads tar and zip archives of\n"
+		   "these. DIR is a directory from sp-record.",
 	.example = "sp-decode -c --symdir symbols perf.data | sp-aggregate --by thread,symbol",
 	.tables = { { finder_options, offsetof(struct decode, finding) }, { options }, STREAM_IO_OPTIONS, STREAM_ENCODING_OPTIONS },
 	},

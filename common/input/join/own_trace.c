@@ -9,6 +9,7 @@
 #include "input/join/joiner.h"
 #include "input/sink/ordering.h"
 #include "stream/importer.h"
+#include "stream/record.h"
 #include "trace/clocks.h"
 
 /* In ns. */
@@ -27,7 +28,7 @@ struct unmatched {
 struct own_trace {
 	struct sink *sink;
 	const char *input;
-	bool is_required, is_perf_data;
+	bool needs_states;     /* the reader of a perf.data says by itself what it lacks */
 	bool has_scheduler;    /* a perf.data has begun to give its events */
 	struct joiner *joiner; /* NULL while nothing is being joined */
 
@@ -55,9 +56,9 @@ static void deliver(void *receiver, const struct sink_moment *moment)
 static bool begin(void *owner, const struct recording_meta *meta, struct text meta_info)
 {
 	struct own_trace *own = owner;
-	if (own->is_required && !own->is_perf_data && !meta->has_states)
+	if (own->needs_states && !meta->has_states)
 		fail_for_lack_of_scheduler(own->input);
-	if (own->is_perf_data ? !own->has_scheduler : !meta->has_states || meta->event_count < 2)
+	if (!own->has_scheduler && !(meta->has_states && meta->event_count > 1))
 		return false;
 	own->joiner = joiner_create(own->sink, meta_info, own->input, &own->threads);
 	own->held =
@@ -153,7 +154,7 @@ static void take_traced(struct own_trace *own, const struct sample *item)
 	}
 	own->latest_end = MAX(own->latest_end, end);
 	/* A trace's own samples come in order with its intervals. */
-	if (!own->is_perf_data)
+	if (!own->has_scheduler)
 		own->latest_sample = own->latest_end;
 	hold(own, is_running_interval(context) ? item->time : end, item);
 }
@@ -183,15 +184,15 @@ static void end(void *owner)
 	free(own->unmatched.items);
 	free(own->listed.items);
 	importer_release(&own->importer);
-	*own = (struct own_trace){ own->sink, own->input, own->is_required, own->is_perf_data };
+	*own = (struct own_trace){ own->sink, own->input, .needs_states = own->needs_states };
 }
 
 static void take_scheduler_record(void *receiver, const struct stream_view *view,
 				  struct text record)
 {
 	struct own_trace *own = receiver;
-	own->has_scheduler = true;
-	own->importer.from = view->dictionary;
+	(void)view;
+	own->has_scheduler |= record_is(record, "meta_info");
 	own->importer.to = sink_dictionary(own->sink);
 	recorded_note_alias(&own->threads, record);
 }
@@ -209,21 +210,18 @@ static void take_scheduled(void *receiver, struct dictionary *dictionary, const 
 void join_own_trace(struct input *input, const struct format *format, struct decode_options options,
 		    bool is_required, struct sink *sink)
 {
-	struct own_trace own = { sink, input->name, is_required, format == &perf_data_format };
+	struct own_trace own = { sink, input->name,
+				 .needs_states = is_required && format != &perf_data_format };
 	struct trace_clocks clocks = { 0 };
-	struct inner_sink *scheduler = NULL;
+	struct inner_sink *scheduler = inner_sink_create(
+		(struct item_receiver){ &own, take_scheduler_record, take_scheduled }, input,
+		format, sink);
 	options.trace_clocks = &clocks;
-	if (own.is_perf_data) {
-		scheduler = inner_sink_create(
-			(struct item_receiver){ &own, take_scheduler_record, take_scheduled },
-			input, format, sink);
-		options.sched_sink = sink_of(scheduler);
-		options.sched_is_optional = !is_required;
-	}
+	options.sched_sink = sink_of(scheduler);
+	options.sched_is_optional = !is_required;
 	sink_intercept(sink, (struct sink_interceptor){ &own, begin, take, end });
 	format->read(input, &options, sink);
 	sink_intercept(sink, (struct sink_interceptor){ 0 });
-	if (scheduler)
-		inner_sink_destroy(scheduler);
+	inner_sink_destroy(scheduler);
 	trace_clocks_release(&clocks);
 }

@@ -150,6 +150,15 @@ shares() {
 	sp-decode --join trace | cmp - expected
 }
 
+@test "--join joins each recording of an archive that can be" {
+	one_frame
+	cp perf.data again.data
+	tar cf all.tar again.data trace.txt perf.data
+	sp-decode --join again.data trace.txt perf.data | fields thread_id time event_count symbol >expected
+	sp-decode --join all.tar | fields thread_id time event_count symbol | sort | cmp - <(sort expected)
+	contains "$(cat expected)" 'a;main'
+}
+
 @test "--join takes a recording whose program was never switched out" {
 	run_of <<<'write_run([tick(0, "a"), tick(1000, "b")])'
 	same "$(sp-decode --join perf.data 2>/dev/null | pieces 10 sched symbol)" '0|1000|running|a;main'
