@@ -25,6 +25,7 @@ struct presenting_thread {
 struct presenting_process {
 	uint64_t newest_surface; /* when it was first presented to */
 	uint64_t gl_presents, gl_returned;
+	uint64_t gl_began;	 /* its first GL present */
 	bool has_new_gl_surface; /* its last GL present was among the first of its surface */
 	bool has_gl_on_vulkan;
 };
@@ -50,6 +51,7 @@ static void decide(struct presents *presents, struct surfaces *surfaces,
 	struct presenting_process *process = &presents->processes.items[surface->process->index];
 	last->is_undecided = false;
 	last->serves_gl = (process->has_new_gl_surface || process->has_gl_on_vulkan) &&
+			  process->gl_began < last->returned &&
 			  process->gl_returned + SETTLING_TIME > last->returned;
 	last->served = process->gl_presents;
 	process->has_gl_on_vulkan |= last->serves_gl;
@@ -98,7 +100,8 @@ void presents_add(struct presents *presents, struct surfaces *surfaces, const st
 	bool is_vulkan = text_starts_with(call->name, "vk");
 	call->process->has_screen = true;
 	if (!is_vulkan) {
-		process->gl_presents++;
+		if (!process->gl_presents++)
+			process->gl_began = call->span.begin;
 		process->gl_returned = call->span.end;
 		process->has_new_gl_surface = surface->frames < DRIVER_QUEUE;
 	}

@@ -70,7 +70,7 @@ game|7|surface 1|2|presents|-|loop/7=16000000'
 	{ every 0 16 20 "ui/7/7 X 1 $SWAP" && every 200 16 9 'game/8/7 X 1 vkQueuePresentKHR surface 2'; } | events >trace
 	same "$(surfaces_of trace 'surface frames')" $'surface 1|20\nsurface 2|9'
 	{ every 0 16 2 "ui/7/7 X 1 $SWAP" && every 20 16 50 'game/8/7 X 1 vkQueuePresentKHR surface 2'; } | events >trace
-	same "$(surfaces_of trace 'surface frames')" $'surface 2|44\nsurface 1|2'
+	same "$(surfaces_of trace 'surface frames')" $'surface 2|45\nsurface 1|2'
 }
 
 @test "well-known markers serve without presents, and their numbers do not split a surface" {
