@@ -1,4 +1,4 @@
-/* Runs the recorders, and leaves a directory for sp-decode. */
+/* Records a program, and leaves a directory for sp-decode. */
 #include "record/live.h"
 #include "stream/stage.h"
 
@@ -59,10 +59,10 @@ const struct stage_type sp_record = {
 	.name = "sp-record",
 	.task = TASK_READ,
 	.operands = "[-- COMMAND [ARGUMENT]...]",
-	.summary = "Record stacks, scheduler events and markers, for sp-decode.",
-	.details = "A command or --pid is recorded by Linux perf, and --app by the device's\n"
-		   "simpleperf and atrace. Ctrl-C stops them and keeps the data.",
-	.example = "sp-record -o run --app com.example.game --duration 10s && sp-decode --info run",
+	.summary = "Record a program's frames, stacks and waits.",
+	.details = "A command or --pid is recorded on this Linux machine, without root or perf.\n"
+		   "--app runs the device's own recorders. Ctrl-C stops, and keeps the data.",
+	.example = "sp-record -o run -- ./game && sp-why run",
 	.tables = { { options } },
 	},
 	.size = sizeof(struct record_command),

@@ -60,6 +60,9 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "joined-trace", {
 		{ sp_decode_main, { "-c", "--allow-truncated", "run.data", "--trace", INPUT_PATH } },
 		{ sp_decode_main, { "-c", "--sched", "run.data", "--markers", INPUT_PATH } } } },
+	{ "own-recording", {
+		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } },
+		{ sp_decode_main, { "-c", "--allow-truncated", "--sched", INPUT_PATH } } } },
 	{ "record-index", {
 		{ sp_decode_main, { "-c", "run" } } } },
 	{ "trace", {

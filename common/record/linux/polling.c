@@ -12,6 +12,9 @@
 #define LONGEST_TICK (10 * MILLISECOND)
 #define LEAST_DELAY (MILLISECOND / 20)
 
+/* From one look to the next, this many arrivals on a core are more than preemption explains. */
+enum { ARRIVALS_OF_SHORT_WAITS = 8 };
+
 static void take_birth(struct watch *watch, struct fact fact)
 {
 	struct watched_thread *thread = watch_find(watch, fact.tid);
@@ -97,6 +100,8 @@ static void place(struct watch *watch, struct watched_thread *thread, struct run
 		wake(watch, thread, spent, now);
 	else if (spent.delayed >= LEAST_DELAY && thread->since < now)
 		leave_for(watch, thread, FACT_PREEMPTED, MIN(now, thread->since + spent.delayed));
+	if (spent.arrivals >= ARRIVALS_OF_SHORT_WAITS)
+		watch_count_short_waits(thread, LONG_WAIT);
 	uint64_t running = thread->unplaced_running + spent.running;
 	uint64_t placed = MIN(running, now - MIN(now, thread->since));
 	thread->since += placed;

@@ -8,8 +8,9 @@
 #define SNAPSHOT_CREDIT (16 * SNAPSHOT_PRICE)
 #define LEAST_RUN_DELAY (MILLISECOND / 20)
 #define LONG_RUN_DELAY (3 * MILLISECOND)
+#define FURTHEST_REPEAT (30 * MILLISECOND)
 
-enum { MOST_RETRIES = 2 };
+enum { MOST_RETRIES = 2, MOST_READS = 12 };
 
 struct watched_thread *watch_find(struct watch *watch, int32_t tid)
 {
@@ -155,21 +156,62 @@ static bool can_afford_snapshot(const struct watched_thread *thread, uint64_t no
 	return thread->snapshots_paid_until < now + SNAPSHOT_CREDIT;
 }
 
+static void pay(struct watched_thread *thread, uint64_t price, uint64_t now)
+{
+	thread->snapshots_paid_until = MAX(thread->snapshots_paid_until, now) + price;
+}
+
+/* A thread with short waits is soon in the next. */
+static enum call_state read_call(struct watch *watch, struct watched_thread *thread,
+				 struct blocked_call *call, uint64_t now)
+{
+	bool insists = thread->short_waits >= LONG_WAIT && !is_long_wait(thread, now) &&
+		       can_afford_snapshot(thread, now);
+	enum call_state state = CALL_RUNNING;
+	for (unsigned tries = insists ? MOST_READS : 1; tries-- && state == CALL_RUNNING;)
+		state = snapshot_read_call(&watch->snapshots, &thread->syscall_fd, call);
+	if (insists && state == CALL_RUNNING)
+		pay(thread, SNAPSHOT_PRICE / 2, now);
+	return state;
+}
+
+/* The short waits that led to a snapshot of a disk's were most likely for that disk too. */
+static void repeat_at_start(struct watch *watch, const struct watched_thread *thread, size_t offset,
+			    uint64_t now)
+{
+	const struct fact *taken = facts_next(watch->facts, &offset);
+	if (!taken || !(taken->value & SNAPSHOT_IS_IO) || !thread->short_waits_begin)
+		return;
+	struct fact earlier = *taken;
+	earlier.time = MAX(thread->short_waits_begin, now - FURTHEST_REPEAT);
+	watch->text.size = 0;
+	buffer_add(&watch->text, fact_text(taken));
+	facts_add(watch->facts, earlier, buffer_text(&watch->text));
+}
+
 enum call_state watch_examine(struct watch *watch, struct watched_thread *thread, uint64_t now)
 {
 	struct blocked_call call = { .pid = thread->pid, .tid = thread->tid };
-	enum call_state state = snapshot_read_call(&watch->snapshots, &thread->syscall_fd, &call);
+	enum call_state state = read_call(watch, thread, &call, now);
 	bool is_long = is_long_wait(thread, now);
 	if (state != CALL_BLOCKED || !(is_long || can_afford_snapshot(thread, now)))
 		return state;
+	size_t offset = watch->facts->size;
 	snapshot_take(&watch->snapshots, &call, watch->facts);
-	thread->has_snapshot = true;
+	repeat_at_start(watch, thread, offset, now);
+	thread->has_snapshot = watch->polls || is_long;
 	thread->seen_blocked = call.time;
-	thread->short_waits = 0;
+	thread->short_waits = thread->short_waits_begin = 0;
 	if (!is_long)
-		thread->snapshots_paid_until =
-			MAX(thread->snapshots_paid_until, now) + SNAPSHOT_PRICE;
+		pay(thread, SNAPSHOT_PRICE, now);
 	return state;
+}
+
+void watch_count_short_waits(struct watched_thread *thread, uint64_t length)
+{
+	if (!thread->short_waits_begin)
+		thread->short_waits_begin = thread->since;
+	thread->short_waits += length;
 }
 
 static bool is_recorded(const void *watch, int32_t pid)
@@ -197,9 +239,10 @@ static void switch_in(struct watch *watch, struct watched_thread *thread, uint64
 	} else if (is_long_wait(thread, time)) {
 		thread->wait_begin = MAX(thread->since, thread->seen_blocked);
 		thread->wait_end = time;
+		thread->short_waits_begin = 0;
 	}
 	if (thread->whereabouts == THREAD_BLOCKED && length < LONG_WAIT)
-		thread->short_waits += length;
+		watch_count_short_waits(thread, length);
 }
 
 static void take_waking(struct watch *watch, struct fact fact)
@@ -208,7 +251,7 @@ static void take_waking(struct watch *watch, struct fact fact)
 	if (!target || target->whereabouts != THREAD_BLOCKED || target->is_woken)
 		return;
 	if (!is_long_wait(target, fact.time))
-		target->short_waits += fact.time - MIN(fact.time, target->since);
+		watch_count_short_waits(target, fact.time - MIN(fact.time, target->since));
 	target->is_woken = true;
 	target->since = fact.time;
 }
@@ -270,6 +313,7 @@ static void look_at(struct watch *watch, struct watched_thread *thread, uint64_t
 		(is_long || (thread->short_waits >= LONG_WAIT && can_afford_snapshot(thread, now)));
 	if (is_due && watch_examine(watch, thread, now) == CALL_HIDDEN) {
 		thread->has_snapshot = true;
+		thread->short_waits = 0;
 		watch->was_refused |= watch_read_counts(watch, thread, &(struct run_counts){ 0 });
 	}
 	/* The delay that is read during a wait is what the next reading is compared with. */

@@ -27,9 +27,9 @@ struct watched_thread {
 	enum whereabouts whereabouts;
 	uint64_t since;
 
-	bool has_snapshot, is_woken; /* of its present wait */
-	uint64_t seen_blocked;	     /* when that was last known to go on */
-	uint64_t short_waits;	     /* their length since its last snapshot */
+	bool has_snapshot, is_woken;		 /* of its present wait */
+	uint64_t seen_blocked;			 /* when that was last known to go on */
+	uint64_t short_waits, short_waits_begin; /* their length since its last snapshot */
 	uint64_t snapshots_paid_until;
 
 	struct run_counts counts;     /* as last read */
@@ -78,6 +78,8 @@ bool watch_read_counts(struct watch *watch, struct watched_thread *thread,
 enum call_state watch_examine(struct watch *watch, struct watched_thread *thread, uint64_t now);
 void watch_name_core_holder(struct watch *watch, const struct watched_thread *thread,
 			    uint64_t begin, uint64_t end);
+/* Its present or last state began one or more short waits of this length in all. */
+void watch_count_short_waits(struct watched_thread *thread, uint64_t length);
 /* Adds a fact if the name has changed. */
 void watch_check_name(struct watch *watch, struct watched_thread *thread, uint64_t time);
 

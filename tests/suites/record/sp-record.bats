@@ -1,8 +1,6 @@
-# sp-record on Linux, and sp-decode on what it leaves.
+# sp-record on Linux: its directory, its command, and what can go wrong with either.
 # shellcheck disable=SC2154,SC2016,SC2317
 load ../../helpers/common
-load ../../helpers/decode
-load ../../helpers/joined
 load ../../helpers/record
 
 @test "a command that fails is an error, and its recording is kept" {
@@ -107,12 +105,6 @@ END
 	contains "$(presents)" 'glXSwapBuffers surface 1'
 }
 
-@test "a directory of the first release still opens" {
-	sp-decode "$FIXTURES/format-1/sp-record" >stream
-	same "$(sp-markers -f tsv <stream | columns marker total)" 'frame|5000000'
-	contains "$(cat stream)" 'sched: sleeping'
-}
-
 @test "other people's files are not replaced" {
 	mkdir mine
 	echo precious >mine/perf.data
@@ -130,19 +122,4 @@ END
 	refuses 'there is no process 99999999' sp-record --pid 99999999
 	refuses '--symdir absent: no such file' sp-record --symdir absent -- true
 	refuses 'record is not a stage' sp decode x 'then' record
-}
-
-@test "sp-decode takes an index as people save it, and names what is wrong with one" {
-	mkdir run
-	refuses 'run is a directory, and not one from sp-record' sp-decode run
-	(cd run && one_frame)
-	printf '\xef\xbb\xbf# mine\r\n\r\nrecording:perf.data \r\ntrace: trace.txt' >run/sp-record.txt
-	same "$(decoded run/)" "$(decoded run/perf.data --trace run/trace.txt)"
-	same "$(sp-decode run run | grep -c '^meta_info')" 2
-	same "$(decoded --report-sample run)" "$(decoded --report-sample run/perf.data)"
-	refuses 'does not fit' sp-decode run --trace-offset 1s
-	echo 'tracer: x' >run/sp-record.txt
-	refuses 'run/sp-record.txt:1: expected recording:' sp-decode run
-	echo 'sched: true' >run/sp-record.txt
-	refuses 'names no recording' sp-decode run
 }

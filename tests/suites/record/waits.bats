@@ -64,15 +64,7 @@ load ../../helpers/record
 	at_least 200 'sched=running and symbol=compute'
 	at_least 150 'sched=sleeping and symbol=doze'
 	same "$(stat -c %a recording/perf.data)" 600
-	python3 - recording/perf.data <<'END' | { zstd -dc 2>/dev/null || true; } >unpacked
-import struct, sys
-data, at = open(sys.argv[1], "rb").read(), 16
-while at < len(data):
-    kind, _, size = struct.unpack_from("<IHH", data, at)
-    if kind == 81:
-        sys.stdout.buffer.write(data[at + 8 : at + size])
-    at += size
-END
+	python3 "$ROOT/tests/helpers/unpack_recording.py" recording/perf.data >unpacked
 	grep -q compute unpacked
 	run -1 grep swordfish unpacked recording/perf.data recording/sp-record.txt
 }

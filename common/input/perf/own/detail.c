@@ -77,7 +77,7 @@ static struct choice choose_sample(const struct intervals *self, const struct ow
 {
 	const struct kept_stack *sample = &thread->sample;
 	const struct kept_stack *call =
-		if_recent(self, &thread->short_snapshot, SNAPSHOT_LENDS_TO_WORK);
+		if_recent(self, &thread->short_snapshot, SNAPSHOT_LENDS_TO_WAITS);
 	if (!sample->chain.size)
 		return (struct choice){ .leaf = LEAF_NOT_SAMPLED };
 	if (call && user_ip(sample) == call->ip)

@@ -39,8 +39,9 @@ struct own_thread *intervals_thread(struct intervals *intervals, int32_t pid, in
 
 static struct text name_of(struct intervals *self, const struct own_thread *thread)
 {
-	const char *name = threads_get(&self->machine->threads, thread->pid, thread->tid)->name;
-	return text_of(name ? name : "");
+	const struct thread *known =
+		threads_find(&self->machine->threads, thread->pid, thread->tid);
+	return text_of(known && known->name ? known->name : "");
 }
 
 struct trace_event intervals_event(struct intervals *intervals, const struct own_thread *thread,
