@@ -354,6 +354,8 @@ static void replace(struct buffer *buffer, struct text text)
 
 void sink_record(struct sink *sink, struct text record)
 {
+	if (record_is(record, "span") && sink->segment.is_intercepted)
+		return; /* a joined segment spans its intervals */
 	if (record_is(record, "lost_situation"))
 		replace(&sink->segment.closing_record, record);
 	else if (record_is(record, "span") && !sink->segment.is_copied)
