@@ -5,6 +5,7 @@
 enum { EXPORTED_NO_PID = 4999999 };
 
 /* The categories of the events that come from a trace. sp-export(1) has their arguments. */
+#define CATEGORY_PREFIX "samplepipe."
 #define CATEGORY_MARKER "samplepipe.marker" /* also of counters */
 #define CATEGORY_STATE "samplepipe.state"
 #define CATEGORY_JOB "samplepipe.job"

@@ -2,7 +2,9 @@
 
 #include "base/number.h"
 
-#define IS(key, literal) text_equal(key, TEXT(literal))
+/* Unlike text_equal(), it is always inlined, and so becomes a few comparisons. */
+#define IS(text, literal) \
+	((text).size == sizeof(literal) - 1 && !memcmp((text).at, literal, sizeof(literal) - 1))
 
 ALWAYS_INLINE enum json_member member_named(struct text key)
 {
@@ -22,7 +24,7 @@ ALWAYS_INLINE enum json_member member_named(struct text key)
 				   : MEMBER_OTHER;
 }
 
-static inline bool is_scalar(struct json_value value)
+ALWAYS_INLINE bool is_scalar(struct json_value value)
 {
 	return value.kind >= JSON_STRING &&
 	       !(value.kind == JSON_LITERAL && (!value.text.size || IS(value.text, "null")));

@@ -184,6 +184,9 @@ bool chrome_json_add_exported(struct chrome_json *reader, const struct chrome_ev
 			      struct trace_event *event)
 {
 	struct json_event *json = &reader->event;
+	if (chrome->category.size < strlen(CATEGORY_PREFIX) ||
+	    memcmp(chrome->category.at, CATEGORY_PREFIX, strlen(CATEGORY_PREFIX)) != 0)
+		return false;
 	bool is_state = text_is(chrome->category, CATEGORY_STATE);
 	bool is_job = text_is(chrome->category, CATEGORY_JOB);
 	if (text_is(chrome->category, CATEGORY_PICTURE)) {
