@@ -60,13 +60,27 @@ static int64_t read_id(struct chrome_json *reader, enum json_member member, bool
 	return *is_named ? INT64_MIN / 2 - string_table_intern(&reader->named_ids, text) : id;
 }
 
+static void name_process(struct chrome_json *reader, int64_t pid, struct text name)
+{
+	struct trace_event event = BLANK_TRACE_EVENT;
+	event.kind = TRACE_THREAD_NAME;
+	event.target_pid = pid;
+	event.name = name;
+	chrome_json_hold(reader, &event, 0);
+}
+
+/* One that is a word is the process's name too. */
 static int64_t read_pid(struct chrome_json *reader)
 {
 	bool is_named;
+	size_t known = reader->named_ids.strings.count;
 	int64_t pid = read_id(reader, MEMBER_PID, &is_named);
-	return !json_event_has(&reader->event, MEMBER_PID) ? NO_ID
-	       : is_named				   ? FIRST_SPARE_ID + (INT64_MIN / 2 - pid)
-							   : pid;
+	if (!is_named)
+		return json_event_has(&reader->event, MEMBER_PID) ? pid : NO_ID;
+	pid = FIRST_SPARE_ID + (INT64_MIN / 2 - pid);
+	if (reader->named_ids.strings.count > known)
+		name_process(reader, pid, json_event_member(&reader->event, MEMBER_PID));
+	return pid;
 }
 
 void chrome_json_place(struct chrome_json *reader, struct trace_event *event)
@@ -107,10 +121,8 @@ static void add_metadata(struct chrome_json *reader, struct trace_event *event)
 		event->target_name = json_event_argument(json, "name");
 		chrome_json_hold(reader, event, 0);
 	} else if (text_is(name, "process_name")) {
-		event->kind = TRACE_THREAD_NAME;
-		event->target_pid = read_pid(reader);
-		event->name = json_event_argument(json, "name");
-		chrome_json_hold(reader, event, 0);
+		int64_t pid = read_pid(reader);
+		name_process(reader, pid, json_event_argument(json, "name"));
 	} else if (text_is(name, SPAN_METADATA)) {
 		add_span(reader, event);
 	}
@@ -187,7 +199,7 @@ static void add_timed_event(struct chrome_json *reader, char phase, struct trace
 static void add_event(struct chrome_json *reader)
 {
 	struct text given = json_event_member(&reader->event, MEMBER_PHASE);
-	char phase = (char)(given.size == 1 ? given.at[0] : 0);
+	char phase = (char)(given.size ? given.at[0] : 0);
 	struct trace_event event = BLANK_TRACE_EVENT;
 	event.place = json_offset(&reader->json);
 	if (phase == 'M')

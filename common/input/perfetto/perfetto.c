@@ -255,8 +255,9 @@ static void begin_model(struct perfetto *perfetto)
 	}
 	perfetto_stacks_begin(perfetto);
 	perfetto->source.flaws->is_in_last = false;
-	perfetto_threads_begin(perfetto);
 	perfetto_tracks_begin(perfetto);
+	perfetto_threads_begin(perfetto);
+	perfetto_tracks_name_threads(perfetto);
 	perfetto_ftrace_begin(perfetto);
 }
 

@@ -145,7 +145,9 @@ void perfetto_tracks_add_gap(struct perfetto *perfetto, const struct sequence *s
 int64_t perfetto_tracks_writer(struct perfetto *perfetto, const struct sequence *sequence);
 /* A time that old versions of Chrome count in microseconds, on the trace's clock. */
 uint64_t perfetto_tracks_legacy_time(struct perfetto *perfetto, uint64_t microseconds);
+/* The process tree comes between these two: it names processes better, and threads worse. */
 void perfetto_tracks_begin(struct perfetto *perfetto);
+void perfetto_tracks_name_threads(struct perfetto *perfetto);
 /* Replaces the owner in each by its id. NO_ID stays. */
 void perfetto_tracks_resolve(struct perfetto *perfetto, int64_t *pid, int64_t *tid);
 void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct cursor *held);

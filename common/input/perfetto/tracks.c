@@ -65,7 +65,7 @@ struct perfetto_tracks {
 	struct tuple_table owner_keys, thread_keys;
 	ARRAY(struct owner) owners;   /* by key */
 	ARRAY(uint32_t) thread_names; /* by key: what the model was last told */
-	uint64_t unread[PHASES], states;
+	uint64_t unread[PHASES], states, thread_clocks;
 	struct string_table names;
 	struct unique_tids tids;
 	number_list extra_tracks, extra_values;
@@ -226,8 +226,10 @@ static void add_value(struct perfetto *perfetto, struct sequence *sequence, uint
 		      uint64_t uuid, double value)
 {
 	const struct described_track *track = find_track(perfetto->tracks, uuid);
-	if (track && track->is_thread_clock)
+	if (track && track->is_thread_clock) {
+		perfetto->tracks->thread_clocks++;
 		return;
+	}
 	if (track && track->is_incremental)
 		value = sequence_define(sequence, INTERNED_COUNTER_TOTAL, uuid, TEXT(""))->total +=
 			value;
@@ -430,7 +432,6 @@ static void announce(struct perfetto *perfetto, const struct owner *owner)
 	trace_model_add(perfetto->model, &event);
 }
 
-/* Of several owners with one tid, the first that has a name gives it from the start. */
 void perfetto_tracks_begin(struct perfetto *perfetto)
 {
 	struct perfetto_tracks *tracks = perfetto->tracks;
@@ -444,10 +445,22 @@ void perfetto_tracks_begin(struct perfetto *perfetto)
 		owner->thread =
 			tuple_table_intern(&tracks->thread_keys, &owner->tid, sizeof(owner->tid));
 		ARRAY_EXTEND(tracks->thread_names, (size_t)owner->thread + 1);
-		uint32_t *told = &tracks->thread_names.items[owner->thread];
-		if (owner->tid == NO_ID ? owner->name : !*told)
+		if (owner->tid == NO_ID && owner->name)
 			announce(perfetto, owner);
-		*told = *told ? *told : owner->name;
+	}
+}
+
+/* Of several owners with one tid, the first that has a name gives it from the start. */
+void perfetto_tracks_name_threads(struct perfetto *perfetto)
+{
+	struct perfetto_tracks *tracks = perfetto->tracks;
+	for (size_t i = 0; i < tracks->owners.count; i++) {
+		const struct owner *owner = &tracks->owners.items[i];
+		uint32_t *told = &tracks->thread_names.items[owner->thread];
+		if (owner->tid != NO_ID && !*told) {
+			announce(perfetto, owner);
+			*told = owner->name;
+		}
 	}
 }
 
@@ -529,8 +542,9 @@ void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct curso
 			event.kind = event.kind == TRACE_END ? TRACE_ASYNC_END : TRACE_ASYNC_BEGIN;
 			event.cookie = uuid;
 		}
-	} else if (track && track->is_separate && event.kind <= TRACE_END && !event.cookie) {
-		event.cookie = (uint64_t)track->owner + 1;
+	} else if (event.kind <= TRACE_END && !event.cookie) {
+		/* Never 0, so that these and atrace's markers do not end each other. */
+		event.cookie = track && track->is_separate ? (uint64_t)track->owner + 2 : 1;
 	}
 	trace_model_add(perfetto->model, &event);
 }
@@ -540,6 +554,9 @@ void perfetto_tracks_finish(struct perfetto *perfetto)
 	struct perfetto_tracks *tracks = perfetto->tracks;
 	unique_tids_finish(&tracks->tids, perfetto->sink);
 	chrome_report_unread(tracks->unread, perfetto->sink);
+	if (tracks->thread_clocks)
+		sink_unread(perfetto->sink, TEXT("values of threads' clocks"),
+			    tracks->thread_clocks);
 	if (tracks->states)
 		sink_unread(perfetto->sink, TEXT("track events of other types"), tracks->states);
 	tuple_table_release(&tracks->owner_keys);

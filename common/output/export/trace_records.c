@@ -271,8 +271,8 @@ static void add_async_marker(struct trace_records *records, const struct sample 
 /* The slice is named after the thread that submitted it, since its track is the queue. */
 static void add_job(struct trace_records *records, const struct sample *job, struct text queue)
 {
-	struct dictionary *dictionary = records->tracks->view->dictionary;
-	const key_id keys[] = { KEY_TRACK, intern_key(dictionary, TEXT("driver")), KEY_PARTIAL };
+	const struct dictionary *dictionary = dictionary_of(records);
+	static const key_id keys[] = { KEY_TRACK, KEY_DRIVER, KEY_PARTIAL };
 	const struct context *context = context_of(dictionary, job->context);
 	bool keeps_ids = records->tracks->view->segment.number == 1;
 	start_tail(records, QUOTED(CATEGORY_JOB),

@@ -175,8 +175,9 @@ raw|1|2000|2000'
 }
 
 @test "processes take their names" {
-	same "$({ event X a 1 '"dur":1' && event M process_name 0 '"args":{"name":"Renderer"}'; } | array |
-		sp-decode | sp-aggregate --by process -f tsv | columns process weight)" 'Renderer|1000'
+	same "$({ event X a 1 '"dur":1' && event M process_name 0 '"args":{"name":"Renderer"}' &&
+		event XXX b 1 '"dur":2,"pid":"GPU 0"'; } | array |
+		sp-decode | sp-aggregate --by process -f tsv | columns process weight)" $'GPU 0|2000\nRenderer|1000'
 }
 
 @test "--info counts the events that were not read" {

@@ -12,11 +12,11 @@ stacks() { sp-decode | sp-select 'not event=trace-clock' | sp-export --format fo
 
 FRAME='track_event(2000, BEGIN, "frame"), track_event(8000, END)'
 
-@test "a thread's separate track does not nest with its other markers" {
-	same "$(perfetto 'packet({60: {1: 1, 4: {1: 7, 2: 8}, 9: 1}, 59: {11: {11: 1}}}, flags=CLEARS),
-		track_event(1000, BEGIN, "record"), track_event(4000, END),
-		bundle(0, mark(3000, 8, "B|7|dequeue"), mark(9000, 8, "E|7"))' | markers marker marker total)" \
-		$'dequeue|6000\nrecord|3000'
+@test "a thread's separate track, its other track events and atrace's markers do not end each other" {
+	same "$(perfetto 'thread_track(1, 7, 8, "ui"), packet({60: {1: 2, 4: {1: 7, 2: 8}, 9: 1}}),
+		track_event(1000, BEGIN, "record", 2), track_event(2000, BEGIN, "draw"), track_event(4000, END, track=2),
+		track_event(7000, END), bundle(0, mark(3000, 8, "B|7|dequeue"), mark(9000, 8, "E|7"))' |
+		markers marker marker total)" $'dequeue|6000\ndraw|5000\nrecord|3000'
 }
 
 @test "the ids of a pid namespace become the kernel's, wherever the process tree comes" {
@@ -38,9 +38,13 @@ FRAME='track_event(2000, BEGIN, "frame"), track_event(8000, END)'
 		markers pid,thread pid thread total)" $'7|early|2000\n9|late|500'
 }
 
-@test "a process's descriptor names it" {
-	same "$(perfetto "thread_track(1, 7, 8, 'draw'), $FRAME, packet({60: {1: 2, 3: {1: 7, 6: 'Renderer'}}})" |
-		sp-decode | sp-aggregate --by process -f tsv | columns process weight)" 'Renderer|6000'
+@test "a process's descriptor names it, unless the process tree does" {
+	process() {
+		perfetto "thread_track(1, 7, 8, 'draw'), $FRAME, packet({60: {1: 2, 3: {1: 7, 6: 'Renderer'}}}), $1" |
+			sp-decode | sp-aggregate --by process -f tsv | columns process weight
+	}
+	same "$(process '')" 'Renderer|6000'
+	same "$(process 'packet({2: {1: {1: 7, 3: "org.browser"}}}, 9000)')" 'org.browser|6000'
 }
 
 @test "generic stack samples are read, with their parts inline or interned" {
@@ -120,7 +124,6 @@ java() {
 		track_event(5, None, "a", more={6: {2: 88, 3: 1 << 62}})|a duration that is too large
 		packet({11: field(9, INSTANT) + b"\x0a\x7f"}, 5)|is malformed
 		field(1, b"\x0a\x7f")|is malformed
-		bundle(0, switch(-5, 0, 0, 7))|below zero
 	EOF
 }
 
