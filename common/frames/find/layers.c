@@ -24,6 +24,15 @@ static bool ends_in_number(struct text name)
 	return size && size < name.size && name.at[size - 1] == '#';
 }
 
+/* Until the compositor is known, which outside Android is never, only the name can tell. */
+static bool may_be_layer(const struct layers *layers, struct text name, int64_t pid)
+{
+	if (layers->compositor == NO_ID)
+		return ends_in_number(name) || package_of_window(name).size ||
+		       text_starts_with(name, "SurfaceView");
+	return pid == layers->compositor && (!layers->has_numbers || ends_in_number(name));
+}
+
 void layers_add_counter(struct layers *layers, const struct marker *counter)
 {
 	struct text name = counter->name;
@@ -34,8 +43,7 @@ void layers_add_counter(struct layers *layers, const struct marker *counter)
 	bool is_transacted = text_take_prefix(&name, "BufferTX - ");
 	bool has_number = ends_in_number(name);
 	if (!(value >= 0 && value <= DEEPEST_QUEUE) ||
-	    (layers->has_numbers && !has_number && !is_transacted) ||
-	    (layers->compositor != NO_ID && pid != layers->compositor))
+	    !(is_transacted || may_be_layer(layers, name, pid)))
 		return;
 	struct layer *layer = layer_named(layers, name);
 	const struct past_marker *last = QUEUE_BACK(layer->values);
