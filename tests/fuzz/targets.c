@@ -79,6 +79,11 @@ const struct fuzz_target fuzz_targets[] = {
 		{ sp_decode_main, { "--sched", "--allow-truncated", INPUT_PATH } } } },
 	{ "chrome-json", {
 		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } } } },
+	{ "tar", {
+		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } } } },
+	{ "zip", {
+		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } },
+		{ sp_symbolize_main, { "--symdir", INPUT_PATH, "small.sp" } } } },
 	{ "traced-stream", {
 		{ sp_export_main, { "--format", "trace", INPUT_PATH } },
 		{ sp_export_main, { "--format", "jsonl", INPUT_PATH } },
