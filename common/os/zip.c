@@ -110,8 +110,11 @@ bool zip_next(struct zip *zip, struct zip_member *member)
 	    unzGetCurrentFileInfo64(zip->archive, &zip->member, zip->name, sizeof(zip->name), NULL,
 				    0, NULL, 0) != UNZ_OK)
 		return false;
-	*member = (struct zip_member){ text_of(zip->name), zip->member.uncompressed_size,
-				       !zip->member.compression_method };
+	bool is_stored = !zip->member.compression_method;
+	*member = (struct zip_member){ text_of(zip->name),
+				       is_stored ? zip->member.compressed_size
+						 : zip->member.uncompressed_size,
+				       is_stored };
 	return true;
 }
 
@@ -150,15 +153,19 @@ int zip_unpack(struct zip *zip, const char *name)
 	int fd = temporary_open(), size;
 	struct output *copy = output_to_temporary(fd);
 	uint64_t left = zip->member.uncompressed_size;
+	/* minizip 1.1 misses a Zip64 member's size, and then checks no sum. */
+	uLong sum = 0;
 	while ((size = unzReadCurrentFile(zip->archive, buffer_reserve(&copy->buffer, CHUNK_BYTES),
 					  CHUNK_BYTES)) > 0 &&
 	       (uint64_t)size <= left) {
 		left -= (uint64_t)size;
+		sum = crc32(sum, (const Bytef *)copy->buffer.bytes + copy->buffer.size, (uInt)size);
 		copy->buffer.size += (size_t)size;
 		output_written(copy);
 	}
 	output_close(copy);
-	if (unzCloseCurrentFile(zip->archive) == UNZ_OK && !size && !left && file_seek(fd, 0))
+	unzCloseCurrentFile(zip->archive);
+	if (!size && sum == zip->member.crc && file_seek(fd, 0))
 		return fd;
 	warning("%s is damaged, and is left out; copy the archive again", name);
 	file_close(fd);

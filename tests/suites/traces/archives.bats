@@ -21,7 +21,8 @@ markers() { sp-decode "$@" | sp-markers -f tsv --sort key | columns marker total
 	tar --format=pax -czf pax.tar.gz in
 	zip -qr packed.zip in
 	zip -qr0 stored.zip in
-	for archive in gnu.tar pax.tar.gz packed.zip stored.zip; do
+	zip -qr -fz zip64.zip in
+	for archive in gnu.tar pax.tar.gz packed.zip stored.zip zip64.zip; do
 		same "$(markers "$archive" 2>said)" 'frame|2000'
 		contains "$(<said)" 'files that are no recordings are left out, 2 in all'
 		same "$(markers < <(cat "$archive") 2>/dev/null)" 'frame|2000'

@@ -125,7 +125,7 @@ raw|1|2000|2000'
 
 @test "an event of any length may come first, and any member before the events" {
 	long=$(printf '%0200000d' 0)
-	same "$({ echo [ && event i a 1 "\"args\":{\"a\":\"$long\"}" && echo ]; } | markers)" 'a|1|0|0'
+	same "$({ echo [ && event i a 1 "\"args\":{\"a\":\"$long\"}" && echo ']'; } | markers)" 'a|1|0|0'
 	same "$(printf '{"devices":["%s"],"traceEvents":%s}' "$long" "$(nested | array)" | markers)" "$NESTED"
 	same "$(event X "${long::30000}" 1 '"dur":2' | array | markers)" "${long::30000}|1|2000|2000"
 }
