@@ -52,8 +52,13 @@ struct axis axis_create(const struct sample_log *log, const struct frame_table *
 			add_slices(&axis, i);
 	}
 	for (size_t i = 0; i < axis.series.count; i++) {
-		axis.series.items[i].offset = axis.frame_count;
-		axis.frame_count += axis.series.items[i].count;
+		struct series *series = &axis.series.items[i];
+		series->offset = axis.frame_count;
+		axis.frame_count += series->count;
+		for (size_t j = 0; j < series->rows.count; j++) {
+			series->judged += frames->rows.items[series->rows.items[j]].counts;
+			series->slow += frame_is_slow(&frames->rows.items[series->rows.items[j]]);
+		}
 	}
 	free(series_of_surface);
 	return axis;
@@ -149,18 +154,19 @@ uint64_t axis_place_time(const struct axis *axis, uint32_t segment, int64_t pid,
 	return best ? place_among(axis, best, time) : 0;
 }
 
-void add_series_name(struct buffer *out, const struct axis *axis, const struct series *series)
+void add_series_name(struct buffer *out, const struct axis *axis, const struct series *series, bool names_process)
 {
 	const struct surface *surface = series->surface;
 	size_t start = out->size;
 	if (surface && !surface->is_sliced) {
-		if (!text_is(surface->process, "-"))
+		names_process |= text_is(surface->name, "-");
+		if (names_process && !text_is(surface->process, "-"))
 			buffer_add(out, surface->process);
-		else if (surface->pid != NO_ID)
+		else if (names_process && surface->pid != NO_ID)
 			buffer_printf(out, "pid %" PRId64, surface->pid);
 		if (!text_is(surface->name, "-"))
 			buffer_printf(out, "%s%.*s", out->size > start ? ": " : "",
-				      TEXT_ARG(surface->name));
+				      TEXT_ARG(brief_surface_name(surface->name)));
 	}
 	if (axis->log->segments.count > 1)
 		buffer_printf(out, "%srecording %u", out->size > start ? ", " : "",
@@ -178,7 +184,7 @@ void axis_write(const struct axis *axis, struct json_writer *json, const char *k
 	for (size_t i = 0; axis->is_frames && i < axis->series.count; i++) {
 		const struct series *series = &axis->series.items[i];
 		name.size = 0;
-		add_series_name(&name, axis, series);
+		add_series_name(&name, axis, series, true);
 		json_open(json, NULL, '{');
 		json_string(json, "name", buffer_text(&name));
 		json_number(json, "segment", series->segment);

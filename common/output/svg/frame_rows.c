@@ -194,13 +194,11 @@ static void add_caption(struct frame_drawer *drawer, struct chart_row *row, size
 	const struct series *series = chart->axis->series.items + first;
 	uint64_t frames = 0, slow = 0;
 	for (size_t i = 0; i < count; i++) {
-		for (size_t j = 0; j < series[i].rows.count; j++) {
-			frames += table->rows.items[series[i].rows.items[j]].counts;
-			slow += frame_is_slow(&table->rows.items[series[i].rows.items[j]]);
-		}
+		frames += series[i].judged;
+		slow += series[i].slow;
 	}
 	if (count == 1)
-		add_series_name(&chart->text, chart->axis, series);
+		add_series_name(&chart->text, chart->axis, series, true);
 	if (!chart->text.size)
 		buffer_add(&chart->text, TEXT("Frame times"));
 	row->title = chart_take_text(chart);

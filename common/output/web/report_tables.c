@@ -137,9 +137,15 @@ static void write_process(struct json_writer *json, const struct axis *axis,
 }
 
 static void write_surface(struct json_writer *json, const struct axis *axis,
-			  const struct surface *surface)
+			  const struct series *series)
 {
+	const struct surface *surface = series->surface;
+	struct buffer brief = { 0 };
+	add_series_name(&brief, axis, series, false);
 	json_open(json, NULL, '{');
+	json_string(json, "brief", buffer_text(&brief));
+	json_number(json, "slow", series->slow);
+	buffer_release(&brief);
 	json_number(json, "id", surface ? (size_t)(surface - axis->frames->surfaces.items) : 0);
 	json_number(json, "typical", surface ? surface->typical : 0);
 	json_number(json, "budget", shows_budget(axis->frames, surface) ? surface->budget : 0);
@@ -153,7 +159,7 @@ static void write_frames(struct json_writer *json, const struct report_source *s
 	struct chart chart = chart_create(&axis);
 	json_open(json, "surfaces", '[');
 	for (size_t i = 0; i < axis.series.count; i++) {
-		write_surface(json, &axis, axis.series.items[i].surface);
+		write_surface(json, &axis, &axis.series.items[i]);
 		add_frame_row(&chart, source->hitches, i, 1);
 	}
 	json_close(json, ']');

@@ -105,7 +105,6 @@ export function onKeys(target, actions) {
  */
 function isUsedBy(target, key) {
   if (!(target instanceof Element) || key === "Escape") return false;
-  if (target.matches("select")) return key.startsWith("Arrow") || key === "Enter";
   return target.matches("[type=search]") || (key === "Enter" && target.matches("button"));
 }
 

@@ -9,15 +9,17 @@ import { changeLabel, KINDS, kindLook, PHASE_WORDS, roughly, VERDICT_WORDS } fro
 /** @import { Scope } from "./scope.js" */
 
 /**
- * @typedef {object} Entry time of one kind, in one phase and on one thread
+ * @typedef {object} Entry a thread's time of one kind, in one phase
  * @property {string} phase
  * @property {string} kind
+ * @property {number} [waiter]
  * @property {string} who
  * @property {number} time
  * @property {number} [change] from typical frames
  */
 
-const LISTED_ENTRIES = 8; // the last of which holds all the smaller ones
+const LISTED_ENTRIES = 10; // the last of which holds all the smaller ones
+const NAMED_CULPRITS = 2;
 
 /**
  * Its length, verdict and deadline.
@@ -25,7 +27,7 @@ const LISTED_ENTRIES = 8; // the last of which holds all the smaller ones
  * @param {number} frame
  */
 function factsOf({ data, frames, series, hitchOf }, frame) {
-  const { typical, budget } = series[frames.series[frame]];
+  const { typical, budget, rows } = series[frames.series[frame]];
   const [flags, length, hitch] = [frames.flags[frame], frames.length[frame], hitchOf.get(frame)];
   const deadline = data.hasBudget ? 0 : frames.deadline[frame];
   const verdict =
@@ -37,7 +39,7 @@ function factsOf({ data, frames, series, hitchOf }, frame) {
     hitch && hitch.over > 0 && `${roughly(hitch.over)} past its ${limit}`,
     !(hitch && hitch.over > 0) && deadline && `its deadline was after ${roughly(deadline)}`,
     flags & FLAG.seen && "the screen showed a gap",
-    typical && `the median frame takes ${roughly(typical)}`,
+    rows.length > 1 && `the median frame takes ${roughly(typical)}`,
     frames.gpuTime[frame] >= 0 && `its GPU jobs took ${roughly(frames.gpuTime[frame])}`,
     hitch?.jank && hitch.jank !== "None" && `Android says: ${hitch.jank}`,
     frames.vsync[frame] && `vsync id ${frames.vsync[frame]}`,
@@ -87,13 +89,11 @@ export class Account {
     this.typical = typical;
     /** @type {Map<string, number>} */
     const known = new Map();
-    /** @type {Omit<Entry, "time">[]} */
+    /** @type {Omit<Entry, "time" | "who">[]} */
     this.entries = [];
-    this.entryOf = recording.situations.map(({ phase, kind, thread, waiter }) => {
-      const [own, other] = [waiter, thread].map((index) => recording.threads[index].name);
-      const who = thread === waiter ? own : `${own}, held up by ${other}`;
-      const key = JSON.stringify([phase, kind, who]);
-      if (!known.has(key)) known.set(key, this.entries.push({ phase, kind, who }) - 1);
+    this.entryOf = recording.situations.map(({ phase, kind, waiter }) => {
+      const key = JSON.stringify([phase, kind, waiter]);
+      if (!known.has(key)) known.set(key, this.entries.push({ phase, kind, waiter }) - 1);
       return known.get(key) ?? 0;
     });
   }
@@ -113,12 +113,42 @@ export class Account {
   }
 
   /**
+   * The entry's thread, and those that held it up longest.
+   * @param {number} key
+   * @param {import("./selection.js").Pieces} chosen
+   */
+  whoseTime(key, { ids, weights }) {
+    const { pieces, situations, threads } = this.recording;
+    const waiter = this.entries[key].waiter ?? 0;
+    /** @type {Map<number, number>} */
+    const times = new Map();
+    for (let i = 0; i < ids.length; i++) {
+      const situation = pieces.situation[ids[i]];
+      const { thread } = situations[situation];
+      if (this.entryOf[situation] === key) times.set(thread, (times.get(thread) ?? 0) + weights[i]);
+    }
+    const isSole = times.size === 1;
+    times.delete(waiter);
+    const own = threads[waiter].name;
+    const named = [...times]
+      .sort((a, b) => b[1] - a[1])
+      .slice(0, NAMED_CULPRITS)
+      .map(([index, time]) => {
+        const { name, tid } = threads[index];
+        return `${name === own ? `${name} ${tid}` : name}${isSole ? "" : ` (${roughly(time)})`}`;
+      });
+    if (times.size > named.length) named.push(`${times.size - named.length} more`);
+    return named.length ? `${own}, held up by ${named.join(", ")}` : own;
+  }
+
+  /**
    * The largest, by phase. With one for the others and one for what is missing, they add up to `length`.
    * @param {Scope} scope
+   * @param {import("./selection.js").Pieces} chosen
    * @param {Map<number, number>} sums
    * @param {number} missing
    */
-  listEntries(scope, sums, missing) {
+  listEntries(scope, chosen, sums, missing) {
     const { weight } = this.recording.pieces;
     const usual = this.typical.compare(scope, "account", () => ({
       keys: this.entries.length,
@@ -126,18 +156,18 @@ export class Account {
         for (const [key, sum] of this.sumByEntry(ids, (i) => weight[ids[i]])) add(key, sum);
       },
     }));
+    const largest = [...sums].sort((a, b) => b[1] - a[1]);
+    const small = largest.length > LISTED_ENTRIES ? largest.splice(LISTED_ENTRIES - 1) : [];
     /** @type {Entry[]} */
-    const all = [...sums]
-      .map(([key, time]) => ({
-        ...this.entries[key],
-        time,
-        change: usual ? Math.round(time - usual(key)) : undefined,
-      }))
-      .sort((a, b) => b.time - a.time);
-    const small = all.length > LISTED_ENTRIES ? all.splice(LISTED_ENTRIES - 1) : [];
+    const all = largest.map(([key, time]) => ({
+      ...this.entries[key],
+      time,
+      who: this.whoseTime(key, chosen),
+      change: usual ? Math.round(time - usual(key)) : undefined,
+    }));
     const phases = Object.keys(PHASE_WORDS);
     all.sort((a, b) => phases.indexOf(a.phase) - phases.indexOf(b.phase));
-    const rest = small.reduce((sum, { time }) => sum + time, 0);
+    const rest = small.reduce((sum, [, time]) => sum + time, 0);
     if (rest) all.push({ phase: "", kind: "", who: `${small.length} smaller parts`, time: rest });
     if (missing >= 1)
       all.push({ phase: "", kind: "unknown", who: "not in the input", time: missing });
@@ -181,7 +211,7 @@ export class Account {
     const sums = this.sumByEntry(chosen.ids, (i) => chosen.weights[i]);
     const missing = [...sums.values()].reduce((rest, time) => rest - time, length);
     const whole = length - Math.min(missing, 0);
-    const entries = this.listEntries(scope, sums, missing);
+    const entries = this.listEntries(scope, chosen, sums, missing);
     /** @type {import("./table.js").Column<Entry>[]} */
     const columns = [
       { key: "time", title: "Time", value: ({ time }) => time, cell: ({ time }) => roughly(time) },

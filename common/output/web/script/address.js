@@ -1,7 +1,7 @@
 // The report's state, which lives in the URL's fragment so that a link shows what its sender saw.
 
 /**
- * @typedef {"frame" | "frames" | "cause" | "kind" | "time"} ScopeKey
+ * @typedef {"frame" | "frames" | "cause" | "group" | "time"} ScopeKey
  * @typedef {"search" | "full" | "regex" | "class" | "zoom" | "function" | "colour" | "sort"} ViewKey
  * @typedef {"surface" | ScopeKey | "thread" | "waits" | "runtime" | "order" | ViewKey} Key
  * @typedef {Partial<Record<Key, string>>} State
@@ -9,7 +9,7 @@
  */
 
 /** @type {State} a zoom belongs to its selection */
-export const NO_SCOPE = { frame: "", frames: "", cause: "", kind: "", time: "", zoom: "" };
+export const NO_SCOPE = { frame: "", frames: "", cause: "", group: "", time: "", zoom: "" };
 
 /** @returns {State} */
 export const readAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));

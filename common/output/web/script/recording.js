@@ -58,7 +58,7 @@ import { unpackChanges, unpackNumbers, unpackText } from "../../svg/script/packe
  * @typedef {object} Tables
  * @property {Thread[]} threads
  * @property {Situation[]} situations
- * @property {{ id: number, typical: number, budget: number }[]} surfaces by series
+ * @property {{ id: number, brief: string, typical: number, budget: number, slow: number }[]} surfaces by series
  * @property {Hitch[]} hitches
  * @property {Process[]} processes the worst first
  * @property {import("../../svg/script/chart.js").Chart} frameChart a row for each series

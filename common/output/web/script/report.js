@@ -174,13 +174,13 @@ class Report {
     if (this.drawnAddress === location.href) return;
     this.drawnAddress = location.href;
     const state = readAddress();
-    const { surface, frame, frames, cause, kind, time, thread, waits, runtime, order } = state;
+    const { surface, frame, frames, cause, group, time, thread, waits, runtime, order } = state;
     const selection = JSON.stringify([
       surface,
       frame,
       frames,
       cause,
-      kind,
+      group,
       time,
       thread,
       waits,

@@ -36,8 +36,8 @@ function scopeOfFrames({ frames }, chosen, title) {
 export function scopeOfRun(recording, chosen) {
   const { frames, series } = recording;
   const [from, to] = [chosen[0], chosen[chosen.length - 1]].map((it) => grouped(frames.number[it]));
-  const { name } = series[frames.series[chosen[0]]];
-  const where = series.length > 1 ? ` of ${name}` : "";
+  const { brief, process } = series[frames.series[chosen[0]]];
+  const where = (process?.series ?? series).length > 1 ? ` of ${brief}` : "";
   const title = chosen.length > 1 ? `Frames ${from} to ${to}` : `Frame ${from}`;
   return scopeOfFrames(recording, chosen, title + where);
 }
@@ -64,9 +64,9 @@ export function hitchesAround({ series, hitches, frames }, index) {
  * @param {State} state
  * @returns {Scope | string} or what the address names in vain
  */
-function scopeOfSlowFrames(recording, series, { cause, kind }) {
+function scopeOfSlowFrames(recording, series, { cause, group }) {
   const groups = (recording.series[series]?.process?.groups ?? []).filter(
-    (group) => (group.cause || "-") === cause && (!kind || group.kind === kind),
+    (it, index) => (it.cause || "-") === cause && (!group || Number(group) === index + 1),
   );
   const slow = cause
     ? groups.flatMap(({ frames }) => frames).sort((a, b) => a - b)
@@ -87,8 +87,8 @@ function wholeScope(recording, series) {
   const whole = { title: "The whole recording", series, begin: 0, end: recording.data.span };
   if (recording.series.length < 2 || !recording.data.hasPaths)
     return { ...whole, frames: null, isWhole: true };
-  const { rows, name } = recording.series[series];
-  return { ...scopeOfFrames(recording, rows, `All frames of ${name}`), isWhole: true };
+  const { rows, brief } = recording.series[series];
+  return { ...scopeOfFrames(recording, rows, `All frames of ${brief}`), isWhole: true };
 }
 
 /**

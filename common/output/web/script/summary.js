@@ -1,5 +1,5 @@
 // The top of a report of frames: the headline, each frame's time, the causes, and the slow frames.
-import { html, svg, swatch } from "../../svg/script/dom.js";
+import { button, html, svg, swatch } from "../../svg/script/dom.js";
 import { counted, grouped } from "../../svg/script/format.js";
 import { TimelineView } from "../../svg/script/timeline_view.js";
 import { frameAddress, NO_SCOPE } from "./address.js";
@@ -8,16 +8,19 @@ import { hitchesAround } from "./scope.js";
 import { Table } from "./table.js";
 import { kindLabel, roughly, VERDICT_WORDS } from "./words.js";
 
-/** @import { Group, Hitch } from "./recording.js" */
+/** @import { Group, Hitch, Process } from "./recording.js" */
 /** @import { Scope } from "./scope.js" */
 
-const LISTED_CAUSES = 8;
+const FEWEST_BARS = 40; // that the chart has room for
+const LISTED_PROCESSES = 4;
+const LISTED_CAUSES = 12;
 const LISTED_FRAMES = 100;
 
 export class Summary {
   headline = html("h2", { id: "headline" });
   key = html("div", { class: "key quiet" });
   remarks = html("div", { id: "remarks" });
+  surfaces = html("div", { id: "surfaces", class: "tools" });
   slowTitle = html("h2");
   series = 0;
 
@@ -38,38 +41,46 @@ export class Summary {
     this.view.element.id = "frames";
     /** @type {Table<Group>} */
     this.causes = new Table("causes", LISTED_CAUSES, {
-      pick: ({ cause, kind }) => go({ ...NO_SCOPE, cause: cause || "-", kind }),
+      pick: (group) => this.chooseGroup(group),
     });
     /** @type {Table<Hitch>} */
     this.hitches = new Table("hitches", LISTED_FRAMES, {
       sort: (order) => go({ order }),
       pick: ({ frame }) => this.choose(frame),
     });
-    this.chooser = this.makeChooser();
-    const label = html(
-      "label",
-      { class: "chooser" },
-      `${recording.series.length} surfaces:`,
-      this.chooser,
-    );
-    label.hidden = recording.series.length < 2;
-    const parts = [this.headline, this.causes.element, this.remarks, this.view.element, this.key];
-    this.element = html("section", { id: "summary" }, label, ...parts);
+    /** @type {Table<Process>} */
+    this.processes = new Table("processes", LISTED_PROCESSES, {
+      pick: ({ series }) => this.showSeries(series[0]),
+    });
+    this.processes.element.hidden = recording.processes.length < 2;
+    const causes = [this.processes.element, this.headline, this.causes.element, this.remarks];
+    this.element = html("section", { id: "summary" }, ...causes, this.surfaces, this.view.element, this.key);
     this.aside = html("aside", { id: "slow" }, this.slowTitle, this.hitches.element);
   }
 
-  /** Every surface, those of the worst process first. */
-  makeChooser() {
+  /** @param {number} index */
+  showSeries(index) {
+    this.go({ ...NO_SCOPE, surface: String(index + 1), thread: "" });
+  }
+
+  /** @param {Process | undefined} process */
+  drawChoices(process) {
     const { series, processes } = this.recording;
-    const order = new Set([...processes.flatMap((it) => it.series), ...series.keys()]);
-    const options = [...order].map((index) =>
-      html("option", { value: index + 1 }, `${series[index].name} — ${series[index].chart.note}`),
-    );
-    const chooser = html("select", { id: "surface" }, ...options);
-    chooser.addEventListener("change", () =>
-      this.go({ ...NO_SCOPE, surface: chooser.value, thread: "" }),
-    );
-    return chooser;
+    const title = `${processes.length} programs drew frames. Click one to see its causes below.`;
+    /** @type {import("./table.js").Column<Process>} */
+    const column = { key: "name", title, isText: true, value: ({ headline }) => headline };
+    this.processes.isPicked = (it) => it === process;
+    this.processes.draw([column], processes);
+    const own = process?.series ?? [...series.keys()];
+    const hadFocus = this.surfaces.contains(document.activeElement);
+    const buttons = own.map((index) => {
+      const { brief, slow } = series[index];
+      const isShown = String(index === this.series);
+      return button(`${brief} (${grouped(slow)} slow)`, () => this.showSeries(index), { "aria-pressed": isShown });
+    });
+    this.surfaces.replaceChildren(...buttons);
+    this.surfaces.hidden = own.length < 2;
+    if (hadFocus) buttons[own.indexOf(this.series)].focus();
   }
 
   /**
@@ -78,6 +89,14 @@ export class Summary {
    */
   choose(first, last = first) {
     if (first !== undefined) this.go(frameAddress(this.recording, first, last));
+  }
+
+  /** @param {Group} group which a link names by its place too, where its cause is not enough */
+  chooseGroup(group) {
+    const groups = this.recording.series[this.series].process?.groups ?? [];
+    const isShared = groups.some((other) => other !== group && other.cause === group.cause);
+    const place = isShared ? String(groups.indexOf(group) + 1) : "";
+    this.go({ ...NO_SCOPE, cause: group.cause || "-", group: place });
   }
 
   /** @param {number} place */
@@ -93,8 +112,11 @@ export class Summary {
     const { offset, first, count, chart, rows, budget } = series[this.series];
     const { view } = this;
     const { frameUnits } = view.axis;
-    view.setRange(offset * frameUnits, (offset + count) * frameUnits);
-    view.show([chart]);
+    const room = Math.max(count, FEWEST_BARS);
+    view.axis.series = [series[this.series]];
+    view.setRange(offset * frameUnits, (offset + room) * frameUnits);
+    const hasChoice = !this.surfaces.hidden || !this.processes.element.hidden;
+    view.show([{ ...chart, title: hasChoice ? series[this.series].brief : "Each frame's time" }]);
     /** @param {number} frame */
     const overlaps = (frame) =>
       frames.begin[frame] < scope.end && frames.begin[frame] + frames.length[frame] > scope.begin;
@@ -102,7 +124,7 @@ export class Summary {
     const columns = chosen
       .filter((frame) => frames.series[frame] === this.series)
       .map((frame) => Math.round(view.xOf((offset + frames.number[frame] - first) * frameUnits)));
-    const width = view.width / count + 6;
+    const width = view.width / room + 6;
     const d = [...new Set(columns)].map(
       (x) => `M${x - 3} 0h${width}v${chart.height + 4}h${-width}z`,
     );
@@ -164,16 +186,16 @@ export class Summary {
     const hitches = hitchesAround(this.recording, this.series);
     const isMixed = hitches.some(({ frame }) => frames.series[frame] !== this.series);
     /** @param {Hitch} hitch */
-    const causeOf = ({ frame, kind, brief }) => {
+    const causeOf = ({ frame, kind, brief, sentence }) => {
       const verdict = VERDICTS[frames.verdict[frame]];
       const notes = [
         verdict === "late" ? "" : VERDICT_WORDS[verdict],
-        isMixed ? series[frames.series[frame]].name : "",
+        isMixed ? series[frames.series[frame]].brief : "",
       ];
       const note = html("div", { class: "quiet" }, notes.filter(Boolean).join(" · "));
       return html(
         "span",
-        {},
+        { title: sentence },
         kind ? html("span", { class: "quiet" }, kindLabel(kind), " ") : "",
         brief || (kind ? "" : "-"),
         note,
@@ -209,7 +231,7 @@ export class Summary {
   draw(scope, order = "time") {
     this.series = scope.series;
     const { process } = this.recording.series[scope.series];
-    this.chooser.value = String(scope.series + 1);
+    this.drawChoices(process);
     this.headline.textContent = process?.headline ?? "";
     this.remarks.replaceChildren(...(process?.remarks ?? []).map((text) => html("p", {}, text)));
     this.drawCauses(process?.groups ?? [], scope);
