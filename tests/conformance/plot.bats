@@ -14,7 +14,7 @@ load consumers
 		"click $beta" "width $beta" 'click #reset' "width $beta" \
 		'press Escape' 'press ArrowDown' 'press ArrowDown' 'press ArrowDown' 'press ArrowRight' \
 		'text #name' 'press Enter' "width $beta" 'press Escape' "width $beta" \
-		'press /' 'type ALPH.' 'text #found' 'text #boxes g:not(.dim)' 'contrast #boxes .dim' \
+		'click #regex' 'press /' 'type ALPH.' 'text #found' 'text #boxes g:not(.dim)' 'contrast #boxes .dim' \
 		'press Escape' 'count .dim' 'press /' 'type second' 'text #found' \
 		'press Escape' 'click .entry | second' 'text #boxes g:not(.dim)' <<-END
 			463
@@ -55,6 +55,49 @@ load consumers
 		END
 }
 
+@test "a search is plain text, finds a copied name, and reaches a narrow match" {
+	printf '%s\n' 'main;[kernel.kallsyms] 100' 'main;ns::Table<int>::find(int) 200' 'main;wide;deep;needle 1' \
+		'main;wide 9699' | sp-decode | sp-plot flame -o out.svg
+	both_show out.svg 'press /' 'type [kernel.kallsyms]' 'text #found' 'press /' 'type ns::Table<int>::find(int)' \
+		'text #found' 'press /' 'type Table<…>::fi…' 'text #found' 'press /' 'type ^needle' 'text #found' \
+		'press /' 'type needle' 'count #boxes .marked' 'press Enter' 'text #boxes .marked' 'text #name' \
+		'press Escape' 'click #full' 'press ArrowDown' 'text #name' <<-END
+			100 samples, 1.00 %
+			200 samples, 2.00 %
+			200 samples, 2.00 %
+			no match; for an expression, tick Regex
+			0
+			needle
+			needle
+			main
+		END
+}
+
+@test "a system trace's flame graph opens without its sleep, and a tall timeline keeps its axis and legend" {
+	needs_corpus
+	sp-decode -c "$CORPUS/corpus/android/android7-cold-start.pftrace.zst" -o in
+	sp-plot flame in -o flame.svg
+	sp-plot timeline in -o timeline.svg
+	busy=$(sp-aggregate --by state -f tsv in | columns state weight | awk -F '|' '$1 == "on-cpu" { printf "%.4g s", $2 / 1e9 }')
+	both_show flame.svg 'point #boxes g | all' 'text #tooltip div:nth-child(2)' 'count #boxes .s21' \
+		'open timeline.svg' 'scroll main' 'seen .ruler span' 'seen .entry' 'seen .plot.lane' <<-END
+			$busy, 100.00 % of all
+			0
+			true
+			true
+			false
+		END
+}
+
+@test "a timeline's search tells apart the classes that share a colour" {
+	for i in {1..12}; do samples+=("$i $((10 + i)) t f@/lib/lib$i-.so label.slice=$i"); done
+	stream "${samples[@]}" | sp-plot timeline -o out.svg
+	both_show out.svg 'press /' 'type lib2-' 'text #found' 'press Enter' 'text #tooltip .strong' <<-END
+		1 bar
+		t, slice 2: 12 ns
+	END
+}
+
 @test "a differential flame graph colours by share, and can take the base's widths" {
 	stream '1 500 t grew;top' '2 300 t gone;top' '3 200 t same;top' >base
 	stream '1 1600 t grew;top' '3 400 t same;top' | sp-plot flame --base base -o out.svg
@@ -70,12 +113,14 @@ load consumers
 
 @test "the example timeline finds the 12 shader compiles, explains one, and zooms" {
 	both_show "$ROOT/examples/timeline.svg" 'press /' 'type compile_shader' 'text #found' 'press Escape' \
-		'drag .bars rect @ 0.068 0.098' 'text #ticks text' 'point .bars rect @ 0.45' 'text #tooltip .strong' \
-		'press Escape' 'text #ticks text' 'press ArrowRight' 'press ArrowRight' 'press ArrowDown' \
-		'text #tooltip .strong' 'size 500 700' 'overlaps #ticks text' 'seen .bars rect' <<-END
-			12 bars
+		'drag .plot.lane @ 0.068 0.098' 'text .ruler span' 'point .plot.lane @ 0.45' 'text #tooltip .strong' \
+		'point .plot.frames @ 0.45' 'text #tooltip div:nth-child(-n+2)' \
+		'press Escape' 'text .ruler span' 'press ArrowRight' 'press ArrowRight' 'press ArrowDown' 'press ArrowDown' \
+		'text #tooltip .strong' 'size 500 700' 'overlaps .ruler span' 'seen .ruler' <<-END
+			12 frames, 12 bars
 			20|21|22|23|24|25|26|27|28|29
 			frameloop, slice 24: 14.55 ms
+			slice 24: 14.09 ms, late|driver::compile_shader
 			0|20|40|60|80|100|120|140|160|180|200|220|240|260|280
 			mgl-srv-apply, slice 1: 5.776 ms
 			0
@@ -85,8 +130,8 @@ load consumers
 
 @test "a timeline's markers and counters have tooltips, and its times stay apart in a deep zoom" {
 	small_trace | sp-plot timeline -o out.svg
-	both_show out.svg 'point .track g | draw' 'text #tooltip div' 'point .counter @ 0.9' 'text #tooltip div' \
-		'size 600 700' 'press +' 'press +' 'press +' 'press +' 'press +' 'overlaps #ticks text' 'seen #reset' <<-END
+	both_show out.svg 'point .markers text | draw' 'text #tooltip div' 'point .counter @ 0.9' 'text #tooltip div' \
+		'size 600 700' 'press +' 'press +' 'press +' 'press +' 'press +' 'overlaps .ruler span' 'seen #reset' <<-END
 			draw|300 µs
 			queue (pid 1): 7
 			0
@@ -100,7 +145,7 @@ load consumers
 	sp-plot flame -o flame.svg <<<"${text//NAME/"$name"}"
 	sp-plot timeline --by symbol -o timeline.svg <<<"${text//NAME/"$name"}"
 	both_show flame.svg 'point #boxes g | onerror' 'text #tooltip .strong' 'count script, img' \
-		'open timeline.svg' 'point .bars' 'text .entry .strong' 'count script, img' <<-END
+		'open timeline.svg' 'point .plot.lane' 'text .entry .strong' 'count script, img' <<-END
 			$name
 			1
 			$name
@@ -121,8 +166,8 @@ found() {
 	sp-plot timeline in -o timeline.svg
 	(($(stat -c %s flame.svg) < 5000000 && $(stat -c %s timeline.svg) < 4000000))
 	same "$(svg_data flame.svg '[.boxes[1:][] | select(.[0] == 0)[3]] | add')" $((494428 * 250000))
-	same "$(svg_data timeline.svg '[.lanes[].bars[][0] | .[range(1; length; 2)]] | add')" $((494428 * 250000))
-	both_show flame.svg 'count .note' 'press /' 'type ^clang::Sema::' 'text #found' 'press Escape' \
+	same "$(svg_data timeline.svg '[.chart.rows[].items[][2][] | select(length > 2)[1]] | add')" $((494428 * 250000))
+	both_show flame.svg 'count .note' 'click #regex' 'press /' 'type ^clang::Sema::' 'text #found' 'press Escape' \
 		'press /' 'type Sema' 'click #full' 'text #found' <<-END
 		0
 		$(found '^clang::Sema::')
