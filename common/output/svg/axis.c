@@ -154,12 +154,12 @@ uint64_t axis_place_time(const struct axis *axis, uint32_t segment, int64_t pid,
 	return best ? place_among(axis, best, time) : 0;
 }
 
-void add_series_name(struct buffer *out, const struct axis *axis, const struct series *series, bool names_process)
+void add_series_name(struct buffer *out, const struct axis *axis, const struct series *series,
+		     bool names_process)
 {
 	const struct surface *surface = series->surface;
 	size_t start = out->size;
 	if (surface && !surface->is_sliced) {
-		names_process |= text_is(surface->name, "-");
 		if (names_process && !text_is(surface->process, "-"))
 			buffer_add(out, surface->process);
 		else if (names_process && surface->pid != NO_ID)

@@ -13,7 +13,7 @@ struct series {
 	const struct surface *surface; /* NULL for slices that the table does not know */
 	ARRAY(uint32_t) rows;	       /* in the table */
 	uint64_t first, count;	       /* of the numbers that it spans */
-	uint64_t judged, slow; /* its frames, by the table */
+	uint64_t judged, slow;	       /* its frames, by the table */
 	uint64_t offset;	       /* in frames */
 };
 
@@ -43,6 +43,7 @@ struct span axis_place_frame(const struct axis *axis, const struct series *serie
 uint64_t axis_place_time(const struct axis *axis, uint32_t segment, int64_t pid, uint64_t time);
 
 /* "game: window 3, recording 2", or nothing where there is nothing to tell apart. */
-void add_series_name(struct buffer *out, const struct axis *axis, const struct series *series, bool names_process);
+void add_series_name(struct buffer *out, const struct axis *axis, const struct series *series,
+		     bool names_process);
 /* Writes chart.js's Axis. */
 void axis_write(const struct axis *axis, struct json_writer *json, const char *key);

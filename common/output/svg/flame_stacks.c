@@ -46,6 +46,15 @@ static uint32_t thread_word(struct flame_stacks *stacks, const struct dictionary
 	stacks->has_thread_names |= !text_is(name, "-");
 	ARRAY_EXTEND(stacks->sides, (size_t)word + 1);
 	stacks->sides.items[word] |= stacks->has_base ? IN_INPUT : IN_BASE;
+	if (!context->thread_name) {
+		stacks->scratch.size = 0;
+		add_thread_place(&stacks->scratch, context->tid, context->pid, TEXT(""));
+		uint32_t bare =
+			intern_word(stacks, ROW_THREAD, buffer_text(&stacks->scratch), NO_CLASS, 0);
+		ARRAY_EXTEND(stacks->fuller, (size_t)bare + 1);
+		if (bare != word && context->pid != NO_ID)
+			stacks->fuller.items[bare] = word;
+	}
 	return word;
 }
 
@@ -158,8 +167,13 @@ static uint32_t *rewrite_rows(struct flame_stacks *stacks)
 		uint32_t kind = meaning_of(stacks, word)->kind;
 		unsigned sides = word < stacks->sides.count ? stacks->sides.items[word] : 0;
 		bool is_renamed = renamed && (sides == IN_BASE || sides == IN_INPUT);
-		new_word[word] = hides_row[kind] ? 0 : is_renamed ? renamed : word;
-		merges |= hides_row[kind] && kind == ROW_CLASS;
+		uint32_t fuller =
+			sides && word < stacks->fuller.count ? stacks->fuller.items[word] : 0;
+		new_word[word] = hides_row[kind] ? 0
+				 : is_renamed	 ? renamed
+				 : fuller	 ? fuller
+						 : word;
+		merges |= fuller || (hides_row[kind] && kind == ROW_CLASS);
 	}
 	uint32_t *moved = stack_trie_rewrite(&stacks->tree, new_word, merges);
 	free(new_word);
@@ -202,6 +216,7 @@ void flame_stacks_release(struct flame_stacks *stacks)
 	memo_release(&stacks->context_words);
 	free(stacks->words.items);
 	free(stacks->sides.items);
+	free(stacks->fuller.items);
 	buffer_release(&stacks->scratch);
 	free(stacks->outer_words.items);
 	for (size_t i = 0; i < REMEMBERED_PATHS; i++)

@@ -51,6 +51,7 @@ struct flame_stacks {
 	ARRAY(uint32_t) outer_words; /* three for each entry of context_words */
 	struct call_path paths[REMEMBERED_PATHS];
 	ARRAY(uint8_t) sides; /* by a thread's word: 1 if the base has it, and 2 if the input has */
+	ARRAY(uint32_t) fuller; /* by an unnamed thread's word: one that names its process too */
 	struct buffer scratch;
 	bool has_base, has_frame_classes, has_thread_names, has_state[STATE_COUNT];
 };

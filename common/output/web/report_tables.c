@@ -143,7 +143,7 @@ static void write_surface(struct json_writer *json, const struct axis *axis,
 	struct buffer brief = { 0 };
 	add_series_name(&brief, axis, series, false);
 	json_open(json, NULL, '{');
-	json_string(json, "brief", buffer_text(&brief));
+	json_string(json, "brief", brief.size ? buffer_text(&brief) : TEXT("unnamed surface"));
 	json_number(json, "slow", series->slow);
 	buffer_release(&brief);
 	json_number(json, "id", surface ? (size_t)(surface - axis->frames->surfaces.items) : 0);

@@ -8,6 +8,7 @@ import { stateNameOf } from "./legend.js";
 /** @import { Line } from "./tooltip.js" */
 
 const PEAK_ROOM = 50; // pixels, in which only the tallest is labelled
+const PEAK_CELL = 10;
 const POINTER_SLACK = 3;
 const TICK_CHARACTER = 7;
 
@@ -206,10 +207,16 @@ export class TimelineView {
   drawPeaks(items) {
     /** @type {number[]} */
     const taken = [];
+    /** @type {Set<number>} stretches that hold a taller peak, which a label must not cross */
+    const crowded = new Set();
     const peaks = items.filter(({ peak }) => peak).sort((a, b) => topOf(a) - topOf(b));
     return peaks.flatMap((item) => {
       const x = Math.min((this.xOf(item.begin) + this.xOf(item.end)) / 2, this.width - 12);
-      if (taken.some((other) => Math.abs(other - x) < PEAK_ROOM)) return [];
+      const cell = Math.round(x / PEAK_CELL);
+      const isFree = [-2, -1, 0, 1, 2].every((near) => !crowded.has(cell + near));
+      for (let at = this.xOf(item.begin); at <= this.xOf(item.end); at += PEAK_CELL / 2)
+        crowded.add(Math.round(at / PEAK_CELL));
+      if (!isFree || taken.some((other) => Math.abs(other - x) < PEAK_ROOM)) return [];
       taken.push(x);
       return svg("text", { class: "peak tick middle", x, y: topOf(item) - 3 }, item.peak ?? "");
     });

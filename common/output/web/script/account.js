@@ -20,6 +20,7 @@ import { changeLabel, KINDS, kindLook, PHASE_WORDS, roughly, VERDICT_WORDS } fro
 
 const LISTED_ENTRIES = 10; // the last of which holds all the smaller ones
 const NAMED_CULPRITS = 2;
+const LEAST_CULPRIT_SHARE = 0.05; // of an entry
 
 /**
  * Its length, verdict and deadline.
@@ -41,7 +42,7 @@ function factsOf({ data, frames, series, hitchOf }, frame) {
     flags & FLAG.seen && "the screen showed a gap",
     rows.length > 1 && `the median frame takes ${roughly(typical)}`,
     frames.gpuTime[frame] >= 0 && `its GPU jobs took ${roughly(frames.gpuTime[frame])}`,
-    hitch?.jank && hitch.jank !== "None" && `Android says: ${hitch.jank}`,
+    hitch?.jank && hitch.jank !== "None" && `Android says: ${hitch.jank.replaceAll(",", ", ")}`,
     frames.vsync[frame] && `vsync id ${frames.vsync[frame]}`,
   ];
   return facts.filter(Boolean).join(" · ");
@@ -127,18 +128,20 @@ export class Account {
       const { thread } = situations[situation];
       if (this.entryOf[situation] === key) times.set(thread, (times.get(thread) ?? 0) + weights[i]);
     }
-    const isSole = times.size === 1;
+    const whole = [...times.values()].reduce((sum, time) => sum + time, 0);
     times.delete(waiter);
+    const held = [...times.values()].reduce((sum, time) => sum + time, 0);
     const own = threads[waiter].name;
+    if (held <= LEAST_CULPRIT_SHARE * whole) return own;
     const named = [...times]
       .sort((a, b) => b[1] - a[1])
       .slice(0, NAMED_CULPRITS)
       .map(([index, time]) => {
         const { name, tid } = threads[index];
-        return `${name === own ? `${name} ${tid}` : name}${isSole ? "" : ` (${roughly(time)})`}`;
+        return `${name === own && tid !== null ? `${name} ${tid}` : name}${time === whole ? "" : ` (${roughly(time)})`}`;
       });
-    if (times.size > named.length) named.push(`${times.size - named.length} more`);
-    return named.length ? `${own}, held up by ${named.join(", ")}` : own;
+    const more = times.size > named.length ? ` and ${times.size - named.length} more` : "";
+    return `${own}, held up by ${named.join(", ")}${more}`;
   }
 
   /**

@@ -339,7 +339,10 @@ export class Lanes {
         view.plots[row].getBoundingClientRect().top - origin,
       ]),
     );
-    for (const { time, from, to } of drawn) {
+    let last = -Infinity;
+    for (const { time, from, to } of drawn.sort((a, b) => a.time - b.time)) {
+      if (time - last < view.slack) continue;
+      last = time;
       const [start, target] = [from, to].map((lane) => (tops.get(lane) ?? 0) + LANE_HEIGHT / 2);
       const way = Math.sign(target - start);
       const tip = target - (way * LANE_HEIGHT) / 2;

@@ -3,6 +3,7 @@ import { ROW, unpackTree } from "../../svg/script/call_tree.js";
 import { readRows } from "../../svg/script/chart.js";
 import { isOffCpu, isOnCpu } from "../../svg/script/legend.js";
 import { unpackChanges, unpackNumbers, unpackText } from "../../svg/script/packed.js";
+import { threadKey } from "./handovers.js";
 
 /** @import { CallTree } from "../../svg/script/call_tree.js" */
 /** @import { Packed } from "../../svg/script/packed.js" */
@@ -72,6 +73,7 @@ export const FLAG = { slow: 1, typical: 2, seen: 4, first: 8, unfinished: 16 };
 export const VERDICTS = ["partial", "on-time", "stuffed", "late", "dropped", "compositor"];
 const PHASES = ["start", "ui", "render", "gpu", "loop"];
 const PHASE_FIELDS = 3;
+const LEAST_POOL = 3; // threads
 
 /**
  * @param {Packed} packed
@@ -173,6 +175,28 @@ function waitingNode(tree, leaf) {
   return tree.look(node).kind === ROW.frame ? node : leaf;
 }
 
+/**
+ * A pool of workers that only held others up gets one lane, since a path is on one at a time.
+ * @param {Tables} tables
+ */
+function poolWorkers({ threads, situations, trackChart }) {
+  const waiters = new Set(situations.map(({ waiter }) => waiter));
+  const marked = new Set(trackChart.rows.map(threadKey));
+  /** @type {Map<string, number[]>} */
+  const pools = new Map();
+  threads.forEach((thread, index) => {
+    if (waiters.has(index) || marked.has(threadKey(thread))) return;
+    const key = `${thread.segment} ${thread.name}`;
+    pools.set(key, [...(pools.get(key) ?? []), index]);
+  });
+  const firstOf = [...threads.keys()];
+  for (const pool of [...pools.values()].filter(({ length }) => length >= LEAST_POOL)) {
+    threads[pool[0]].place = `${pool.length} threads of this name`;
+    for (const index of pool) firstOf[index] = pool[0];
+  }
+  for (const situation of situations) situation.thread = firstOf[situation.thread];
+}
+
 /** @param {ReportData & import("../../svg/script/legend.js").LegendData} data */
 export async function unpackRecording(data) {
   /** @type {Tables} */
@@ -183,6 +207,7 @@ export async function unpackRecording(data) {
     unpackPieces(data.packed, situations),
     unpackFrames(data.packed),
   ]);
+  poolWorkers(tables);
   const hasStates = situations.some(({ style }) => isOnCpu(style));
   for (const situation of situations)
     situation.isWork = hasStates ? isOnCpu(situation.style) : !isOffCpu(situation.style);

@@ -58,6 +58,9 @@ export function hitchesAround({ series, hitches, frames }, index) {
   return hitches.filter(({ frame }) => own.includes(frames.series[frame]));
 }
 
+/** @param {import("./recording.js").Hitch[]} hitches */
+export const worstOf = (hitches) => [...hitches].sort((a, b) => b.lost - a.lost).at(0);
+
 /**
  * @param {Recording} recording
  * @param {number} series
@@ -115,9 +118,11 @@ function findScope(recording, series, state) {
     const title = `${duration(end - begin)} from ${duration(begin, 7)}`;
     return begin < end ? { title, series, begin, end, frames: null } : `no time ${state.time}`;
   }
-  const worst = hitchesAround(recording, series)
-    .filter(({ frame }) => !state.surface || frames.series[frame] === series)
-    .sort((a, b) => b.lost - a.lost)[0];
+  const worst = worstOf(
+    hitchesAround(recording, series).filter(
+      ({ frame }) => !state.surface || frames.series[frame] === series,
+    ),
+  );
   return worst ? scopeOfRun(recording, [worst.frame]) : wholeScope(recording, series);
 }
 

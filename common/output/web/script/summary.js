@@ -4,7 +4,7 @@ import { counted, grouped } from "../../svg/script/format.js";
 import { TimelineView } from "../../svg/script/timeline_view.js";
 import { frameAddress, NO_SCOPE } from "./address.js";
 import { VERDICTS } from "./recording.js";
-import { hitchesAround } from "./scope.js";
+import { hitchesAround, worstOf } from "./scope.js";
 import { Table } from "./table.js";
 import { kindLabel, roughly, VERDICT_WORDS } from "./words.js";
 
@@ -50,11 +50,22 @@ export class Summary {
     });
     /** @type {Table<Process>} */
     this.processes = new Table("processes", LISTED_PROCESSES, {
-      pick: ({ series }) => this.showSeries(series[0]),
+      pick: ({ series: [first] }) => {
+        const worst = worstOf(hitchesAround(recording, first));
+        if (worst) go({ ...frameAddress(recording, worst.frame), thread: "" });
+        else this.showSeries(first);
+      },
     });
     this.processes.element.hidden = recording.processes.length < 2;
     const causes = [this.processes.element, this.headline, this.causes.element, this.remarks];
-    this.element = html("section", { id: "summary" }, ...causes, this.surfaces, this.view.element, this.key);
+    this.element = html(
+      "section",
+      { id: "summary" },
+      ...causes,
+      this.surfaces,
+      this.view.element,
+      this.key,
+    );
     this.aside = html("aside", { id: "slow" }, this.slowTitle, this.hitches.element);
   }
 
@@ -76,7 +87,9 @@ export class Summary {
     const buttons = own.map((index) => {
       const { brief, slow } = series[index];
       const isShown = String(index === this.series);
-      return button(`${brief} (${grouped(slow)} slow)`, () => this.showSeries(index), { "aria-pressed": isShown });
+      return button(`${brief} (${grouped(slow)} slow)`, () => this.showSeries(index), {
+        "aria-pressed": isShown,
+      });
     });
     this.surfaces.replaceChildren(...buttons);
     this.surfaces.hidden = own.length < 2;
@@ -164,7 +177,13 @@ export class Summary {
         value: ({ kind }) => kind,
         cell: ({ kind }) => kindLabel(kind),
       },
-      { key: "cause", title: "Cause", isText: true, value: ({ brief }) => brief || "-" },
+      {
+        key: "cause",
+        title: "Cause",
+        isText: true,
+        value: ({ brief }) => brief,
+        cell: ({ brief }) => html("span", {}, brief || "-"),
+      },
       { key: "sentence", title: "What happened", isText: true, value: ({ sentence }) => sentence },
     ];
     const chosen = scope.isWhole ? [] : (scope.frames ?? []);
@@ -196,8 +215,8 @@ export class Summary {
       return html(
         "span",
         { title: sentence },
-        kind ? html("span", { class: "quiet" }, kindLabel(kind), " ") : "",
-        brief || (kind ? "" : "-"),
+        kind && kind !== "unknown" ? html("span", { class: "quiet" }, kindLabel(kind), " ") : "",
+        brief || (kind && kind !== "unknown" ? "" : "-"),
         note,
       );
     };

@@ -16,7 +16,7 @@ export const KINDS = new Map([
   ["cpu-wait", "ready, but without a CPU"],
   ["sleep", "asleep on a timer"],
   ["kernel", "waiting in the kernel"],
-  ["unknown", "not recorded"],
+  ["unknown", "state not recorded"],
 ]);
 
 /** @type {Record<string, string>} */
@@ -30,7 +30,7 @@ export const PHASE_WORDS = {
 
 /** @type {Record<string, string>} */
 export const VERDICT_WORDS = {
-  partial: "not a whole frame",
+  partial: "not judged: the start, or cut off",
   "on-time": "on time",
   stuffed: "on time, but queued behind others",
   late: "late",
