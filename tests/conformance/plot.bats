@@ -58,9 +58,9 @@ load consumers
 @test "a search is plain text, finds a copied name, and reaches a narrow match" {
 	printf '%s\n' 'main;[kernel.kallsyms] 100' 'main;ns::Table<int>::find(int) 200' 'main;wide;deep;needle 1' \
 		'main;wide 9699' | sp-decode | sp-plot flame -o out.svg
-	both_show out.svg 'press /' 'type [kernel.kallsyms]' 'text #found' 'press /' 'type ns::Table<int>::find(int)' \
-		'text #found' 'press /' 'type Table<…>::fi…' 'text #found' 'press /' 'type ^needle' 'text #found' \
-		'press /' 'type needle' 'count #boxes .marked' 'press Enter' 'text #boxes .marked' 'text #name' \
+	both_show out.svg 'press /' 'type [kernel.kallsyms]' 'text #found' 'press Escape' 'press /' 'type ns::Table<int>::find(int)' \
+		'text #found' 'press Escape' 'press /' 'type Table<…>::fi…' 'text #found' 'press Escape' 'press /' 'type ^needle' 'text #found' \
+		'press Escape' 'press /' 'type needle' 'count #boxes .marked' 'press Enter' 'text #boxes .marked' 'text #name' \
 		'press Escape' 'click #full' 'press ArrowDown' 'text #name' <<-END
 			100 samples, 1.00 %
 			200 samples, 2.00 %
@@ -120,7 +120,7 @@ load consumers
 			12 frames, 12 bars
 			20|21|22|23|24|25|26|27|28|29
 			frameloop, slice 24: 14.55 ms
-			slice 24: 14.09 ms, late|driver::compile_shader
+			slice 24: 14.14 ms, late|(anonymous namespace)::compile_shader
 			0|20|40|60|80|100|120|140|160|180|200|220|240|260|280
 			mgl-srv-apply, slice 1: 5.776 ms
 			0

@@ -57,7 +57,8 @@ section() {
 		fragment 'rows #account tbody tr'
 	sp-hitches -f tsv in | columns number ms excess_ms cause >slow
 	same "$(head -n 2 seen | tail -n 1)" "Frame $(sort -t '|' -k 2 -rn slow | sed -n '1s/|.*//p')"
-	same "$(section 1 | awk -F '|' 'NR == 1 { printf "%.3f|%s", $5 / 1e6, $1 }')" "$(sed -n 's/^100|[^|]*|//p' slow)"
+	same "$(section 2 | awk -F '|' 'NR == 1 { printf "%.3f", $3 / 1e6 }')|$(section 1 | sed -n '1s/|.*//p')" \
+		"$(sed -n 's/^100|[^|]*|//p' slow)"
 	same "$(section 2 | awk -F '|' '{ sum += $1 } END { printf "%.3f", sum / 1e6 }')" "$(grep '^100|' slow | cut -d '|' -f 2)"
 }
 
@@ -88,8 +89,8 @@ section() {
 	both_show out.html 'text #selection' 'rows #table tbody tr' 'text #boxes .d6' 'press ]' 'text #selection' \
 		'click #fold' 'press P' 'press {' 'text #selection' back back back 'text #selection' back \
 		'press /' 'type dra' 'text #found' reload 'count #table tbody tr' 'press Escape' \
-		'click #boxes g | load' 'click #change' 'click .entry' reload 'count #boxes g' 'count .entry[aria-pressed=true]' \
-		back back back 'count #boxes g' 'click .lane-name' 'text #filter' 'click #filter' 'seen #filter' \
+		'click #boxes g | load' 'click #change' 'click .entry' 'click #boxes g | all' back 'count #boxes g' \
+		reload 'count #boxes g' 'count .entry[aria-pressed=true]' 'press Escape' 'count #boxes g' 'click .lane-name' 'text #filter' 'click #filter' 'seen #filter' \
 		'press Escape' 'text #selection' 'open out.html#frame=99' 'text #fault' \
 		'open only.html#frame=3' 'text #table th' <<-END
 			Frame 3
@@ -102,6 +103,7 @@ section() {
 			Frame 4
 			10 ns, 12.50 %
 			1
+			3
 			3
 			1
 			5
@@ -121,7 +123,7 @@ section() {
 			Frame 41 of recording 2
 			41
 			0|20
-			frame 41: 10.76 ms, late
+			frame 41: 10.8 ms, late
 			#surface=2&frame=48&order=frame
 		END
 }

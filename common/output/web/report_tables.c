@@ -4,6 +4,8 @@
 #include "output/svg/track_rows.h"
 #include "stream/short_name.h"
 
+enum { LONGEST_WHOLE_CAUSE = 80 }; /* a longer one is shown without its parameters */
+
 static void write_id(struct json_writer *json, const char *key, int64_t id)
 {
 	if (id == NO_ID)
@@ -21,7 +23,7 @@ static void write_known(struct json_writer *json, const char *key, struct text t
 static void write_cause(struct json_writer *json, struct text name)
 {
 	struct buffer brief = { 0 };
-	add_brief_name(&brief, name);
+	(name.size > LONGEST_WHOLE_CAUSE ? add_brief_name : buffer_add)(&brief, name);
 	write_known(json, "cause", name);
 	write_known(json, "brief", buffer_text(&brief));
 	buffer_release(&brief);
