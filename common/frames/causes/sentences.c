@@ -241,7 +241,9 @@ static void tell_cpu_wait(struct buffer *out, const struct words *words)
 {
 	struct text outsider = words->waits_on, ready = words->library;
 	bool was_preempted = !words->is_own && !words->is_awaited;
-	if (was_preempted && text_take_prefix(&ready, "waits for ")) {
+	bool waits_for_another =
+		words->is_awaited || (was_preempted && text_take_prefix(&ready, "waits for "));
+	if (was_preempted && waits_for_another) {
 		add_waiting(out, words);
 		buffer_printf(out, " for %.*s, which", TEXT_ARG(ready));
 	} else if (was_preempted) {
@@ -249,7 +251,11 @@ static void tell_cpu_wait(struct buffer *out, const struct words *words)
 	} else {
 		add_culprit(out, words);
 	}
-	buffer_add(out, TEXT(" was ready to run but got no CPU"));
+	buffer_add(out, TEXT(" was ready to run"));
+	if (!waits_for_another && is_place(words->site) &&
+	    words->site.size <= LONGEST_REPEATED_NAME)
+		add_name(out, " in ", words->site);
+	buffer_add(out, TEXT(" but got no CPU"));
 	if (was_preempted && text_is(words->name, WAITS_FOR_CPU)) {
 		buffer_printf(out, "; several threads had it, such as %.*s",
 			      TEXT_ARG(words->culprit));
