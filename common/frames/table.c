@@ -127,8 +127,12 @@ static uint32_t add_frame(struct frame_table *table, const struct frame_facts *f
 		.is_unfinished = frame->is_unfinished,
 		.is_known = true,
 	};
-	for (size_t i = 0; i < frame->phase_count; i++)
-		ARRAY_PUSH(table->phases, frame->phases[i]);
+	for (const struct phase *phase = frame->phases; phase < frame->phases + frame->phase_count;
+	     phase++)
+		ARRAY_PUSH(table->phases,
+			   (struct stored_phase){ phase->span.end, phase->kind,
+						  tuple_table_intern(&table->tids, &phase->tid,
+								     sizeof(phase->tid)) });
 	struct surface *surface = &table->surfaces.items[row->surface];
 	if (frame->process.size)
 		surface->process = frame_text(table, keep_text(table, frame->process));
@@ -268,4 +272,5 @@ void frame_table_release(struct frame_table *table)
 	memo_release(&table->by_context);
 	string_table_release(&table->texts);
 	tuple_table_release(&table->surface_index);
+	tuple_table_release(&table->tids);
 }

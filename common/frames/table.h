@@ -40,6 +40,11 @@ struct frame_row {
 	uint32_t usual_gap; /* at its refresh rate, or 0 */
 };
 
+struct stored_phase {
+	uint64_t end;
+	uint32_t kind, thread;
+};
+
 /* One surface in one segment. The slices of all segments together are one surface. */
 struct surface {
 	struct text process, name, input; /* "-" where there is none */
@@ -70,11 +75,11 @@ struct frame_table {
 
 	ARRAY(struct frame_row) rows; /* of every segment in turn, by label `slice` */
 	ARRAY(struct surface) surfaces;
-	ARRAY(struct phase) phases;
-	size_t first;	      /* the current segment's first row */
-	bool has_frames;      /* some segment came through sp-frames */
-	bool is_unsliced;     /* some other segment had samples in no slice */
-	uint64_t doubtful;    /* whole slices whose ends their samples leave open */
+	ARRAY(struct stored_phase) phases; /* for frame_phase() */
+	size_t first;			   /* the current segment's first row */
+	bool has_frames;		   /* some segment came through sp-frames */
+	bool is_unsliced;		   /* some other segment had samples in no slice */
+	uint64_t doubtful;		   /* whole slices whose ends their samples leave open */
 	uint64_t trailing;    /* the longest time that followed a segment's last whole slice */
 	uint64_t count, slow; /* of all surfaces, once judged */
 
@@ -84,7 +89,7 @@ struct frame_table {
 	} segment;
 	struct memo by_context;
 	struct string_table texts;
-	struct tuple_table surface_index;
+	struct tuple_table surface_index, tids;
 };
 
 /* The number in a sample's label `slice`, or NO_FRAME. `known` remembers it. */
@@ -125,10 +130,13 @@ static inline bool frame_is_slow(const struct frame_row *row)
 	return row->counts && row->verdict >= VERDICT_LATE;
 }
 
-static inline const struct phase *frame_phases(const struct frame_table *table,
-					       const struct frame_row *row)
+static inline struct phase frame_phase(const struct frame_table *table, const struct frame_row *row,
+				       size_t index)
 {
-	return row->phase_count ? table->phases.items + row->first_phase : NULL;
+	const struct stored_phase *phase = &table->phases.items[row->first_phase + index];
+	return (struct phase){ (enum phase_kind)phase->kind,
+			       ((const int64_t *)table->tids.keys)[phase->thread],
+			       { index ? phase[-1].end : row->span.begin, phase->end } };
 }
 
 /* "-" for 0. */

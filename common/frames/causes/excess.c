@@ -3,7 +3,7 @@
 #include "hold/sorter.h"
 
 enum {
-	SORTED_BYTES = 16 << 20,
+	SORTED_BYTES = 8 << 20,
 	LIMITER_SHARE = 20, /* a limiter sleeps for at least this fraction of a typical frame */
 };
 

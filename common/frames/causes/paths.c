@@ -2,6 +2,8 @@
 
 enum {
 	RUN_BYTES = 256 << 10,
+	SMALL_TAIL_BYTES = 1 << 20,
+
 	EARLIER_FRAMES = 8, /* how far back a frame's path may run into another's work */
 };
 
@@ -19,7 +21,7 @@ void paths_release(struct paths *paths)
 	spool_release(&paths->spool);
 	buffer_release(&paths->open);
 	free(paths->rows.items);
-	free(paths->to_read.items);
+	buffer_release(&paths->read);
 }
 
 void paths_add_frame(struct paths *paths, uint32_t row)
@@ -41,10 +43,11 @@ static bool involves(const struct circumstances *who, int64_t tid)
 static bool was_at_work(const struct frame_table *table, const struct frame_row *row,
 			const struct circumstances *who, uint64_t time)
 {
-	const struct phase *phases = frame_phases(table, row);
-	for (size_t i = 0; i < row->phase_count; i++)
-		if (phases[i].span.begin <= time && time < phases[i].span.end)
-			return phases[i].kind != PHASE_GPU && involves(who, phases[i].tid);
+	for (size_t i = 0; i < row->phase_count; i++) {
+		struct phase phase = frame_phase(table, row, i);
+		if (phase.span.begin <= time && time < phase.span.end)
+			return phase.kind != PHASE_GPU && involves(who, phase.tid);
+	}
 	return false;
 }
 
@@ -71,6 +74,8 @@ static void close_run(struct paths *paths)
 	run->offset = spool_size(&paths->spool);
 	run->size = (uint32_t)paths->open.size;
 	spool_add(&paths->spool, paths->open.bytes, paths->open.size);
+	if (paths->saves_memory && paths->spool.tail.size >= SMALL_TAIL_BYTES)
+		spool_flush(&paths->spool);
 	paths->open.size = paths->last_piece = 0;
 }
 
@@ -139,26 +144,24 @@ void paths_add_sample(struct paths *paths, uint32_t row, const struct sample *sa
 const struct piece *first_piece(struct paths *paths, uint32_t row)
 {
 	close_run(paths);
-	paths->to_read.count = paths->reading.size = 0;
-	if (row >= paths->rows.count)
-		return NULL;
-	for (struct piece_run run = paths->rows.items[row]; run.size;) {
-		ARRAY_PUSH(paths->to_read, run);
-		memcpy(&run, spool_at(&paths->spool, run.offset, sizeof(run)).at, sizeof(run));
-	}
+	paths->unread.size = 0;
+	paths->next_run =
+		row < paths->rows.count ? paths->rows.items[row] : (struct piece_run){ 0 };
 	return next_piece(paths);
 }
 
 const struct piece *next_piece(struct paths *paths)
 {
-	if (!paths->reading.size) {
-		if (!paths->to_read.count)
-			return NULL;
-		struct piece_run run = paths->to_read.items[--paths->to_read.count];
-		paths->reading =
-			text_after(spool_at(&paths->spool, run.offset, run.size), sizeof(run));
+	struct piece_run *run = &paths->next_run;
+	if (!paths->unread.size && run->size) {
+		char *bytes = buffer_reserve(&paths->read, run->size);
+		spool_copy(&paths->spool, run->offset, bytes, run->size);
+		paths->unread = text_after((struct text){ bytes, run->size }, sizeof(*run));
+		memcpy(run, bytes, sizeof(*run));
 	}
-	const struct piece *piece = (const struct piece *)paths->reading.at;
-	paths->reading = text_after(paths->reading, piece_size(piece));
+	if (!paths->unread.size)
+		return NULL;
+	const struct piece *piece = (const struct piece *)paths->unread.at;
+	paths->unread = text_after(paths->unread, piece_size(piece));
 	return piece;
 }

@@ -33,14 +33,16 @@ struct paths {
 	bool has_other_events; /* whose weights are not time */
 	bool has_pieces;       /* in a frame of sp-frames */
 	bool has_amd_jobs;
+	bool saves_memory; /* for a run that may last for hours */
 
 	ARRAY(struct piece_run) rows; /* the last run of each */
 	struct spool spool;
 	uint32_t open_row;
 	struct buffer open;
 	size_t last_piece; /* in `open`, or 0 */
-	ARRAY(struct piece_run) to_read;
-	struct text reading;
+	struct piece_run next_run;
+	struct buffer read;
+	struct text unread;
 };
 
 void paths_init(struct paths *paths, struct stream_view *view, const struct frame_table *table,
@@ -51,7 +53,8 @@ void paths_release(struct paths *paths);
 void paths_add_frame(struct paths *paths, uint32_t row);
 void paths_add_sample(struct paths *paths, uint32_t row, const struct sample *sample);
 
-/* One row can be read at a time. A piece lasts until the next call, and NULL ends them. */
+/* One row can be read at a time, in no particular order. A piece lasts until the next call, and
+ * NULL ends them. */
 const struct piece *first_piece(struct paths *paths, uint32_t row);
 const struct piece *next_piece(struct paths *paths);
 

@@ -237,6 +237,7 @@ void hitches_finish(struct hitches *hitches)
 bool hitches_explain_early(struct hitches *hitches, uint64_t index)
 {
 	struct frame_table *table = &hitches->table;
+	hitches->paths.saves_memory = true;
 	if (index >= table->rows.count || !table->rows.items[index].is_whole)
 		return false;
 	const struct frame_row *row = &table->rows.items[index];

@@ -61,15 +61,17 @@ static void measure_frame(struct profile *profile, struct hitches *hitches, uint
 {
 	struct paths *paths = &hitches->paths;
 	const struct frame_row *row = &hitches->table.rows.items[index];
-	const struct phase *phases = frame_phases(&hitches->table, row);
+
 	profile->frames++;
 	profile->length += frame_length(row);
 	profile->gpu_time += row->gpu_time == NO_TIME ? 0 : row->gpu_time;
 	if (row->deadline != NO_TIME && row->deadline > row->span.begin)
 		profile->allowed += row->deadline - row->span.begin;
-	for (size_t i = 0; i < row->phase_count; i++)
-		add_to_part(&profile->phases, phases[i].kind, nth_word(PHASE_NAMES, phases[i].kind),
-			    phases[i].span.end - phases[i].span.begin);
+	for (size_t i = 0; i < row->phase_count; i++) {
+		struct phase phase = frame_phase(&hitches->table, row, i);
+		add_to_part(&profile->phases, phase.kind, nth_word(PHASE_NAMES, phase.kind),
+			    phase.span.end - phase.span.begin);
+	}
 	FOR_EACH_PIECE(piece, paths, index)
 	{
 		const struct activity *activity = piece_activity(paths, piece);

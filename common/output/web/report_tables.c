@@ -219,10 +219,10 @@ static void pack_phases(const struct frame_table *table, const struct frame_row 
 			struct packed_column *phases)
 {
 	for (size_t i = 0; i < row->phase_count; i++) {
-		const struct phase *phase = &frame_phases(table, row)[i];
-		column_add(phases, phase->kind);
-		column_add(phases, phase->span.end - phase->span.begin);
-		column_add(phases, phase->tid < 0 ? 0 : (uint64_t)phase->tid + 1);
+		struct phase phase = frame_phase(table, row, i);
+		column_add(phases, phase.kind);
+		column_add(phases, phase.span.end - phase.span.begin);
+		column_add(phases, phase.tid < 0 ? 0 : (uint64_t)phase.tid + 1);
 	}
 }
 
