@@ -12,6 +12,7 @@ enum role {
 	ROLE_NONE,
 	/* Only on a frame's path. An unnamed function stands for its whole file. */
 	ROLE_LIBRARY,
+	ROLE_LOCK_HOLDER, /* ART's marker of a wait, named after the method that holds the lock */
 	ROLE_UNNAMED_CODE,
 	ROLE_UNNAMED_LIBRARY,
 	ROLE_BITS = 4
@@ -92,6 +93,18 @@ static bool is_redundant(struct text marker)
 	       text_starts_with(marker, "Contending for pthread mutex");
 }
 
+/* From "monitor contention with owner T (1) at void a.B.f(int)(B.java:2) waiters=0 ...". */
+static struct text find_lock_holder(struct text marker)
+{
+	const char *at = text_find(marker, ") at ");
+	if (!at || !text_starts_with(marker, "monitor contention with owner"))
+		return TEXT("");
+	struct text rest = text_between(at + strlen(") at "), text_end(marker));
+	struct text method = text_take_until(&rest, '(');
+	text_take_word(&method);
+	return rest.size ? text_trim(method) : TEXT("");
+}
+
 static enum role find_role(struct candidates *candidates, frame_id id, bool is_on_path)
 {
 	const struct dictionary *dictionary = candidates->view->dictionary;
@@ -102,6 +115,8 @@ static enum role find_role(struct candidates *candidates, frame_id id, bool is_o
 		return ROLE_NONE;
 	if (text_is(file, BLAME_FILE))
 		return ROLE_JOINT;
+	if (text_is(file, MARKER_FILE) && is_on_path && find_lock_holder(name).size)
+		return ROLE_LOCK_HOLDER;
 	if (text_is(file, MARKER_FILE) && is_on_path && is_redundant(name))
 		return ROLE_NONE;
 	if (text_is(file, MARKER_FILE))
@@ -137,7 +152,9 @@ static uint32_t learn_frame(struct candidates *candidates, frame_id id, bool is_
 	built->size = 0;
 	if (role == ROLE_NONE)
 		return role;
-	if (text_is(file, MARKER_FILE))
+	if (role == ROLE_LOCK_HOLDER)
+		name = find_lock_holder(name);
+	else if (text_is(file, MARKER_FILE))
 		name = steady_marker_name(name);
 	else if (role >= ROLE_UNNAMED_CODE)
 		buffer_printf(built, "[%.*s]", TEXT_ARG(text_base_name(file)));
@@ -315,8 +332,15 @@ static void add_path_candidates(struct candidates *candidates, struct stack_part
 		size_t last = find_innermost(waiting, ROLE(JOINT));
 		candidates->library = last < stack.root ? candidate_at(stack, last) : NO_CANDIDATE;
 		stack.root = joint + 1;
-	} else if (text_is(kind, "lock") && joint < stack.root) {
-		stack.root = find_outermost(stack, ROLE(JOINT)) + 1;
+	} else if (text_is(kind, "lock")) {
+		size_t holder = find_outermost(stack, ROLE(LOCK_HOLDER));
+		bool has_holder = holder < stack.root, has_joint = joint < stack.root;
+		if (has_joint)
+			stack.root = find_outermost(stack, ROLE(JOINT)) + 1;
+		if (has_holder && !(has_joint && roles_in(stack) & (ROLE(CODE) | ROLE(MARKER)))) {
+			add_found(candidates, candidate_at(stack, holder));
+			return;
+		}
 	}
 	add_best_names(candidates, stack);
 }
@@ -330,7 +354,8 @@ void find_path_candidates(struct candidates *candidates, const struct sample *sa
 	unsigned roles = roles_in(stack);
 	candidates->site = site < waiter.root ? candidate_at(stack, site) : NO_CANDIDATE;
 	candidates->library = find_library(stack);
-	candidates->has_code = roles & ~(ROLE(MARKER) | ROLE(JOINT) | ROLE(NONE));
+	candidates->has_code =
+		roles & ~(ROLE(MARKER) | ROLE(LOCK_HOLDER) | ROLE(JOINT) | ROLE(NONE));
 	candidates->has_functions |= candidates->has_code;
 	candidates->has_named_program |= (roles & ROLE(CODE)) != 0;
 	candidates->has_unnamed_program |= (roles & ROLE(UNNAMED_CODE)) != 0;

@@ -69,7 +69,8 @@ static void list_missing_states(struct frames_summary *summary, const struct evi
 	const char *recorder = evidence->is_android ? "sp-record --app" : "sp-record";
 	if (!evidence->has_states) {
 		add_line(summary,
-			 "No scheduler events, so running cannot be told from waiting. Record "
+			 "No scheduler events for these frames, so running cannot be told from "
+			 "waiting. Record "
 			 "sched_switch and sched_waking too, as %s does.",
 			 recorder);
 		return;

@@ -123,6 +123,47 @@ read_save_file|sleep|game|usleep'
 	contains "$(marked a=9 a=9 a=9 a=9 a=9 | sp-why)" 'The CPU bounds the frame rate'
 }
 
+@test "a game that mostly waits for the GPU is bound by it, and on AMD is pointed to sp-waves" {
+	frame=a=2,glFinishz=12
+	marked $frame $frame $frame $frame $frame >trace.txt
+	sp-why trace.txt >table
+	contains "$(cat table)" 'waits 12 ms for the GPU. The GPU bounds the frame rate.'
+	run -1 grep sp-waves table
+	job='entity=1, id=1, fence=5, ring=gfx_0.0.0, job count:0, hw job count:0'
+	trace "70000 0 game/1 drm_sched_job: $job" "70001 0 game/1 drm_run_job: $job" \
+		'70002 0 game/1 drm_sched_process_job: fence=5 signaled' | grep drm_ >>trace.txt
+	contains "$(sp-why trace.txt)" sp-waves
+}
+
+@test "a frame that waits behind another is part of that one's incident" {
+	events=('0 0 idle/0 switch R game/1')
+	for frame in 0:0:2 1:10:12 2:20:22 3:30:49 4:40:51 5:60:62 6:70:72; do
+		IFS=: read -r number begin end <<<"$frame"
+		events+=("${begin}000 0 game/1 mark S|1|frame|$number" "${end}000 0 game/1 mark F|1|frame|$number")
+	done
+	events+=('31000 0 game/1 mark B|1|load' '48000 0 game/1 mark E|1')
+	mapfile -t events < <(printf '%s\n' "${events[@]}" | sort -sn)
+	trace "${events[@]}" >trace.txt
+	same "$(sp-why trace.txt --marker '^frame$' -f tsv | columns number cause follows | xargs)" '3|load| 4|load|3'
+	contains "$(sp-why trace.txt --marker '^frame$')" 'that also held up 1 later frame [frames 3, 4]'
+}
+
+@test "a Java monitor's cause is the method that held it" {
+	wait='monitor contention with owner Disk (9) at void a.Db.save(int)(Db.java:2) waiters=0 blocking from int a.Db.get()(Db.java:7)'
+	same "$(marked a=2 a=2 a=2,lockz=9 | sed "s/lockz/$wait/" | sp-why -f tsv | columns kind cause)" 'lock|a.Db.save'
+}
+
+@test "a cause is never a bare address" {
+	sp-decode "${EXAMPLE[@]}" --text |
+		sed -E '/file: .*\/hitches$/ { n; s/symbol: .*/symbol: *hitches[+1f0]/; }' >stripped.sp
+	grep -qF '*hitches[+1f0]' stripped.sp
+	sp-frames stripped.sp | sp-blame | sp-hitches -f tsv 2>notes | columns number cause >causes
+	same "$(wc -l <causes)" 15
+	run -1 grep -F '[+' causes
+	contains "$(cat causes)" '9|[hitches]'
+	contains "$(cat notes)" 'no symbols for the program'
+}
+
 @test "several recordings give one table of causes" {
 	marked a=2 a=2 a=2,b=5 a=2 >one.txt
 	marked a=4 a=4 a=4 a=4,b=7  >two.txt

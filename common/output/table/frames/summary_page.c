@@ -92,11 +92,12 @@ static void add_padded(struct output *output, struct text text, size_t width)
 		      (int)(width + GAP - MIN(width, utf8_width(text))), "");
 }
 
-static void write_titles(struct page *page, struct widths widths, const char *counted)
+static void write_titles(struct page *page, struct widths widths, bool has_launches)
 {
 	bool has_colour = output_has_colour(page->output);
-	output_printf(page->output, "\n%s%s  %*s  ", has_colour ? "\033[4m" : "", counted,
-		      (int)widths.lost, "lost");
+	output_printf(page->output, "\n%s%s  %*s  ", has_colour ? "\033[4m" : "",
+		      has_launches ? "starts" : "frames", (int)widths.lost,
+		      has_launches ? "time" : "lost");
 	add_padded(page->output, TEXT("kind"), widths.kind);
 	if (widths.is_stacked)
 		output_add(page->output, TEXT("cause, and "));
@@ -137,7 +138,7 @@ static void write_groups(struct page *page, const struct process_summary *proces
 	size_t shown = MIN(process->groups.count, top);
 	struct widths widths = measure(page, groups, shown);
 	struct cause_group rest = { 0 };
-	write_titles(page, widths, process->has_launches ? "starts" : "frames");
+	write_titles(page, widths, process->has_launches);
 	for (size_t i = 0; i < process->groups.count; i++) {
 		if (i < shown) {
 			write_group(page, &groups[i], widths);
