@@ -10,9 +10,9 @@ blog() {
 @test "with FrameTimeline, the frames and the late ones are Perfetto's, by pid and vsync id" {
 	needs_corpus
 	cd "$CORPUS/corpus"
-	for trace in android/{android15-cold-start,nowinandroid} traces/perfetto-startup; do
-		table=android/${trace#*/}.frames.tsv
-		rows=$(sp-why --all -f tsv "$trace.pftrace.zst" | columns pid vsync_id verdict)
+	for name in android/{android15-cold-start,nowinandroid} traces/perfetto-startup; do
+		table=android/${name#*/}.frames.tsv
+		rows=$(sp-why --all -f tsv "$name.pftrace.zst" | columns pid vsync_id verdict)
 		same "$(cut -d'|' -f1,2 <<<"$rows" | sort -u)" "$(awk -F '\t' '{ print $11 "|" $1 }' "$table" | sort -u)"
 		same "$(grep '|late$' <<<"$rows" | cut -d'|' -f1,2 | sort -u)" \
 			"$(awk -F '\t' '$10 ~ /App Deadline Missed/ { print $11 "|" $1 }' "$table" | sort -u)"
@@ -47,8 +47,8 @@ blog() {
 	needs_corpus
 	zstd -dc "$CORPUS/gpu-frames/drm-sched.txt.zst" >with.txt
 	grep -v dma_fence_wait with.txt >without.txt
-	for trace in with.txt without.txt; do
-		same "$(sp-why --marker '^frame$' -f tsv $trace | columns number kind culprit)" \
+	for text in with.txt without.txt; do
+		same "$(sp-why --marker '^frame$' -f tsv $text | columns number kind culprit)" \
 			"$(columns frame kind thread <"$CORPUS/gpu-frames/truth.tsv")"
 	done
 	contains "$(sp-why --marker '^frame$' with.txt)" 'for the GPU, which was running a job of upscaler'

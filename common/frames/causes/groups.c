@@ -1,6 +1,6 @@
-#include "frames/causes/groups.h"
-
+/* Gathers slow frames that have one cause, and says what happened to each group. */
 #include "base/quantity.h"
+#include "frames/causes/summary_parts.h"
 
 enum {
 	LISTED_FRAMES = 8,
@@ -14,7 +14,7 @@ struct group_key {
 };
 
 /* What the sentence of a group is made from. */
-struct story {
+struct group_facts {
 	const struct cause *cause; /* of its worst frame */
 	uint64_t worst;
 	uint64_t explained; /* the excess of the cause itself, in all of its frames */
@@ -27,7 +27,7 @@ struct grouping {
 	struct process_summary *process;
 	const struct hitches *hitches;
 	struct tuple_table index;
-	ARRAY(struct story) stories;
+	ARRAY(struct group_facts) facts;
 	struct buffer text;
 };
 
@@ -53,7 +53,7 @@ static size_t find_group(struct grouping *grouping, const struct cause *cause)
 	struct group_key key = key_of(grouping->hitches, cause);
 	size_t index = tuple_table_intern(&grouping->index, &key, sizeof(key));
 	ARRAY_EXTEND(grouping->process->groups, index + 1);
-	ARRAY_EXTEND(grouping->stories, index + 1);
+	ARRAY_EXTEND(grouping->facts, index + 1);
 	return index;
 }
 
@@ -69,28 +69,28 @@ static void add_to_group(struct grouping *grouping, size_t index, uint32_t row, 
 static size_t add_leader(struct grouping *grouping, const struct cause *cause, uint64_t lost)
 {
 	size_t index = find_group(grouping, cause);
-	struct story *story = &grouping->stories.items[index];
+	struct group_facts *facts = &grouping->facts.items[index];
 	add_to_group(grouping, index, cause->row, lost);
-	ARRAY_PUSH(story->leaders, cause->row);
-	story->explained += cause->special ? lost : cause_excess(cause);
-	if (!story->cause || lost > story->worst) {
-		story->cause = cause;
-		story->worst = lost;
+	ARRAY_PUSH(facts->leaders, cause->row);
+	facts->explained += cause->special ? lost : cause_excess(cause);
+	if (!facts->cause || lost > facts->worst) {
+		facts->cause = cause;
+		facts->worst = lost;
 	}
 	return index;
 }
 
 /* As in Boyer and Moore's vote, the second cause that has most of the time is left. */
-static void vote_for_second(struct grouping *grouping, struct story *story,
+static void vote_for_second(struct grouping *grouping, struct group_facts *facts,
 			    const struct cause *second)
 {
 	struct group_key key = key_of(grouping->hitches, second);
-	struct group_key held = story->second ? key_of(grouping->hitches, story->second) : key;
-	if (story->second && memcmp(&key, &held, sizeof(key)) == 0) {
-		story->second_time += second->weight;
-	} else if (second->weight > story->second_time) {
-		story->second = second;
-		story->second_time = second->weight;
+	struct group_key held = facts->second ? key_of(grouping->hitches, facts->second) : key;
+	if (facts->second && memcmp(&key, &held, sizeof(key)) == 0) {
+		facts->second_time += second->weight;
+	} else if (second->weight > facts->second_time) {
+		facts->second = second;
+		facts->second_time = second->weight;
 	}
 }
 
@@ -106,7 +106,7 @@ static size_t add_frame(struct grouping *grouping, const struct slow_frame *fram
 	}
 	size_t index = add_leader(grouping, cause, frame->excess);
 	if (second_cause(hitches, frame))
-		vote_for_second(grouping, &grouping->stories.items[index],
+		vote_for_second(grouping, &grouping->facts.items[index],
 				second_cause(hitches, frame));
 	return index;
 }
@@ -137,19 +137,19 @@ static uint64_t find_period(const struct frame_table *table, row_list rows)
 	return steps.count + 1 >= FEWEST_FOR_PERIOD && close * 5 >= steps.count * 4 ? median : 0;
 }
 
-static void add_story(struct buffer *out, const struct hitches *hitches,
-		      const struct cause_group *group, const struct story *story)
+static void add_group_sentence(struct buffer *out, const struct hitches *hitches,
+			       const struct cause_group *group, const struct group_facts *facts)
 {
-	size_t followers = group->rows.count - MIN(group->rows.count, story->leaders.count);
-	uint64_t period = find_period(&hitches->table, story->leaders);
-	add_cause_sentence(out, hitches, story->cause);
-	if (story->explained < group->lost / 5 * 3 && !followers) {
+	size_t followers = group->rows.count - MIN(group->rows.count, facts->leaders.count);
+	uint64_t period = find_period(&hitches->table, facts->leaders);
+	add_cause_sentence(out, hitches, facts->cause);
+	if (facts->explained < group->lost / 5 * 3 && !followers) {
 		buffer_add(out, TEXT("; that is "));
-		add_brief_time(out, story->explained);
+		add_brief_time(out, facts->explained);
 		buffer_add(out, TEXT(" of the time lost"));
 	}
-	if (story->second && story->second_time >= group->lost / 3)
-		add_second_cause(out, hitches, story->second, story->second_time);
+	if (facts->second && facts->second_time >= group->lost / 3)
+		add_second_cause(out, hitches, facts->second, facts->second_time);
 	if (followers)
 		buffer_printf(out, "; that also held up %zu later frame%s", followers,
 			      followers == 1 ? "" : "s");
@@ -222,28 +222,21 @@ static void add_which(struct buffer *out, const struct grouping *grouping,
 	}
 }
 
-static struct text take_text(struct buffer *text, struct arena *arena)
-{
-	struct text copy = arena_copy(arena, buffer_text(text));
-	text->size = 0;
-	return copy;
-}
-
 static void describe_group(struct grouping *grouping, size_t index, struct arena *arena)
 {
 	const struct hitches *hitches = grouping->hitches;
 	const struct candidates *candidates = &hitches->paths.candidates;
 	struct cause_group *group = &grouping->process->groups.items[index];
-	const struct story *story = &grouping->stories.items[index];
-	group->kind = cause_kind(hitches, story->cause);
-	group->thread = cause_thread(hitches, story->cause);
+	const struct group_facts *facts = &grouping->facts.items[index];
+	group->kind = cause_kind(hitches, facts->cause);
+	group->thread = cause_thread(hitches, facts->cause);
 	for (size_t i = 0; i < candidate_column_count(candidates); i++)
 		buffer_printf(&grouping->text, "%s%.*s", i ? ", " : "",
-			      TEXT_ARG(candidate_text(candidates, story->cause->candidate, i)));
+			      TEXT_ARG(candidate_text(candidates, facts->cause->candidate, i)));
 	group->cause = take_text(&grouping->text, arena);
-	add_story(&grouping->text, hitches, group, story);
+	add_group_sentence(&grouping->text, hitches, group, facts);
 	group->sentence = take_text(&grouping->text, arena);
-	add_which(&grouping->text, grouping, group, &hitches->table.rows.items[story->cause->row]);
+	add_which(&grouping->text, grouping, group, &hitches->table.rows.items[facts->cause->row]);
 	group->which = take_text(&grouping->text, arena);
 }
 
@@ -274,13 +267,13 @@ void group_slow_frames(struct process_summary *process, const struct hitches *hi
 			add_to_group(&grouping, group_of[i], frame->row,
 				     frame->excess - frame->behind);
 	}
-	for (size_t i = 0; i < grouping.stories.count; i++) {
+	for (size_t i = 0; i < grouping.facts.count; i++) {
 		describe_group(&grouping, i, arena);
-		free(grouping.stories.items[i].leaders.items);
+		free(grouping.facts.items[i].leaders.items);
 	}
 	ARRAY_SORT(process->groups, compare_groups);
 	free(group_of);
-	free(grouping.stories.items);
+	free(grouping.facts.items);
 	tuple_table_release(&grouping.index);
 	buffer_release(&grouping.text);
 }

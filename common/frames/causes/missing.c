@@ -1,6 +1,5 @@
-#include "frames/causes/missing.h"
-
-#include "base/quantity.h"
+/* What a recording lacks for explaining its frames, and how to record it. */
+#include "frames/causes/summary_parts.h"
 
 /* What the frames' paths show. */
 struct evidence {

@@ -58,8 +58,9 @@ void paths_add_sample(struct paths *paths, uint32_t row, const struct sample *sa
 const struct piece *first_piece(struct paths *paths, uint32_t row);
 const struct piece *next_piece(struct paths *paths);
 
-#define FOR_EACH_PIECE(piece, paths, row) \
-	for (const struct piece *piece = first_piece(paths, row); piece; piece = next_piece(paths))
+#define FOR_EACH_PIECE(name, paths, row)                                   \
+	for (const struct piece *(name) = first_piece(paths, row); (name); \
+	     (name) = next_piece(paths))
 
 static inline const struct circumstances *piece_circumstances(const struct paths *paths,
 							      const struct piece *piece)

@@ -1,9 +1,7 @@
 #include "frames/causes/summary.h"
 
 #include "base/quantity.h"
-#include "frames/causes/groups.h"
-#include "frames/causes/missing.h"
-#include "frames/causes/typical.h"
+#include "frames/causes/summary_parts.h"
 
 enum { FEWEST_FOR_RATE = 5 };
 
@@ -13,13 +11,6 @@ struct summarizing {
 	ARRAY(row_list) slow_rows; /* by process */
 	struct buffer text;
 };
-
-static struct text take_text(struct summarizing *work)
-{
-	struct text copy = arena_copy(&work->summary.arena, buffer_text(&work->text));
-	work->text.size = 0;
-	return copy;
-}
 
 static void add_process_name(struct buffer *out, const struct surface *surface)
 {
@@ -192,7 +183,7 @@ static void describe_slices(struct summarizing *work, struct process_summary *pr
 		buffer_add(out, text_of(names[i]));
 		add_duration(out, (double)surface_percentile(surface, percents[i]));
 	}
-	process->headline = take_text(work);
+	process->headline = take_text(&work->text, &work->summary.arena);
 	add_grouped(out, process->slow);
 	buffer_add(out, TEXT(" over "));
 	add_budget(out, table, surface);
@@ -202,7 +193,7 @@ static void describe_slices(struct summarizing *work, struct process_summary *pr
 		add_duration(out, (double)table->trailing);
 		buffer_add(out, TEXT(" follow the last frame, and may be a hang"));
 	}
-	ARRAY_PUSH(process->remarks, take_text(work));
+	ARRAY_PUSH(process->remarks, take_text(&work->text, &work->summary.arena));
 }
 
 static void describe_stuffing(struct summarizing *work, struct process_summary *process)
@@ -215,7 +206,7 @@ static void describe_stuffing(struct summarizing *work, struct process_summary *
 	add_count(&work->text, stuffed, "frame");
 	buffer_add(&work->text, TEXT(" only waited in the queue behind others (buffer stuffing), "
 				     "which adds latency but is no hitch."));
-	ARRAY_PUSH(process->remarks, take_text(work));
+	ARRAY_PUSH(process->remarks, take_text(&work->text, &work->summary.arena));
 }
 
 static void describe_frames(struct summarizing *work, struct process_summary *process,
@@ -224,17 +215,17 @@ static void describe_frames(struct summarizing *work, struct process_summary *pr
 	const struct frame_table *table = &work->hitches->table;
 	const struct surface *chief = &table->surfaces.items[process->surfaces.items[0]];
 	add_headline(&work->text, table, process, slow);
-	process->headline = take_text(work);
+	process->headline = take_text(&work->text, &work->summary.arena);
 	add_typical_frame(&work->text, work->hitches, chief);
 	if (work->text.size)
-		ARRAY_PUSH(process->remarks, take_text(work));
+		ARRAY_PUSH(process->remarks, take_text(&work->text, &work->summary.arena));
 	describe_stuffing(work, process);
 	if (!chief->uses_budget || chief->source == SOURCE_STARTUP)
 		return;
 	buffer_add(&work->text, TEXT("Late means longer than "));
 	add_budget(&work->text, table, chief);
 	buffer_add(&work->text, table->has_budget ? TEXT(".") : TEXT("; --budget changes that."));
-	ARRAY_PUSH(process->remarks, take_text(work));
+	ARRAY_PUSH(process->remarks, take_text(&work->text, &work->summary.arena));
 }
 
 static int compare_processes(const void *first, const void *second)

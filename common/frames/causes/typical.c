@@ -1,6 +1,5 @@
-#include "frames/causes/typical.h"
-
-#include "frames/causes/sentences.h"
+/* Where the time of a surface's typical frame goes, and what bounds its rate. */
+#include "frames/causes/summary_parts.h"
 
 enum {
 	MEASURED_FRAMES = 512,

@@ -116,7 +116,8 @@ read_save_file|sleep|game|usleep'
 }
 
 @test "the limiter's sleep is never a cause, but another sleep is" {
-	usual=(a=3,limitz=13 a=3,limitz=13 a=3,limitz=13 a=3,limitz=13)
+	frame=a=3,limitz=13
+	usual=("$frame" "$frame" "$frame" "$frame")
 	marked "${usual[@]}" a=3,retryz=12,limitz=13 a=3,limitz=40 "${usual[@]}" >trace.txt
 	same "$(sp-why trace.txt -f tsv | columns number kind cause | xargs)" '4|sleep|retryz 5|sleep|-'
 	contains "$(sp-why trace.txt)" 'pacing bounds the frame rate'
@@ -190,6 +191,14 @@ read_save_file|sleep|game|usleep'
 	contains "$(sp-why unwoken.txt)" 'No wakers'
 	sp-why trace.txt >table
 	run -1 grep -E 'No (scheduler|wakers)' table
+}
+
+@test "lost events inside a slow frame leave it late, and are named" {
+	marked a=2 a=2 a=2 a=2,bz=30,c=1 a=2 | sed '/sched_wak/i CPU:0 [LOST 9 EVENTS]' >trace.txt
+	run -1 sp-why trace.txt --fail-above 0
+	contains "$output" '[frame 3]'
+	contains "$output" 'Events were lost (at least 9)'
+	contains "$output" 'No data for 30.0 ms of 1 slow frame'
 }
 
 @test "a gate never passes because evidence is missing" {
