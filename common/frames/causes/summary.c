@@ -156,7 +156,8 @@ static void add_headline(struct buffer *out, const struct frame_table *table,
 	if (process->slow)
 		add_verdicts(out, table, process, slow);
 	else
-		buffer_add(out, TEXT("; none late"));
+		buffer_printf(out, "; none late%s",
+			      table->view->totals.lost ? ", but events were lost" : "");
 	add_seen(out, table, process);
 }
 

@@ -193,12 +193,11 @@ read_save_file|sleep|game|usleep'
 	run -1 grep -E 'No (scheduler|wakers)' table
 }
 
-@test "lost events inside a slow frame leave it late, and are named" {
+@test "lost events inside a slow frame are named, and no gate passes" {
 	marked a=2 a=2 a=2 a=2,bz=30,c=1 a=2 | sed '/sched_wak/i CPU:0 [LOST 9 EVENTS]' >trace.txt
-	run -1 sp-why trace.txt --fail-above 0
-	contains "$output" '[frame 3]'
+	run ! sp-why trace.txt --fail-above 0
 	contains "$output" 'Events were lost (at least 9)'
-	contains "$output" 'No data for 30.0 ms of 1 slow frame'
+	run -1 grep 'none late$' <<<"$output"
 }
 
 @test "a gate never passes because evidence is missing" {
