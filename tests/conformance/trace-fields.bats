@@ -4,14 +4,15 @@ load ../helpers/common
 ANDROID=(android/android15-cold-start android/android7-cold-start traces/perfetto-startup)
 
 # agrees TRACE KIND KEY COLUMN: each process's time by KEY is within 3% of that column of the table.
-# The tables leave out a call or wait that the trace's end cuts, so such a row may be larger.
+# A row may be larger where the tables leave something out: what the end of the trace cuts, and a
+# wait of under 0.1 ms whose marker does not say where the lock was taken.
 agrees() {
 	sp-decode -c "$CORPUS/corpus/$1.pftrace.zst" | sp-aggregate --by "pid,$3,partial" -f tsv |
 		columns pid "$3" partial weight | tr '|' '\t' >ours
 	awk -F '\t' -v column="$4" '
 		NR == FNR { ours[$1, $2] += $4; is_cut[$1, $2] += $3 == "true"; next }
 		{ ratio = ours[$1, $3] / $column; rows++ }
-		ratio < 0.97 || (ratio > 1.03 && !is_cut[$1, $3]) { print $0, "ours:", ours[$1, $3]; bad = 1 }
+		ratio < 0.97 || (ratio > 1.03 && !is_cut[$1, $3] && ours[$1, $3] > $column + 1e5) { print $0, "ours:", ours[$1, $3]; bad = 1 }
 		END { exit bad || rows < 20 }' ours "$CORPUS/corpus/android/${1#*/}.$2.tsv"
 }
 
