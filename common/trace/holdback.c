@@ -30,7 +30,7 @@ uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, st
 	memcpy(stacks->items + stack_at, sample->frames, sample->depth * sizeof(frame_id));
 	stacks->count = stack_at + sample->depth;
 	ARRAY_PUSH(holdback->held, (struct held_sample){ *sample, hold, stack_at, older });
-	return holdback_last_ticket(holdback);
+	return holdback_last_position(holdback);
 }
 
 void holdback_add_leaf(struct holdback *holdback, struct held_sample *held, frame_id leaf)

@@ -25,7 +25,7 @@ struct held_sample {
 	struct sample sample; /* its `frames` are not valid */
 	struct hold hold;
 	size_t stack_at;
-	uint64_t older; /* the ticket of its thread's previous one that awaited something */
+	uint64_t older; /* the position of its thread's previous one that awaited something */
 };
 
 /* Set `sink`, and zero the rest. */
@@ -48,19 +48,19 @@ struct holdback {
 	uint64_t removed; /* from the front of `held`, ever */
 };
 
-/* Samples come in the order of their ends. Returns a ticket for holdback_find(), or 0. */
+/* Samples come in the order of their ends. Returns a position for holdback_find(), or 0. */
 uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, struct hold hold,
 		      uint64_t older);
 
 /* NULL for 0, and once it has been released. The pointer lasts until the next other call. */
-static inline struct held_sample *holdback_find(struct holdback *holdback, uint64_t ticket)
+static inline struct held_sample *holdback_find(struct holdback *holdback, uint64_t position)
 {
-	if (ticket <= holdback->removed + holdback->released)
+	if (position <= holdback->removed + holdback->released)
 		return NULL;
-	return &holdback->held.items[ticket - holdback->removed - 1];
+	return &holdback->held.items[position - holdback->removed - 1];
 }
 
-static inline uint64_t holdback_last_ticket(const struct holdback *holdback)
+static inline uint64_t holdback_last_position(const struct holdback *holdback)
 {
 	return holdback->removed + holdback->held.count;
 }

@@ -112,7 +112,7 @@ static void add_loss(struct trace_model *model, const struct trace_event *event,
 		return;
 	schedule_loss(model, event->cpu, cpu->last);
 	if (model->pieces.out.is_paused && cpu->last == model->first)
-		pieces_condemn(&model->pieces);
+		pieces_doubt_held(&model->pieces);
 	*cpu = (struct trace_cpu){ .has_events = true,
 				   .holder = NO_ID,
 				   .watched_since = model->now };
@@ -244,7 +244,7 @@ static void release(struct trace_model *model)
 	struct holdback *out = &model->pieces.out;
 	if (out->is_paused) {
 		if (holdback_is_full(out) && model->troubles.overwritten_events)
-			pieces_condemn(&model->pieces);
+			pieces_doubt_held(&model->pieces);
 		else if (holdback_is_full(out))
 			model->cpus_expected = 0;
 		out->is_paused = model->cpus_seen < model->cpus_expected;

@@ -24,7 +24,7 @@ struct pieces {
 	struct trace_threads *threads;
 	enum trace_use use;
 	bool has_switches, has_pids; /* the trace's switches say which process a thread is in */
-	uint64_t condemned;	     /* the last ticket that has been */
+	uint64_t doubted;	     /* the last position that pieces_doubt_held() saw */
 	frame_list stack;
 
 	/* Ids that every piece needs. */
@@ -49,7 +49,7 @@ void pieces_end_state(struct pieces *pieces, struct trace_thread *thread, uint64
 /* Gives the thread's held pieces that await `what` all that is known by now, and lets them go. */
 void pieces_settle(struct pieces *pieces, struct trace_thread *thread, uint8_t what);
 /* Makes the doubtful among all held waits unknown, and the doubtful markers partial. */
-void pieces_condemn(struct pieces *pieces);
+void pieces_doubt_held(struct pieces *pieces);
 
 void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
 			 struct open_marker *marker, uint64_t end, bool is_partial);

@@ -175,7 +175,7 @@ static void switch_in(struct trace_model *model, const struct trace_event *event
 }
 
 /* Another thread leaves the CPU, so the one that held it left at some unknown time. */
-static void unseat_holder(struct trace_model *model, const struct trace_cpu *cpu, int64_t number)
+static void doubt_holder(struct trace_model *model, const struct trace_cpu *cpu, int64_t number)
 {
 	struct trace_thread *holder = trace_threads_find(&model->threads, cpu->holder);
 	if (!holder || holder->state != SCHED_RUNNING || holder->cpu != number)
@@ -191,7 +191,7 @@ void schedule_switch(struct trace_model *model, const struct trace_event *event,
 	model->pieces.has_pids |= event->pid != NO_ID;
 	if (cpu && event->tid != CPU_HOLDER && event->tid != cpu->holder &&
 	    (event->tid != NO_ID || event->target != cpu->holder))
-		unseat_holder(model, cpu, event->cpu);
+		doubt_holder(model, cpu, event->cpu);
 	if (thread)
 		switch_out(model, event, thread, cpu);
 	struct trace_thread *next = event_target(model, event);

@@ -86,7 +86,7 @@ struct trace_thread {
 	uint64_t markers_changed;
 
 	/* Its latest piece that awaits something, and what any of them await; see holdback.h. */
-	uint64_t ticket;
+	uint64_t held_position;
 	uint8_t awaits;
 };
 

@@ -1,5 +1,6 @@
 #include "input/ftrace/gpu_event.h"
 
+#include "base/hash.h"
 #include "base/scan.h"
 
 #define KEY(literal)                         \
@@ -113,7 +114,10 @@ static void set_value(struct gpu_values *values, enum gpu_role role, struct text
 		set_number(values, ROLE_CONTEXT, text_take_until(&text, ':'));
 		set_number(values, ROLE_NUMBER, text);
 	} else {
-		values->present |= (unsigned)parse_hex(text, &values->numbers[role]) << role;
+		/* An address is only compared. Early in its boot a kernel prints "(ptrval)" for
+		 * all. */
+		values->numbers[role] = hash_bytes(text.at, text.size);
+		values->present |= (unsigned)(text.size && text.at[0] != '(') << role;
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "input/perfetto/bundle.h"
 
+#include "base/scan.h"
 #include "stream/sample.h"
 
 enum {
@@ -44,24 +45,48 @@ static const struct compact_layout compact_layouts[] = {
 	{ ROW_SWITCH, SWITCH_TIMES, SWITCH_TIDS, SWITCH_NAMES, SWITCH_STATES },
 };
 
-/* Fast path of event_row(): the time, the tid and a body, as Perfetto writes them. */
-ALWAYS_INLINE bool read_usual_event(struct text event, struct bundle_row *row)
+/* Of at most 8 bytes, which must be there to read. */
+ALWAYS_INLINE bool take_short_varint(const char **at, uint64_t *value)
 {
-	struct cursor rest = cursor_over(event);
-	if (cursor_u8(&rest) != (EVENT_TIME << 3 | WIRE_VARINT))
-		return false;
-	row->time = protobuf_varint(&rest);
-	if (cursor_u8(&rest) != (EVENT_TID << 3 | WIRE_VARINT))
-		return false;
-	row->tid = (int32_t)protobuf_varint(&rest);
-	uint64_t tag = protobuf_varint(&rest);
-	row->text = protobuf_bytes(&rest);
-	row->bits = tag >> 3 & BITS_MASK;
-	row->kind = ROW_EVENT;
-	return (tag & 7) == WIRE_BYTES && !rest.bad && !cursor_left(&rest);
+	uint64_t word = load_word(*at, *at + WORD_SIZE), lasts = ~word & EVERY_BYTE(0x80);
+	if (lasts & 0x80) {
+		*value = word & 0x7f;
+		++*at;
+	} else if (lasts) {
+		*value = join_septets(word & (lasts ^ (lasts - 1)));
+		*at += first_marked(lasts) + 1;
+	}
+	return lasts;
 }
 
-static struct bundle_row any_event_row(struct text event)
+/*
+ * Fast path of next_field() and event_row(), far from the bundle's end: an event of a time, a tid
+ * and a body, as Perfetto writes them. It consumes nothing when it returns false.
+ */
+ALWAYS_INLINE bool take_usual_event(struct cursor *bundle, struct bundle_row *row)
+{
+	enum { LONGEST_HEAD = 3 + 5 * WORD_SIZE };
+	const char *start = (const char *)bundle->base + bundle->at, *at = start;
+	uint64_t size, tid, tag, body_size;
+	if (cursor_left(bundle) < LONGEST_HEAD || *at++ != (BUNDLE_EVENT << 3 | WIRE_BYTES) ||
+	    !take_short_varint(&at, &size))
+		return false;
+	size += (uint64_t)(at - start);
+	if (*at++ != (EVENT_TIME << 3 | WIRE_VARINT) || !take_short_varint(&at, &row->time) ||
+	    *at++ != (EVENT_TID << 3 | WIRE_VARINT) || !take_short_varint(&at, &tid) ||
+	    !take_short_varint(&at, &tag) || (tag & 7) != WIRE_BYTES ||
+	    !take_short_varint(&at, &body_size) || (uint64_t)(at - start) + body_size != size ||
+	    size > cursor_left(bundle))
+		return false;
+	*row = (struct bundle_row){
+		row->time, { at, (size_t)body_size }, (int32_t)tid, tag >> 3 & BITS_MASK, ROW_EVENT
+	};
+	bundle->at += (size_t)size;
+	return true;
+}
+
+/* A malformed one has NO_TIME. */
+static struct bundle_row event_row(struct text event)
 {
 	uint64_t time = NO_TIME, tid = 0, number = 0;
 	struct text body = TEXT("");
@@ -80,14 +105,21 @@ static struct bundle_row any_event_row(struct text event)
 				    number & BITS_MASK, ROW_EVENT };
 }
 
-/* A malformed one has NO_TIME. */
-ALWAYS_INLINE struct bundle_row event_row(struct text event)
+/* Gives the bundle's next field. An event comes as `row`, and sets only the field's number. */
+ALWAYS_INLINE bool next_in_bundle(const struct packet_source *source, struct cursor *bundle,
+				  struct protobuf_field *field, struct bundle_row *row)
 {
-	struct bundle_row row;
-	return read_usual_event(event, &row) ? row : any_event_row(event);
+	field->number = BUNDLE_EVENT;
+	if (take_usual_event(bundle, row))
+		return true;
+	if (!next_field(source, bundle, field))
+		return false;
+	if (field->number == BUNDLE_EVENT)
+		*row = event_row(field->bytes);
+	return true;
 }
 
-static void note_time(struct bundle_summary *summary, uint64_t time)
+static inline void note_time(struct bundle_summary *summary, uint64_t time)
 {
 	if (time > INT64_MAX)
 		return;
@@ -120,9 +152,9 @@ struct bundle_summary summarise_bundle(const struct packet_source *source, struc
 	births->count = 0;
 	struct bundle_summary summary = { .first_time = UINT64_MAX };
 	struct cursor rest = cursor_over(bundle);
-	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+	struct bundle_row row = { 0 };
+	for (struct protobuf_field field = { 0 }; next_in_bundle(source, &rest, &field, &row);) {
 		if (field.number == BUNDLE_EVENT) {
-			struct bundle_row row = event_row(field.bytes);
 			note_time(&summary, row.time);
 			summary.has_switches |= row.bits == EVENT_SWITCH;
 			if (row.bits == EVENT_NEW_TASK && row.time <= INT64_MAX)
@@ -265,9 +297,10 @@ void read_bundle_rows(const struct packet_source *source, struct text bundle,
 	for (size_t i = 0; i < COUNT_OF(scratch->lists); i++)
 		lists[i].count = 0;
 	struct cursor rest = cursor_over(bundle);
-	for (struct protobuf_field field; next_field(source, &rest, &field);) {
+	struct bundle_row row = { 0 };
+	for (struct protobuf_field field = { 0 }; next_in_bundle(source, &rest, &field, &row);) {
 		if (field.number == BUNDLE_EVENT) {
-			ARRAY_PUSH(lists[ROW_EVENT], event_row(field.bytes));
+			ARRAY_PUSH(lists[ROW_EVENT], row);
 		} else if (field.number == BUNDLE_COMPACT) {
 			read_columns(source, field.bytes, scratch);
 			for (size_t i = 0; i < COUNT_OF(compact_layouts); i++)

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/percentile.h"
 #include "base/quantity.h"
+#include "base/radix_sort.h"
 #include "match/pattern.h"
 
 static void check_titles(const key_list *keys, enum timed_family family)
@@ -129,9 +130,16 @@ static void warn_of_none(const struct marker_tally *tally)
 	buffer_release(&advice);
 }
 
-static int compare_lengths(const void *a, const void *b)
+static void sort_lengths(struct marker_row *row)
 {
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+	size_t count = row->lengths.count;
+	struct keyed_index *order = reallocate(NULL, 2 * count + 1, sizeof(*order));
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed_index){ .key = row->lengths.items[i] };
+	radix_sort(order, order + count, count);
+	for (size_t i = 0; i < count; i++)
+		row->lengths.items[i] = order[i].key;
+	free(order);
 }
 
 void marker_tally_finish(struct marker_tally *tally)
@@ -154,7 +162,7 @@ void marker_tally_finish(struct marker_tally *tally)
 		note("left out %" PRIu64 " unfinished marker%s, whose end is not in the trace",
 		     tally->unfinished, tally->unfinished == 1 ? "" : "s");
 	for (size_t i = 0; i < tally->rows.count; i++)
-		ARRAY_SORT(tally->rows.items[i].lengths, compare_lengths);
+		sort_lengths(&tally->rows.items[i]);
 }
 
 void marker_tally_destroy(struct marker_tally *tally)
