@@ -28,16 +28,16 @@ static fields_id call_fields(struct pieces *pieces, const struct trace_thread *t
 			   owner_tid);
 }
 
-static inline void key_outcome(struct pieces *pieces, struct record_key *key,
+ALWAYS_INLINE void key_outcome(struct pieces *pieces, struct record_key *key,
 			       const struct outcome *outcome)
 {
 	key->state = (uint8_t)outcome->state;
 	if (pieces->use == USES_ONLY_STATES)
 		return;
-	key->is_partial = outcome->is_partial;
+	key->flags |= (uint8_t)((outcome->is_partial ? IS_PARTIAL : 0) |
+				(outcome->waker_is_inferred ? IS_INFERRED : 0) |
+				(outcome->woken_by_interrupt ? IS_BY_INTERRUPT : 0));
 	key->cpu_plus_one = outcome->cpu == NO_ID ? 0 : (uint16_t)(outcome->cpu + 1);
-	key->is_inferred = outcome->waker_is_inferred;
-	key->is_interrupt = outcome->woken_by_interrupt;
 	if (outcome->waker && !outcome->woken_by_interrupt)
 		key->waker = thread_identity(pieces, outcome->waker);
 	if (outcome->queue.size)
@@ -79,7 +79,7 @@ static context_id thread_piece_context(struct pieces *pieces, struct trace_threa
 		key.call = call_fields(pieces, thread, begin);
 	if (outcome->state == SCHED_RUNNING && thread->state == SCHED_RUNNING) {
 		key.khz = thread->khz;
-		key.core = thread->core & CORE_BIG;
+		key.flags = (uint8_t)thread->core;
 	}
 	key_outcome(pieces, &key, outcome);
 	return cached_context(pieces, thread, &key, outcome->waker);

@@ -59,19 +59,20 @@ context_id make_context(struct pieces *pieces, struct context context, name_id p
 	bool is_marker = key->state == IS_MARKER;
 	fields_id fields = is_marker ? 0 : pieces->sched_fields[key->state];
 	fields = with_field(pieces, fields, KEY_PROCESS, process);
-	fields = with_field(pieces, fields, KEY_CORE, pieces->core_names[key->core]);
+	fields = with_field(pieces, fields, KEY_CORE, pieces->core_names[key->flags & CORE_MASK]);
 	fields = with_number(pieces, fields, KEY_KHZ, key->khz);
 	fields = with_field(pieces, with_list(pieces, fields, key->call), KEY_QUEUE, key->queue);
-	if (key->is_inferred)
+	if (key->flags & IS_INFERRED)
 		fields = with_text(pieces, fields, KEY_INFERRED, TEXT("waker"));
-	if (key->is_interrupt) {
+	if (key->flags & IS_BY_INTERRUPT) {
 		fields = with_field(pieces, fields, KEY_WAKER, pieces->interrupt);
 	} else if (key->waker) {
 		fields = with_field(pieces, fields, KEY_WAKER, waker->identity_name);
 		fields = with_field(pieces, fields, KEY_WAKER_TID, number_name(pieces, waker->tid));
 	}
 	fields = with_field(pieces, fields, KEY_MARKER, key->marker);
-	context.fields = with_field(pieces, fields, KEY_PARTIAL, key->is_partial ? pieces->yes : 0);
+	context.fields =
+		with_field(pieces, fields, KEY_PARTIAL, key->flags & IS_PARTIAL ? pieces->yes : 0);
 	context.cpu = key->cpu_plus_one ? key->cpu_plus_one - 1 : NO_ID;
 	context.event = pieces->event;
 	context.kind = is_marker ? KIND_MARKER : KIND_INTERVAL;

@@ -4,7 +4,7 @@
 #include "stream/fields.h"
 #include "trace/pieces.h"
 
-/* What tells a thread's records apart. It is compared as bytes. */
+/* What tells a thread's records apart. */
 struct record_key {
 	uint32_t thread, waker; /* identities, which no later epoch of the dictionary repeats */
 	name_id marker, queue;
@@ -12,8 +12,18 @@ struct record_key {
 	uint32_t khz;
 	uint16_t cpu_plus_one;
 	uint8_t state; /* or IS_MARKER */
-	uint8_t core : 2, is_partial : 1, is_inferred : 1, is_interrupt : 1, zero : 3;
+	uint8_t flags; /* an enum core_size, and those below */
 };
+
+enum { CORE_MASK = 3, IS_PARTIAL = 4, IS_INFERRED = 8, IS_BY_INTERRUPT = 16 };
+
+ALWAYS_INLINE bool record_keys_equal(const struct record_key *a, const struct record_key *b)
+{
+	return !((a->thread ^ b->thread) | (a->waker ^ b->waker) | (a->marker ^ b->marker) |
+		 (a->queue ^ b->queue) | (a->call ^ b->call) | (a->khz ^ b->khz) |
+		 (uint32_t)((a->cpu_plus_one ^ b->cpu_plus_one) | (a->state ^ b->state) |
+			    (a->flags ^ b->flags)));
+}
 
 enum { IS_MARKER = UINT8_MAX, CACHE_SIZE = 1 << 15 };
 
@@ -60,7 +70,11 @@ static inline frame_id frame_named(struct pieces *pieces, name_id name)
 
 static inline frame_id marker_frame(struct pieces *pieces, struct open_marker *marker)
 {
-	return frame_named(pieces, lasting_name_id(&marker->name, pieces->dictionary));
+	struct reset_watch watch = marker->name.watch;
+	if (dictionary_was_reset(pieces->dictionary, &watch))
+		marker->frame =
+			frame_named(pieces, lasting_name_id(&marker->name, pieces->dictionary));
+	return marker->frame;
 }
 
 static inline uint32_t thread_identity(struct pieces *pieces, struct trace_thread *thread)
@@ -94,13 +108,13 @@ ALWAYS_INLINE context_id cached_context(struct pieces *pieces, struct trace_thre
 			  ((uint64_t)key->waker << 32 | key->khz) ^
 				  (uint64_t)key->cpu_plus_one << 24 ^ (uint64_t)key->state << 56);
 	struct cached_context *cached = &pieces->cache[hash % CACHE_SIZE];
-	if (memcmp(&cached->key, key, sizeof(*key)) != 0) {
+	if (!record_keys_equal(&cached->key, key)) {
 		struct context context = { .tid = thread->tid,
 					   .pid = thread->pid,
 					   .thread_name = thread->identity_name };
 		cached->key = *key;
-		cached->context =
-			make_context(pieces, context, thread->identity_process, key, waker);
+		cached->context = make_context(pieces, context, thread->identity_process,
+					       &cached->key, waker);
 	}
 	return cached->context;
 }

@@ -25,6 +25,7 @@ static inline name_id lasting_name_id(struct lasting_name *name, struct dictiona
 
 struct open_marker {
 	struct lasting_name name;
+	frame_id frame;	     /* valid with the name's id, so only marker_frame() may look that up */
 	bool is_from_kernel; /* so lost events may hold its end */
 	bool is_partial;     /* the trace has said so */
 	uint64_t serial;     /* of one whose end is already due; else 0 */

@@ -20,7 +20,7 @@ void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
 	frame_id frame = marker_frame(pieces, marker);
 	struct record_key key = { .marker = marker->name.id,
 				  .state = IS_MARKER,
-				  .is_partial = is_partial };
+				  .flags = is_partial ? IS_PARTIAL : 0 };
 	struct sample sample = { .time = marker->begin,
 				 .weight = end - marker->begin,
 				 .count = 1,
