@@ -4,12 +4,13 @@
 #include "stream/memo.h"
 #include "stream/sample.h"
 
-/* Set `to` and `from`, and zero the rest. */
+/* Set `to`, `from` and perhaps `appends`, and zero the rest. */
 struct importer {
 	struct dictionary *to;
 	const struct dictionary *from;
+	bool appends;		  /* contexts, as append_context() does */
 	struct reset_watch watch; /* of `to` */
-	struct memo frames, contexts;
+	struct memo names, frames, contexts;
 	frame_list stack;
 };
 

@@ -25,7 +25,8 @@ void history_start(struct history *history, struct dictionary *dictionary, struc
 {
 	*history = (struct history){ .dictionary = dictionary,
 				     .input = input,
-				     .importer = { .to = dictionary, .from = input } };
+				     .importer = {
+					     .to = dictionary, .from = input, .appends = true } };
 	if (input != dictionary) {
 		input->before_reset = import_all;
 		input->listener = history;

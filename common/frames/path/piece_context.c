@@ -10,9 +10,13 @@ enum { CACHED_RECIPES = 1 << 13 };
 
 /* Compared as bytes. */
 struct culprit {
-	int64_t cpu;
-	name_id name, tid, process, pid, sched, core, khz;
+	int64_t cpu, tid, pid;
+	name_id name, process, sched, core, khz;
 	uint16_t off_cpu, preempted;
+};
+
+struct id_names {
+	name_id tid, pid;
 };
 
 /* The context that a recipe gave, and the same in the slice that last used it. */
@@ -28,9 +32,13 @@ void piece_contexts_forget(struct piece_contexts *contexts)
 	if (!contexts->made)
 		contexts->made = allocate(CACHED_RECIPES, sizeof(*contexts->made));
 	contexts->generation++;
-	contexts->summaries.count = contexts->kind_names.count = 0;
+	contexts->summaries.count = contexts->kind_names.count = contexts->id_names.count = 0;
 	tuple_table_release(&contexts->threads);
 	contexts->slice_key = intern_label_key(contexts->dictionary, TEXT(SLICE_LABEL));
+	contexts->slice_name = 0;
+	for (size_t phase = 0; phase < PHASE_KINDS; phase++)
+		contexts->phase_names[phase] =
+			intern_name(contexts->dictionary, nth_word(PHASE_NAMES, phase));
 	for (size_t via = 0; via < VIAS; via++)
 		contexts->via_names[via] =
 			intern_name(contexts->dictionary, nth_word(VIA_NAMES, via));
@@ -40,6 +48,7 @@ void piece_contexts_release(struct piece_contexts *contexts)
 {
 	free(contexts->summaries.items);
 	tuple_table_release(&contexts->threads);
+	free(contexts->id_names.items);
 	free(contexts->made);
 	free(contexts->kind_names.items);
 }
@@ -54,7 +63,12 @@ static name_id name_number(struct dictionary *dictionary, int64_t number)
 
 static uint32_t thread_number(struct piece_contexts *contexts, struct culprit thread)
 {
-	return 1 + tuple_table_intern(&contexts->threads, &thread, sizeof(thread));
+	uint32_t index = tuple_table_intern(&contexts->threads, &thread, sizeof(thread));
+	if (index == contexts->id_names.count)
+		ARRAY_PUSH(contexts->id_names,
+			   (struct id_names){ name_number(contexts->dictionary, thread.tid),
+					      name_number(contexts->dictionary, thread.pid) });
+	return 1 + index;
 }
 
 static const struct culprit *thread_numbered(const struct piece_contexts *contexts, uint32_t number)
@@ -84,15 +98,12 @@ static context_id without_unread(struct piece_contexts *contexts, context_id id)
 static struct culprit culprit_of(struct piece_contexts *contexts, const struct context *context,
 				 const name_id *values)
 {
-	struct dictionary *dictionary = contexts->dictionary;
 	return (struct culprit){
 		.cpu = is_read(contexts, 0) ? context->cpu : NO_ID,
 		.name = is_read(contexts, KEY_CULPRIT) ? context->thread_name : 0,
-		.tid = is_read(contexts, KEY_CULPRIT_TID) ? name_number(dictionary, context->tid)
-							  : 0,
+		.tid = is_read(contexts, KEY_CULPRIT_TID) ? context->tid : NO_ID,
 		.process = is_read(contexts, KEY_CULPRIT_PROCESS) ? values[KEY_PROCESS] : 0,
-		.pid = is_read(contexts, KEY_CULPRIT_PID) ? name_number(dictionary, context->pid)
-							  : 0,
+		.pid = is_read(contexts, KEY_CULPRIT_PID) ? context->pid : NO_ID,
 		.sched = is_read(contexts, KEY_SCHED) ? values[KEY_SCHED] : 0,
 		.core = is_read(contexts, KEY_CORE) ? values[KEY_CORE] : 0,
 		.khz = is_read(contexts, KEY_KHZ) ? values[KEY_KHZ] : 0,
@@ -124,7 +135,9 @@ void summarize_context(struct piece_contexts *contexts, context_id id)
 
 uint32_t outside_thread(struct piece_contexts *contexts, name_id name)
 {
-	return thread_number(contexts, (struct culprit){ .name = name, .process = name });
+	return thread_number(
+		contexts,
+		(struct culprit){ .tid = NO_ID, .pid = NO_ID, .name = name, .process = name });
 }
 
 static name_id name_of_kind(struct piece_contexts *contexts, uint32_t kind)
@@ -176,6 +189,7 @@ static context_id make_context(struct piece_contexts *contexts, const struct rec
 {
 	struct dictionary *dictionary = contexts->dictionary;
 	const struct culprit *culprit = thread_numbered(contexts, recipe->culprit);
+	struct id_names ids = contexts->id_names.items[recipe->culprit - 1];
 	const struct culprit *last = thread_numbered(contexts, recipe->last_thread);
 	struct context context = *context_of(dictionary, recipe->waiter);
 	context.cpu = last->cpu;
@@ -188,14 +202,12 @@ static context_id make_context(struct piece_contexts *contexts, const struct rec
 		recipe->waits_on,
 		recipe->inferred,
 		culprit->name,
-		culprit->tid,
+		ids.tid,
 		contexts->via_names[recipe->via],
-		culprit->pid,
+		ids.pid,
 		culprit->process,
 		name_of_kind(contexts, recipe->kind),
-		recipe->phase == PHASE_KINDS
-			? 0
-			: intern_name(dictionary, nth_word(PHASE_NAMES, recipe->phase)),
+		contexts->phase_names[recipe->phase],
 	};
 	return change_fields(dictionary, context, values);
 }
@@ -206,8 +218,10 @@ static context_id in_slice(struct piece_contexts *contexts, context_id plain, ui
 	struct context context = *context_of(dictionary, plain);
 	if (fields_find(dictionary, context.fields, contexts->slice_key))
 		context.fields = fields_without(dictionary, context.fields, contexts->slice_key);
-	struct field label = { .key = contexts->slice_key,
-			       .value = name_number(dictionary, (int64_t)slice) };
+	if (!contexts->slice_name || contexts->named_slice != slice)
+		contexts->slice_name = name_number(dictionary, (int64_t)slice);
+	contexts->named_slice = slice;
+	struct field label = { .key = contexts->slice_key, .value = contexts->slice_name };
 	return append_context(dictionary, context, &label, 1);
 }
 

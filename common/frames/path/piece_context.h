@@ -31,9 +31,12 @@ struct piece_contexts {
 
 	ARRAY(struct context_summary) summaries; /* by context */
 	struct tuple_table threads;
-	struct made_context *made; /* a cache, by the hash of the recipe */
+	ARRAY(struct id_names) id_names; /* by thread */
+	struct made_context *made;	 /* a cache, by the hash of the recipe */
 	uint32_t generation;
-	name_id via_names[VIAS];
+	name_id via_names[VIAS], phase_names[PHASE_KINDS + 1];
+	uint64_t named_slice;
+	name_id slice_name; /* of that one, or 0 */
 	ARRAY(name_id) kind_names;
 	key_id slice_key;
 };
