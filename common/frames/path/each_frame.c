@@ -77,6 +77,9 @@ static void take_sample(struct each_frame *self, const struct sample *sample)
 	struct history *history = &self->sweep->history;
 	enum sample_kind kind = context_of(history->input, sample->context)->kind;
 	require_frames(self);
+	if (view_has_key(self->sweep->stage->view, KEY_VIA))
+		stream_fail(self->sweep->stage->view,
+			    "this stream is blamed already; run sp-blame once");
 	if (kind == KIND_SAMPLED || sample->time == NO_TIME)
 		return;
 	if (kind == KIND_INTERVAL && sample->weight)
@@ -108,8 +111,6 @@ static void take_record(struct each_frame *self, struct text record)
 	const struct segment *segment = &stage->view->segment;
 	struct frame_facts frame;
 	uint64_t time;
-	if (segment->is_traced && record_is(record, "path_end"))
-		stream_fail(stage->view, "this stream is blamed already; run sp-blame once");
 	/* The frames take the place of any earlier slices. */
 	if (record_is(record, "span") || (segment->is_traced && record_is(record, "slice")))
 		return;

@@ -1,5 +1,6 @@
 #include "frames/path/piece.h"
 
+#include "base/limits.h"
 #include "frames/path/piece_context.h"
 #include "stream/fields.h"
 
@@ -211,7 +212,7 @@ void write_piece(struct piece_writer *writer, const struct timeline *thread,
 		.weight = chain->span.end - chain->span.begin,
 		.count = phase || !is_continued(chain),
 		.context = context_of_piece(&writer->contexts, &recipe, phase ? phase->slice : 0),
-		.depth = (uint32_t)writer->stack.count,
+		.depth = (uint32_t)MIN(writer->stack.count, LIMIT_STACK_DEPTH),
 		.frames = writer->stack.items,
 	};
 	stage_emit_sample(writer->stage, &piece);

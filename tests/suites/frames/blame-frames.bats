@@ -146,14 +146,14 @@ game|com.game|unknown|-|7'
 }
 
 @test "behind a condition variable or a futex the kind is the other thread's" {
-	waiter=sleeping,waker_tid=21,waker=worker,@sys_futex,@pthread_cond_wait
-	same "$(kind_of $waiter)" code
-	same "$(kind_of $waiter runnable)" cpu-wait
-	same "$(kind_of $waiter sleeping,@clock_nanosleep)" sleep
-	same "$(kind_of $waiter sleeping,iowait=true)" io
+	behind=sleeping,waker_tid=21,waker=worker,@sys_futex,@pthread_cond_wait
+	same "$(kind_of $behind)" code
+	same "$(kind_of $behind runnable)" cpu-wait
+	same "$(kind_of $behind sleeping,@clock_nanosleep)" sleep
+	same "$(kind_of $behind sleeping,iowait=true)" io
 	same "$(kind_of sleeping,@sys_futex)" kernel
-	same "$(kind_of $waiter sleeping,waker=game,waker_tid=10,@sys_futex)" kernel
-	same "$(kind_of "$waiter,@[marker]!glXSwapBuffers surface 1")" code
+	same "$(kind_of $behind sleeping,waker=game,waker_tid=10,@sys_futex)" kernel
+	same "$(kind_of "$behind,@[marker]!glXSwapBuffers surface 1")" code
 	same "$(kind_of 'sleeping,@[marker]!glXSwapBuffers surface 1')" display
 	same "$(kind_of 'sleeping,waker=[interrupt],marker=queueBuffer')" gpu
 	same "$(kind_of 'sleeping,@[not sampled]')" unknown
@@ -209,6 +209,8 @@ game|com.game|unknown|-|7'
 	refuses 'put sp-frames before sp-blame' sp-blame --each-frame plain
 	overlapping | sp-blame >blamed
 	refuses 'blamed already' sp-blame --each-frame blamed
+	overlapping | sp-blame tid=10 >waiter 2>/dev/null
+	refuses 'blamed already' sp-blame --each-frame waiter
 	refuses '--live is for frames' sp-blame --live tid=10 blamed
 	refuses "'blamed' is a file" sp-blame blamed
 }
