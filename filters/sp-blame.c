@@ -63,6 +63,8 @@ static void start(struct stage *stage)
 static void take_item(struct stage *stage, const struct stream_item *item)
 {
 	struct blame_stage *self = (struct blame_stage *)stage;
+	if (item->kind == ITEM_BEGIN)
+		sweep_note_meta(&self->sweep, item->record);
 	if (self->waiters)
 		waiters_take(self->waiters, item);
 	else

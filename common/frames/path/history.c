@@ -166,7 +166,7 @@ static void drop_unneeded(struct timeline *timeline, uint64_t needed_from, size_
 static void append(struct history *history, struct timeline *timeline, struct interval interval,
 		   const frame_id *frames)
 {
-	if (timeline->intervals.items && !ARRAY_HAS_ROOM(timeline->intervals))
+	if (!ARRAY_HAS_ROOM(timeline->intervals))
 		drop_unneeded(timeline, history->needed_from, timeline->intervals.count / 2);
 	interval.is_imported =
 		history->input == history->dictionary || timeline->kind == TIMELINE_CPU;
@@ -182,7 +182,7 @@ static void append_holder(struct history *history, struct timeline *timeline,
 			  struct interval interval, const frame_id *frames)
 {
 	struct interval *last = timeline_last(timeline);
-	if (last && interval.span.begin < last->span.end) {
+	if (timeline->intervals.count && interval.span.begin < last->span.end) {
 		if (timeline->kind == TIMELINE_CPU && interval.span.begin > last->span.begin)
 			last->span.end = interval.span.begin;
 		else

@@ -34,6 +34,12 @@ void sweep_init(struct sweep *sweep, struct stage *stage, const char *kinds)
 	sweep->writer = piece_writer_create(stage, sweep->kinds);
 }
 
+void sweep_note_meta(struct sweep *sweep, struct text meta)
+{
+	struct text pid;
+	sweep->knows_wakers = record_find(meta, META_PROGRAM_PID, &pid);
+}
+
 void sweep_begin(struct sweep *sweep, struct dictionary *input)
 {
 	history_start(&sweep->history, sweep->stage->dictionary, input);
@@ -204,7 +210,8 @@ void sweep_end(struct sweep *sweep)
 		sweep->absent += thread->missed;
 	}
 	sweep->lacks_scheduler |= history->timelines.count && !history->has_scheduler;
-	sweep->lacks_wakers |= history->has_scheduler && !history->has_wakers;
+	sweep->lacks_wakers |=
+		history->has_scheduler && !history->has_wakers && !sweep->knows_wakers;
 	history_free(history);
 }
 

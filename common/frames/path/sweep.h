@@ -33,6 +33,7 @@ struct sweep {
 	uint64_t absent; /* whose waker has no interval in the segment */
 	int64_t first_absent_tid;
 	bool lacks_scheduler, lacks_wakers;
+	bool knows_wakers; /* this segment would name them, if any thread had woken another */
 };
 
 /* For a stage that is starting: gives it a dictionary of its own. See kinds_create() for `kinds`.
@@ -41,6 +42,8 @@ void sweep_init(struct sweep *sweep, struct stage *stage, const char *kinds);
 /* Warns of what it could not follow, and releases it. */
 void sweep_finish(struct sweep *sweep);
 
+/* Takes each segment's `meta_info:`. */
+void sweep_note_meta(struct sweep *sweep, struct text meta);
 /* Around each segment, whose samples are in `input`. The second writes all that is left. */
 void sweep_begin(struct sweep *sweep, struct dictionary *input);
 void sweep_end(struct sweep *sweep);

@@ -156,9 +156,11 @@ game|com.game|unknown|-|7'
 	same "$(kind_of "$behind,@[marker]!glXSwapBuffers surface 1")" code
 	same "$(kind_of 'sleeping,@[marker]!glXSwapBuffers surface 1')" display
 	same "$(kind_of 'sleeping,waker=[interrupt],marker=queueBuffer')" gpu
+	same "$(kind_of sleeping)" unknown
+	same "$(kind_of 'sleeping,@[marker]!frame')" sleep
 	same "$(kind_of 'sleeping,@[not sampled]')" unknown
 	same "$(kind_of 'sleeping,waker=[interrupt],@sys_futex')" sleep
-	same "$(kind_of uninterruptible,waker_tid=21 sleeping)" kernel
+	same "$(kind_of uninterruptible,waker_tid=21 'sleeping,waker=[interrupt]')" kernel
 }
 
 @test "the server and owner are the waiter's, the core is the culprit's, and waits_on explains the kind" {
@@ -172,6 +174,13 @@ game|com.game|unknown|-|7'
 @test "a label wins over a new field of its name, and does not change the kinds" {
 	waiting running,label.queue=mine,label.kind=mine,label.iowait=true >stream
 	same "$(by kind,queue,field.kind <stream 2>/dev/null)" 'mine|mine|code|9'
+}
+
+@test "a recording of sp-record in which no thread woke another gets no warning" {
+	waiting sleeping,@sys_nanosleep | sp-blame 2>warnings >/dev/null
+	contains "$(cat warnings)" 'names no wakers'
+	waiting sleeping,@sys_nanosleep | awk '1; NR == 1 { print "  recorded_pid: 10" }' | sp-blame 2>warnings >/dev/null
+	[[ ! -s warnings ]]
 }
 
 @test "--kinds replaces the rules" {
