@@ -20,7 +20,7 @@ enum fact_kind {
 	FACT_NAME,
 	FACT_EXEC, /* with the new name */
 	FACT_MAP,  /* a struct mapped_code, and then the path */
-	FACT_LOST, /* `value` events */
+	FACT_LOST, /* `value` events; with a CPU, switches may be among them */
 };
 
 /* `size` bytes follow it. */

@@ -20,6 +20,11 @@ void mapped_files_release(struct mapped_files *files)
 	}
 	free(files->list.items);
 	finder_destroy(files->finder);
+	for (size_t i = 0; i < files->former_finders.count; i++)
+		finder_destroy(files->former_finders.items[i]);
+	free(files->former_finders.items);
+	string_table_release(&files->paths);
+	free(files->statuses.items);
 	files_release(&files->files);
 	buffer_release(&files->text);
 }
@@ -37,14 +42,32 @@ static struct text path_on_host(struct mapped_files *self, int32_t pid, uint64_t
 	return text_of(is_inside ? inside : outside);
 }
 
+/* A finder opens each path once, but a game may load its code again after a rebuild. */
+static void notice_rebuild(struct mapped_files *self, struct text path)
+{
+	struct file_status status = file_status(path.at);
+	size_t index = string_table_intern(&self->paths, path);
+	if (index == self->statuses.count)
+		ARRAY_PUSH(self->statuses, status);
+	struct file_status former = self->statuses.items[index];
+	self->statuses.items[index] = status;
+	if (status.inode == former.inode && status.size == former.size &&
+	    status.modified == former.modified)
+		return;
+	ARRAY_PUSH(self->former_finders, self->finder);
+	self->finder = finder_create(&self->finder_settings);
+}
+
 struct file *mapped_files_get(struct mapped_files *files, int32_t pid,
 			      const struct mapped_code *code, struct text path)
 {
 	bool is_anonymous = path_is_anonymous(path) || text_starts_with(path, MEMFD_PREFIX);
 	struct file_identity identity = { 0 };
 	struct text found = is_anonymous ? path : path_on_host(files, pid, code->inode, path);
-	if (!is_anonymous)
+	if (!is_anonymous) {
+		notice_rebuild(files, found);
 		identity.build_id = finder_host_id(files->finder, found);
+	}
 	if (!is_anonymous && !build_id_is_known(identity.build_id))
 		identity = (struct file_identity){ .inode = code->inode,
 						   .inode_generation = code->inode_generation };
@@ -124,8 +147,10 @@ void mapped_files_declare(struct mapped_files *files, const struct map *map, uin
 void mapped_files_declare_kernel(struct mapped_files *files, uint64_t address)
 {
 	const struct file *kernel = files->files.kernel;
-	struct symbol_table *symbols = finder_kernel_symbols(
-		files->finder, kernel->identity.build_id, (struct kernel_anchor){ 0 });
+	struct finder *first =
+		files->former_finders.count ? files->former_finders.items[0] : files->finder;
+	struct symbol_table *symbols = finder_kernel_symbols(first, kernel->identity.build_id,
+							     (struct kernel_anchor){ 0 });
 	const struct symbol *symbol = symbol_table_find(symbols, address);
 	if (!files->list.items[kernel->index].is_declared)
 		declare_file(files, kernel, (struct load_segment){ 0 });

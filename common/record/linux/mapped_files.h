@@ -3,6 +3,7 @@
 
 #include "base/tuple_table.h"
 #include "input/perf/code/address_space.h"
+#include "os/file.h"
 #include "record/linux/writer.h"
 #include "symbols/finder.h"
 #include "symbols/unwind/unwind.h"
@@ -19,7 +20,10 @@ struct mapped_files {
 	struct files files;
 	struct finder_settings finder_settings;
 	struct finder *finder;
-	ARRAY(struct mapped_file) list; /* by index in `files` */
+	ARRAY(struct finder *) former_finders;
+	struct string_table paths;
+	ARRAY(struct file_status) statuses; /* by index in `paths`: as it was last mapped */
+	ARRAY(struct mapped_file) list;	    /* by index in `files` */
 	struct buffer text;
 };
 

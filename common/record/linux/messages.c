@@ -64,6 +64,7 @@ static void add_message(struct messages *self, const struct message *message, co
 		[MESSAGE_PRESENT] = OWN_PRESENT,	 [MESSAGE_PRESENT_END] = OWN_PRESENT_END,
 		[MESSAGE_MARKER] = OWN_MARKER,		 [MESSAGE_AWAIT] = OWN_AWAIT,
 		[MESSAGE_TIMED_AWAIT] = OWN_TIMED_AWAIT, [MESSAGE_SIGNAL] = OWN_SIGNAL,
+		[MESSAGE_BROADCAST] = OWN_BROADCAST,
 	};
 	struct fact fact = { .time = message->time,
 			     .value = message->value,
@@ -71,18 +72,20 @@ static void add_message(struct messages *self, const struct message *message, co
 			     .tid = message->tid,
 			     .cpu = -1 };
 	uint16_t kind = message->kind, size = message->text_size;
+	struct text text = { bytes, MIN(size, MESSAGE_TEXT_SIZE) };
 	self->has_library = true;
 	if (kind == MESSAGE_PRESENT)
 		count_present(self, fact.pid);
 	if (kind == MESSAGE_SAMPLE) {
 		add_sample(&self->channel->stacks[fact.value % STACK_SLOTS], fact, facts);
 	} else if (kind < COUNT_OF(notes) && notes[kind]) {
-		facts_add_note(facts, fact, notes[kind],
-			       (struct text){ bytes, MIN(size, MESSAGE_TEXT_SIZE) });
+		facts_add_note(facts, fact, notes[kind], text);
 	} else if (self->channel->sample_period) {
 		fact.kind = kind == MESSAGE_EXEC ? FACT_EXEC : FACT_FORK;
 		fact.value = (uint64_t)(uint32_t)fact.pid << 32 | (uint32_t)fact.pid;
-		facts_add(facts, fact, TEXT(""));
+		facts_add(facts, fact, text);
+		fact.kind = FACT_NAME;
+		facts_add(facts, fact, text);
 	}
 }
 

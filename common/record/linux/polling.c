@@ -15,6 +15,10 @@
 /* From one look to the next, this many arrivals on a core are more than preemption explains. */
 enum { ARRIVALS_OF_SHORT_WAITS = 8 };
 
+/* A thread that has been blocked this long gets only one look in IDLE_LOOKS, until it is seen. */
+#define IDLE_TIME (500 * MILLISECOND)
+enum { IDLE_LOOKS = 4 };
+
 static void take_birth(struct watch *watch, struct fact fact)
 {
 	struct watched_thread *thread = watch_find(watch, fact.tid);
@@ -26,7 +30,6 @@ static void take_birth(struct watch *watch, struct fact fact)
 	thread->name[0] = '\0';
 	thread->next_name_check = 0;
 	thread->last_sample = fact.time;
-	watch_check_name(watch, thread, fact.time);
 }
 
 void polling_take_fact(struct watch *watch, struct fact *fact)
@@ -40,7 +43,7 @@ void polling_take_fact(struct watch *watch, struct fact *fact)
 		return;
 	if (!thread->first_sighting || fact->time < thread->first_sighting)
 		thread->first_sighting = fact->time;
-	if (fact->kind != FACT_STACK && fact->variant != OWN_IN_KERNEL)
+	if (fact->kind != FACT_STACK && (fact->kind != FACT_NOTE || fact->variant != OWN_IN_KERNEL))
 		return;
 	/* A sample comes at a tick, or long after if the thread was preempted there. */
 	uint64_t time = fact->time;
@@ -181,9 +184,15 @@ static void search(struct watch *watch, uint64_t now)
 
 void polling_look(struct watch *watch, uint64_t now)
 {
-	for (size_t i = 0; i < watch->threads.count; i++)
-		if (!watch->threads.items[i]->has_ended)
-			poll_thread(watch, watch->threads.items[i], now);
+	watch->look_count++;
+	for (size_t i = 0; i < watch->threads.count; i++) {
+		struct watched_thread *thread = watch->threads.items[i];
+		bool is_idle = thread->whereabouts == THREAD_BLOCKED && thread->has_snapshot &&
+			       !thread->first_sighting && thread->since + IDLE_TIME < now;
+		if (!thread->has_ended &&
+		    (!is_idle || watch->is_last_look || (watch->look_count + i) % IDLE_LOOKS == 0))
+			poll_thread(watch, thread, now);
+	}
 	if (now < watch->next_search)
 		return;
 	search(watch, now);

@@ -19,8 +19,8 @@
 #define OFFER_PERIOD (40 * MILLISECOND)
 /* How long a launcher's orphans may take to present, and a stopped command to end. */
 #define PATIENCE (5 * SECOND)
-/* While more than this waits for the worker, stacks are dropped. */
-enum { MOST_WAITING_BYTES = 24 << 20, MOST_FREQUENCY = 100000 };
+/* While more than this waits for the worker, facts are dropped. */
+enum { MOST_WAITING_BYTES = 20 << 20, MOST_FREQUENCY = 100000 };
 
 struct recorder {
 	struct session *session;
@@ -163,25 +163,35 @@ static void start(struct recorder *self)
 		     self->request->duration ? "" : " until Ctrl-C, or until the process ends");
 }
 
-/* Keeps memory bounded when the worker falls behind. The stacks count as lost. */
-static void shed_stacks(struct recorder *self, size_t offset)
+/* Removes the facts of these kinds, a bit for each, from this offset on. Returns their number. */
+static uint64_t drop_facts(struct buffer *facts, size_t offset, unsigned kinds)
 {
 	size_t kept = offset;
-	uint64_t lost = 0;
-	for (size_t start = offset; offset < self->facts.size; start = offset) {
-		bool is_stack = facts_next(&self->facts, &offset)->kind == FACT_STACK;
-		lost += is_stack;
-		if (!is_stack)
-			memmove(self->facts.bytes + kept, self->facts.bytes + start,
-				offset - start);
-		kept += is_stack ? 0 : offset - start;
+	uint64_t count = 0;
+	for (size_t start = offset; offset < facts->size; start = offset) {
+		if (kinds >> facts_next(facts, &offset)->kind & 1) {
+			count++;
+			continue;
+		}
+		memmove(facts->bytes + kept, facts->bytes + start, offset - start);
+		kept += offset - start;
 	}
-	self->facts.size = kept;
-	if (lost)
-		facts_add(&self->facts,
-			  (struct fact){
-				  .time = self->now, .value = lost, .cpu = -1, .kind = FACT_LOST },
-			  TEXT(""));
+	facts->size = kept;
+	return count;
+}
+
+/* Keeps memory bounded when the worker falls behind: first the stacks go, and then all that is
+ * frequent. */
+static void shed_facts(struct recorder *self, size_t offset)
+{
+	const unsigned frequent = 1U << FACT_NOTE | 1U << FACT_SWITCH_IN | 1U << FACT_SWITCH_OUT |
+				  1U << FACT_PREEMPTED;
+	bool loses_switches = offset > 2 * (size_t)MOST_WAITING_BYTES;
+	struct fact loss = { .time = self->now, .cpu = loses_switches ? 0 : -1, .kind = FACT_LOST };
+	loss.value = drop_facts(&self->facts, offset,
+				1U << FACT_STACK | (loses_switches ? frequent : 0));
+	if (loss.value)
+		facts_add(&self->facts, loss, TEXT(""));
 }
 
 static void look(struct recorder *self)
@@ -193,7 +203,11 @@ static void look(struct recorder *self)
 	messages_read(&self->messages, self->now, &self->facts);
 	watch_look(&self->watch, first, self->now);
 	if (first > MOST_WAITING_BYTES)
-		shed_stacks(self, first);
+		shed_facts(self, first);
+	/* Ctrl-C at a terminal ends the command too, which must not hide that it hung. */
+	self->was_stopped |= stop_was_requested();
+	if (self->was_stopped)
+		drop_facts(&self->facts, first, 1U << FACT_EXIT);
 	for (const struct fact *fact; (fact = facts_next(&self->facts, &first));)
 		self->lost += fact->kind == FACT_LOST ? fact->value : 0;
 }
@@ -224,24 +238,24 @@ static bool has_ended(struct recorder *self)
 static bool is_over(struct recorder *self)
 {
 	uint64_t duration = self->request->duration;
-	self->was_stopped =
-		stop_was_requested() || (duration && self->now - self->started >= duration);
+	self->was_stopped |= duration && self->now - self->started >= duration;
 	return self->was_stopped || worker_has_failed(self->worker) || has_ended(self);
 }
 
 static void record(struct recorder *self)
 {
-	for (uint64_t next_offer = 0;;) {
+	for (uint64_t next_offer = 0; !self->was_stopped; clock_sleep(LOOK_PERIOD)) {
 		look(self);
-		if (self->now >= next_offer) {
-			worker_offer(self->worker, &self->facts, self->now);
-			next_offer = self->now + OFFER_PERIOD;
-			if (is_over(self))
-				break;
+		if (self->now < next_offer)
+			continue;
+		worker_offer(self->worker, &self->facts, self->now);
+		next_offer = self->now + OFFER_PERIOD;
+		if (is_over(self)) {
+			self->watch.is_last_look = true;
+			look(self);
+			return;
 		}
-		clock_sleep(LOOK_PERIOD);
 	}
-	look(self);
 }
 
 static void finish_file(struct recorder *self)

@@ -95,7 +95,8 @@ static void take_maps_line(struct stacks *self, const struct fact *fact, struct 
 	struct text path = text_trim_start(line).size ? text_trim_start(line) : TEXT("//anon");
 	const struct map *known = address_space_find(space_of(self, fact), code.start);
 	if (!known || known->start != code.start || known->end != end ||
-	    !text_starts_with(path, self->files.files.list.items[known->file]->path.at))
+	    (!text_ends_with(path, " (deleted)") &&
+	     known->file != mapped_files_get(&self->files, fact->pid, &code, path)->index))
 		add_map(self, fact, &code, path);
 }
 

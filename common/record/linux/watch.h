@@ -47,13 +47,13 @@ struct watched_thread {
 /* Set `facts` and `polls`, and zero the rest. */
 struct watch {
 	struct buffer *facts;
-	bool polls;
+	bool polls, is_last_look;
 	bool was_refused; /* some thread's system call was hidden from us */
 	struct tuple_table tids;
 	ARRAY(struct watched_thread *) by_tid, threads; /* the first by index in `tids` */
 	struct snapshots snapshots;
 	struct neighbours neighbours;
-	uint64_t next_search, last_look;
+	uint64_t next_search, last_look, look_count;
 	struct buffer text;
 	id_list ids;
 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -66,6 +67,13 @@ void post_text(enum message_kind kind, uint64_t value, const char *text, size_t 
 	post_message(kind, value, text, size);
 }
 
+void post_birth(enum message_kind kind)
+{
+	char name[16] = "";
+	prctl(PR_GET_NAME, name);
+	post_text(kind, 0, name, strlen(name));
+}
+
 bool marked_call_enter(void)
 {
 	if (!channel || is_in_marked_call)
@@ -115,7 +123,7 @@ __attribute__((constructor(102))) static void find_recorder(void)
 	pid = getpid();
 	channel = map_channel(getenv(CHANNEL_VARIABLE));
 	if (channel) {
-		post(MESSAGE_EXEC, 0);
+		post_birth(MESSAGE_EXEC);
 		start_process();
 		pthread_atfork(NULL, NULL, start_process);
 	}

@@ -37,7 +37,8 @@ enum message_kind {
 	MESSAGE_SAMPLE,	     /* the value is the index of its stack slot */
 	MESSAGE_AWAIT,	     /* the thread may now wait on the address in the value */
 	MESSAGE_TIMED_AWAIT,
-	MESSAGE_SIGNAL, /* the thread wakes those that wait on that address */
+	MESSAGE_SIGNAL, /* the thread wakes one that waits on that address */
+	MESSAGE_BROADCAST,
 };
 
 enum slot_state { SLOT_FREE, SLOT_TAKEN, SLOT_READY };

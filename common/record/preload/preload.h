@@ -39,6 +39,8 @@ int32_t own_tid(void);
 /* A signal handler may call these. The first returns false when the message was dropped. */
 bool post(enum message_kind kind, uint64_t value);
 void post_text(enum message_kind kind, uint64_t value, const char *text, size_t size);
+/* With the thread's name, since it may end before the recorder can look. */
+void post_birth(enum message_kind kind);
 
 /*
  * A call that other wrappers pass back to us is marked only once. Only where marked_call_enter()

@@ -169,7 +169,7 @@ static void start_timer(struct thread_timer *timer, int number)
 __attribute__((noinline)) static void sample_this_thread(void)
 {
 	int number = sample_signal;
-	post(MESSAGE_THREAD, 0);
+	post_birth(MESSAGE_THREAD);
 	if (!number)
 		return;
 	sigset_t own;

@@ -30,7 +30,7 @@ static void note_signal(const void *address, bool wakes_all)
 	if (!count)
 		return;
 	atomic_compare_exchange_strong(waiters, &count, (uint8_t)(wakes_all ? 0 : count - 1));
-	post(MESSAGE_SIGNAL, (uintptr_t)address);
+	post(wakes_all ? MESSAGE_BROADCAST : MESSAGE_SIGNAL, (uintptr_t)address);
 }
 
 /* Before glibc 2.36, dlsym() gives the condition variables of 2002, which are laid out otherwise.
@@ -96,26 +96,40 @@ EXPORTED int pthread_cond_broadcast(pthread_cond_t *cond)
 /* The last to arrive wakes the others. */
 EXPORTED int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
-	note_signal(barrier, true);
-	note_await(barrier, false);
+	const struct {
+		_Atomic unsigned arrivals, round, count;
+	} *state = (const void *)barrier; /* as glibc has had it since 2.23 */
+	unsigned count = state->count;
+	if (count && (state->arrivals + 1) % count == 0)
+		note_signal(barrier, true);
+	else
+		note_await(barrier, false);
 	return next_pthread_barrier_wait()(barrier);
+}
+
+__attribute__((noinline)) static void note_semaphore_await(sem_t *semaphore, bool is_timed)
+{
+	int value = 0;
+	sem_getvalue(semaphore, &value);
+	if (value <= 0)
+		note_await(semaphore, is_timed);
 }
 
 EXPORTED int sem_wait(sem_t *sem)
 {
-	note_await(sem, false);
+	note_semaphore_await(sem, false);
 	return next_sem_wait()(sem);
 }
 
 EXPORTED int sem_timedwait(sem_t *sem, const struct timespec *abstime)
 {
-	note_await(sem, true);
+	note_semaphore_await(sem, true);
 	return next_sem_timedwait()(sem, abstime);
 }
 
 EXPORTED int sem_clockwait(sem_t *sem, clockid_t clock, const struct timespec *abstime)
 {
-	note_await(sem, true);
+	note_semaphore_await(sem, true);
 	return next_sem_clockwait()(sem, clock, abstime);
 }
 

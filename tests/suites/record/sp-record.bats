@@ -46,6 +46,30 @@ load ../../helpers/record
 	in_both_modes check
 }
 
+@test "Ctrl-C at a terminal, which reaches the command too, does not hide a hang" {
+	build_presenter
+	check() {
+		rm -f hanging
+		setsid env --default-signal=INT "${record[@]}" -- ./presenter ten hanging hang 3>&- &
+		await_file hanging
+		sleep 0.5
+		kill -INT -- -$!
+		wait $!
+		same "$(sp-why --all -f tsv recording | columns number verdict | tail -1)" '10|late'
+	}
+	in_both_modes check
+}
+
+@test "events that a stalled recorder loses are counted, and their time is unknown" {
+	build waits
+	prlimit --memlock=0 sp-record --frequency 10000 -- sh -c 'kill -STOP $PPID; ./waits compute compute; kill -CONT $PPID; ./waits compute' 2>messages
+	! grep -q 'are refused' messages || skip "perf events are refused here"
+	grep -q 'events were lost, since the recorder could not keep up' messages
+	sp-decode recording >stream
+	grep -q '^  lost_count: [1-9]' stream
+	at_least 300 sched=unknown
+}
+
 @test "--duration ends the command" {
 	run -0 timeout 60 sp-record --duration 0.2s -- sleep 100
 	contains "$output" 'presented no frame through GLX, EGL or Vulkan'

@@ -69,6 +69,19 @@ load ../../helpers/record
 	run -1 grep swordfish unpacked recording/perf.data recording/sp-record.txt
 }
 
+@test "a program that is rebuilt while it is recorded has the names of each build" {
+	build waits -Dcompute=first_build
+	mv waits one
+	build waits -O0 -Dcompute=second_build
+	check() {
+		cp one game
+		"${record[@]}" -- sh -c './game compute doze; cp waits next; mv next game; ./game compute doze'
+		at_least 200 'sched=running and symbol=first_build'
+		at_least 200 'sched=running and symbol=second_build'
+	}
+	in_both_modes check
+}
+
 @test "--pid records for --duration, says what starting the program would add, and leaves it running" {
 	build waits
 	check() {

@@ -191,6 +191,21 @@ void intervals_wake(struct intervals *intervals, struct own_thread *thread, stru
 		change_state(intervals, thread, SCHED_RUNNABLE, waker);
 }
 
+void intervals_lose_states(struct intervals *intervals)
+{
+	for (size_t i = 0; i < intervals->living.count; i++) {
+		struct own_thread *thread = intervals->living.items[i];
+		if (!thread->state)
+			continue;
+		if (thread->state == SCHED_SLEEPING)
+			leave_wait(intervals, thread);
+		struct trace_event event = intervals_event(intervals, thread, TRACE_STATE_END);
+		event.is_partial = true;
+		trace_model_add(intervals->model, &event);
+		thread->state = SCHED_UNKNOWN;
+	}
+}
+
 static void release_stack(struct kept_stack *stack)
 {
 	buffer_release(&stack->chain);
@@ -287,6 +302,9 @@ void intervals_add_fault(struct intervals *intervals, struct own_thread *thread,
 void intervals_add_snapshot(struct intervals *intervals, struct own_thread *thread,
 			    const struct sample_fields *fields, struct own_note note)
 {
+	/* It is still blocked, so the signal that seemed to wake it was not for this wait. */
+	if (thread->state == SCHED_RUNNABLE && intervals->now - thread->state_begin >= MILLISECOND)
+		change_state(intervals, thread, SCHED_SLEEPING, (struct waker){ 0 });
 	struct text call = text_take_until(&note.text, '\0');
 	bool is_futex = text_is(call, "futex"), is_present = thread->state == SCHED_SLEEPING;
 	/* One that is not of the present wait was of a short one, which ended as it was taken. */

@@ -90,6 +90,8 @@ void intervals_switch(struct intervals *intervals, struct own_thread *thread,
 		      enum sched_state state, int64_t cpu);
 /* Makes a sleeping thread runnable. Without a waker, it is worked out. */
 void intervals_wake(struct intervals *intervals, struct own_thread *thread, struct waker waker);
+/* Switches were lost, so what each thread has done since its last one is unknown. */
+void intervals_lose_states(struct intervals *intervals);
 void intervals_exit(struct intervals *intervals, struct own_thread *thread);
 
 /* Gives the model an event of this thread, such as a marker. */
@@ -121,7 +123,7 @@ const struct kept_stack *snapshot_of_wait(const struct intervals *intervals,
 void wakers_await(struct intervals *intervals, struct own_thread *thread, uint64_t address,
 		  bool is_timed);
 void wakers_signal(struct intervals *intervals, const struct own_thread *signaller,
-		   uint64_t address);
+		   uint64_t address, bool wakes_all);
 /* The recorder estimates that the thread was woken now. */
 void wakers_estimate(struct intervals *intervals, struct own_thread *thread);
 /* Wakes those whose signal has not come in time. */

@@ -31,9 +31,10 @@ enum own_note_kind {
 	OWN_MARKER, /* text: as written to trace_marker */
 	OWN_AWAIT,  /* value: the address of what the thread is about to wait on */
 	OWN_TIMED_AWAIT,
-	OWN_SIGNAL,	/* value: the address whose waiters it wakes */
-	OWN_IN_KERNEL,	/* the thread's next sample was in the kernel; value: 1 for a page fault */
-	OWN_CORE_HOLDER /* text: the outside process that probably keeps it from its core */
+	OWN_SIGNAL,	 /* value: the address of which it wakes one waiter */
+	OWN_IN_KERNEL,	 /* the thread's next sample was in the kernel; value: 1 for a page fault */
+	OWN_CORE_HOLDER, /* text: the outside process that probably keeps it from its core */
+	OWN_BROADCAST,	 /* as OWN_SIGNAL, for all waiters */
 };
 
 enum { START_POLLED = 1 }; /* there were no perf events, so the switches are estimates */

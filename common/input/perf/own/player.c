@@ -208,7 +208,8 @@ static void take_thread_note(struct own_player *self, struct own_thread *thread,
 		wakers_await(intervals, thread, note.value, note.kind == OWN_TIMED_AWAIT);
 		break;
 	case OWN_SIGNAL:
-		wakers_signal(intervals, thread, note.value);
+	case OWN_BROADCAST:
+		wakers_signal(intervals, thread, note.value, note.kind == OWN_BROADCAST);
 		break;
 	case OWN_IN_KERNEL:
 		thread->next_place = note.value ? IN_PAGE_FAULT : IN_KERNEL;
@@ -304,6 +305,14 @@ static void play_switch(struct own_player *self, struct sample_origin origin, ui
 		intervals_switch(&self->intervals, thread, state, origin.cpu);
 }
 
+/* A loss without a CPU is of samples or markers alone. */
+static void play_loss(struct own_player *self, struct sample_origin origin)
+{
+	arrive_at(self, origin, false);
+	if (origin.cpu != NO_ID)
+		intervals_lose_states(&self->intervals);
+}
+
 /* The former program's stacks mean nothing in the new one's maps. */
 static void play_exec(struct intervals *intervals, struct own_thread *thread, int64_t cpu)
 {
@@ -327,7 +336,9 @@ static void play_change(struct own_player *self, const struct record *record,
 	if (is_exec)
 		play_exec(&self->intervals, thread, origin.cpu);
 	else if (record->type == PERF_RECORD_FORK && !thread->state)
-		intervals_switch(&self->intervals, thread, SCHED_RUNNABLE, origin.cpu);
+		intervals_switch(&self->intervals, thread,
+				 self->intervals.is_polled ? SCHED_RUNNING : SCHED_RUNNABLE,
+				 origin.cpu);
 	ARRAY_PUSH(self->processes_to_name, origin.pid);
 }
 
@@ -342,7 +353,9 @@ enum own_outcome own_player_play(struct own_player *player, const struct record 
 	forget_unknown_cpu(&origin);
 	if (record->type == PERF_RECORD_SWITCH)
 		play_switch(player, origin, record->misc);
-	else if (record->type != PERF_RECORD_LOST)
+	else if (record->type == PERF_RECORD_LOST)
+		play_loss(player, origin);
+	else
 		play_change(player, record, origin);
 	return OWN_RECORD_LEFT;
 }

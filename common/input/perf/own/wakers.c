@@ -16,17 +16,27 @@ void wakers_await(struct intervals *intervals, struct own_thread *thread, uint64
 	thread->signaller = 0;
 }
 
-/* A signal may wake another of the waiters, so the last one before the wakeup counts. */
-void wakers_signal(struct intervals *intervals, const struct own_thread *signaller,
+static bool awaits(const struct own_thread *thread, const struct own_thread *signaller,
 		   uint64_t address)
 {
-	for (size_t i = 0; i < intervals->living.count; i++) {
+	return address && thread->awaited == address && thread->pid == signaller->pid &&
+	       thread != signaller;
+}
+
+/* Where it may be another of the waiters that wakes, the last signal before the wakeup counts. */
+void wakers_signal(struct intervals *intervals, const struct own_thread *signaller,
+		   uint64_t address, bool wakes_all)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < intervals->living.count; i++)
+		count += awaits(intervals->living.items[i], signaller, address);
+	bool is_certain = (wakes_all || count == 1) && !intervals->is_polled;
+	for (size_t i = 0; count && i < intervals->living.count; i++) {
 		struct own_thread *thread = intervals->living.items[i];
-		if (thread->awaited != address || thread->pid != signaller->pid ||
-		    thread == signaller)
+		if (!awaits(thread, signaller, address))
 			continue;
 		thread->signaller = signaller->tid;
-		if (thread->woken_at)
+		if (is_certain || thread->woken_at)
 			intervals_wake(intervals, thread, (struct waker){ 0 });
 	}
 }
