@@ -20,7 +20,7 @@ static const struct option_spec options[] = {
 	  GIVEN(struct record_command, has_duration) },
 	{ 0, "serial", "SERIAL", "the device, when there are several",
 	  INTO(struct record_command, request.serial) },
-	{ 0, "categories", "LIST", "atrace's, beside sched (default: gfx,view,am,dalvik)",
+	{ 0, "categories", "LIST", "atrace's, in place of those that sp-why reads",
 	  INTO(struct record_command, request.categories) },
 	{ 0, "frequency", "N", "take N samples a second (default: 1000)",
 	  INTO(struct record_command, request.frequency) },

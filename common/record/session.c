@@ -9,7 +9,7 @@
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-static const char *const own_files[] = { RECORDING_FILE, TRACE_FILE, MARKERS_FILE };
+static const char *const own_files[] = { RECORDING_FILE, TRACE_FILE, PERFETTO_FILE, MARKERS_FILE };
 
 char *session_path(const struct session *session, const char *name)
 {
@@ -101,6 +101,8 @@ static void open_directory(struct session *session)
 		fail("%s is a file; -o takes a directory", session->directory);
 	refuse_to_overwrite(session->directory, RECORDING_FILE);
 	refuse_to_overwrite(session->directory, session->request->app ? TRACE_FILE : MARKERS_FILE);
+	if (session->request->app)
+		refuse_to_overwrite(session->directory, PERFETTO_FILE);
 	session->made_directory = kind == FILE_IS_MISSING;
 	if (session->made_directory && !directory_create(session->directory))
 		fail("cannot create %s: %s; name another directory with -o", session->directory,

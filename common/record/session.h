@@ -8,6 +8,7 @@
 /* The files in the directory. */
 #define RECORDING_FILE "perf.data"
 #define TRACE_FILE "trace.atrace"
+#define PERFETTO_FILE "trace.pftrace"
 #define MARKERS_FILE "markers.txt"
 
 #define UNWINDING_CHOICES "dwarf|fp"

@@ -5,16 +5,25 @@ load ../../helpers/decode
 load ../../helpers/joined
 load ../../helpers/record
 
+# device [SDK]: by default Android 11.
 device() {
 	export DEVICE=$PWD/device PATH=$PWD/bin:$PATH
 	unset ANDROID_SERIAL
-	mkdir -p bin device/bin device/tmp
+	mkdir -p bin device/{bin,tmp,traces,tracing}
+	echo "${1:-30}" >device/sdk
+	echo 0 >device/tracing/tracing_on
+	echo com.example.game >device/processes
 	ln -s "$ROOT/tests/tools/stand-in-adb" bin/adb
-	for name in atrace simpleperf pidof id; do
+	for name in atrace perfetto simpleperf getprop ps id; do
 		ln -s "$ROOT/tests/tools/stand-in-adb" device/bin/$name
 	done
 	printf 'List of devices attached\r\nPHONE1\tdevice\r\n\r\n' >device/devices
 	(cd device && one_frame)
+	PYTHONPATH=$ROOT/tests/helpers python3 -B -c 'from perfetto import *
+at = lambda us: 100 * 10**9 + us * 1000
+write(snapshot({BOOTTIME: at(0), MONOTONIC: at(0)}), packet({1: {1: 0, 2: [
+    switch(at(0), 0, 0, 10), switch(at(3000), 10, 1, 11), waking(at(5000), 11, 10),
+    switch(at(5500), 11, 1, 10), switch(at(7000), 10, 1, 0)]}}))' >device/trace.pftrace
 }
 
 record_app() {
@@ -22,8 +31,8 @@ record_app() {
 }
 
 device_is_tidy() {
-	[[ ! -e device/tracing ]]
-	same "$(ls device/tmp)" ''
+	same "$(cat device/tracing/tracing_on)" 0
+	same "$(find device/tmp device/traces -type f)" ''
 }
 
 @test "an app is recorded into a directory that sp-decode reads whole" {
@@ -31,24 +40,24 @@ device_is_tidy() {
 	run -0 record_app -o 'my run'
 	contains "$output" "read it with: sp-decode 'my run'"
 	same "$(decoded 'my run')" "$(decoded device/perf.data --trace device/trace.txt)"
-	same "$(grep -v '^pidof' device/log | sed "s|$DEVICE/tmp/||")" 'id -u
-atrace --async_start -b 14336 -a com.example.game sched gfx view am dalvik
-simpleperf record --app com.example.game -f 1000 -e cpu-clock:u --trace-offcpu --call-graph dwarf --clockid monotonic --duration 2.500 -o sp-record.data
+	same "$(grep -E '^(atrace --async|simpleperf)' device/log | sed "s|$DEVICE/tmp/||")" \
+		'atrace --async_start -b 14336 -a com.example.game,* sched gfx view am dalvik binder_driver aidl input freq
+simpleperf record --app com.example.game -f 1000 -e cpu-clock --trace-offcpu --call-graph dwarf --clockid monotonic --duration 2.500 -o sp-record.data
 atrace --async_stop -z -o sp-record.atrace'
 	device_is_tidy
 }
 
-@test "the options reach the device, and root samples the kernel" {
+@test "the options reach the device, without a category that it lacks" {
 	device
 	touch device/root
 	run -0 record_app --frequency 4000 --call-graph fp --categories input,nonsense
-	contains "$output" 'unknown tracing category "nonsense"'
-	contains "$(cat device/log)" 'sched input nonsense'
+	contains "$output" "the device has no 'nonsense'"
+	grep -q 'sched input$' device/log
 	contains "$(cat device/log)" '-f 4000 -e cpu-clock --trace-offcpu --call-graph fp'
 }
 
 @test "--dry-run runs nothing, and its commands make the same files" {
-	device
+	device 34
 	record_app --dry-run --serial PHONE1 -o "it's \$(here)" >script
 	[[ ! -e device/log && ! -e "it's \$(here)" ]]
 	mkdir "it's \$(here)"
@@ -105,7 +114,8 @@ atrace --async_stop -z -o sp-record.atrace'
 	contains "$(cat recording/sp-record.txt)" 'trace: trace.atrace'
 	touch device/atrace-error
 	run -0 record_app
-	contains "$output" 'wakers and markers are left out: error opening tracing_on'
+	contains "$output" 'wakers and markers are left out: error writing to buffer_size_kb'
+	device_is_tidy
 	same "$(ls recording)" $'perf.data\nsp-record.txt'
 	same "$(decoded recording)" "$(decoded device/perf.data)"
 }
@@ -114,12 +124,17 @@ atrace --async_stop -z -o sp-record.atrace'
 	device
 	touch device/pull-error
 	refuses '`adb pull` may still get /data/local/tmp/sp-record.data' record_app
-	[[ -s device/tmp/sp-record.data ]]
+	rm device/pull-error
+	run -0 record_app
+	contains "$output" 'the device still has files of an earlier run'
+	cmp device/perf.data device/tmp/sp-record.data
+	[[ -s device/tmp/sp-record.atrace && ! -e device/tmp/sp-record-2.data ]]
 }
 
 @test "Ctrl-C stops the device's recorders and keeps the data" {
 	device
 	touch device/endless
+	echo com.example.game:render >device/processes
 	interrupt_when device/recording sp-record --app com.example.game --duration 60s
 	same "$(decoded recording)" "$(decoded device/perf.data --trace device/trace.txt)"
 	device_is_tidy
@@ -127,7 +142,8 @@ atrace --async_stop -z -o sp-record.atrace'
 
 @test "Ctrl-C ends the wait for an app that does not start" {
 	device
-	touch device/endless device/stopped
+	touch device/endless
+	echo com.example.gamer >device/processes
 	run -2 interrupt_when device/recording sp-record --app com.example.game --duration 60s
 	contains "$output" 'waiting for com.example.game; start it'
 	contains "$output" 'did not start, so nothing was recorded'
@@ -158,6 +174,9 @@ atrace --async_stop -z -o sp-record.atrace'
 	touch device/pull-error
 	refuses 'cannot fetch the recording' record_app
 	diff -r before recording
+	echo atrace >device/pull-error
+	refuses 'the earlier recording in recording is kept' record_app
+	diff -r -x 'unfinished-*' before recording
 }
 
 @test "only the files that the earlier recording lists are replaced, and the new ones are private" {
@@ -179,4 +198,53 @@ os.close(unread)
 sys.exit(subprocess.call(sys.argv[1:], stderr=errors))' sp-record --app com.example.game --duration 1s
 	same "$(decoded recording)" "$(decoded device/perf.data --trace device/trace.txt)"
 	device_is_tidy
+}
+
+@test "from Android 12 Perfetto takes the trace, with FrameTimeline and the app's other processes" {
+	for sdk in 31 33 34; do
+		rm -rf bin device
+		device $sdk
+		record_app
+		same "$(ls recording)" $'perf.data\nsp-record.txt\ntrace.pftrace'
+		same "$(decoded recording)" "$(decoded device/perf.data --trace device/trace.pftrace)"
+		device_is_tidy
+		run -1 grep -e --async device/log
+		for part in surfaceflinger.frametimeline sched/sched_waking '"binder_driver"' '"com.example.game:*"'; do
+			contains "$(cat device/config)" "$part"
+		done
+		same "$(grep -c irq/softirq_entry device/config || true)" $((sdk < 34))
+	done
+}
+
+@test "when Perfetto cannot start, atrace does not run either" {
+	device 33
+	touch device/perfetto-error
+	run -0 record_app
+	contains "$output" 'Perfetto cannot start, so frames, wakers and markers are left out: Could not connect'
+	run -1 grep -e --async device/log
+	device_is_tidy
+}
+
+@test "atrace leaves a running trace alone" {
+	device
+	echo 1 >device/tracing/tracing_on
+	run -0 record_app
+	contains "$output" 'another system trace is running'
+	run -1 grep -e --async device/log
+	same "$(cat device/tracing/tracing_on)" 1
+}
+
+@test "an old atrace is given each of the app's processes, and only categories that it has" {
+	device 27
+	printf '%s\n' com.example.game{,:render,r} >device/processes
+	record_app
+	contains "$(cat device/log)" '-a com.example.game,com.example.game:render sched gfx view am dalvik binder_driver input freq'
+}
+
+@test "system calls are sampled unless the device refuses" {
+	device
+	touch device/no-kernel device/no-offcpu
+	run -0 record_app
+	contains "$output" 'allows no samples in system calls'
+	contains "$(grep ^simpleperf device/log | tail -n 1)" '-e cpu-clock:u --call-graph'
 }

@@ -1,4 +1,4 @@
-#include "record/adb.h"
+#include "record/android/adb.h"
 
 #include "os/clock.h"
 #include "os/signals.h"
