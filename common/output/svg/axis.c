@@ -7,8 +7,9 @@ static void add_slices(struct axis *axis, uint32_t index)
 	if (!series.count)
 		return;
 	for (size_t row = segment->first_row; row < segment->end_row; row++) {
-		series.surface =
-			&axis->frames->surfaces.items[axis->frames->rows.items[row].surface];
+		if (axis->frames->surfaces.count)
+			series.surface = &axis->frames->surfaces
+						  .items[axis->frames->rows.items[row].surface];
 		series.count = MAX(series.count, row - segment->first_row + 1);
 		ARRAY_PUSH(series.rows, (uint32_t)row);
 		axis->series_of[row] = (uint32_t)axis->series.count + 1;

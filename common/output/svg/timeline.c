@@ -188,7 +188,7 @@ static void finish(struct stage *stage)
 	struct timeline *self = (struct timeline *)stage;
 	legend_finish(&self->legend);
 	hitches_finish(self->hitches);
-	if (self->options.budget && !self->hitches->table.count)
+	if (self->options.budget && (!self->hitches->table.count || self->log.lacks_times))
 		fail("--budget is a frame's time, and the input has no slices or frames whose time "
 		     "is "
 		     "known; find them with sp-frames, or cut it with sp-window --during, "

@@ -75,10 +75,7 @@ const picture = new Picture(
   {
     search: () => show(flame.profile),
     next: () => flame.nextMatch(),
-    escape: () => {
-      flame.zoom(0);
-      flame.element.focus({ preventScroll: true });
-    },
+    escape: () => flame.resetZoom(),
   },
 );
 let sums = readOutline();

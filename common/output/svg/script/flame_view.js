@@ -33,7 +33,7 @@ const READABLE_WIDTH = 60;
 export class FlameView {
   graph = svg("svg", { id: "boxes" });
   element = html("div", { class: "flame", tabindex: 0, "aria-label": "Flame graph" }, this.graph);
-  reset = button("Reset zoom", () => this.zoom(0), { id: "reset", hidden: "" });
+  reset = button("Reset zoom", () => this.resetZoom(), { id: "reset", hidden: "" });
   name = html("code", { id: "name", tabindex: 0 });
   figures = html("span", { class: "quiet" });
   copy = button("Copy name", () => this.copyName(), { id: "copy" });
@@ -133,6 +133,12 @@ export class FlameView {
     this.draw();
     scrollToShape(this.outline);
     this.onZoom(node);
+  }
+
+  /** Its button goes, so the keyboard needs another place. */
+  resetZoom() {
+    this.zoom(0);
+    this.element.focus({ preventScroll: true });
   }
 
   /** Goes to the next lighter match, and zooms as far as it takes to read it. */

@@ -13,6 +13,7 @@ import { addUp, countSamples } from "./selection.js";
 const LEAST_BOX_WIDTH = 2; // pixels
 
 export class Breakdown {
+  stacks = html("section");
   key = changeKey();
   empty = html("p", { id: "empty", class: "quiet" }, "There are no samples in this selection.");
   /** @type {(state: State) => void} */
@@ -32,7 +33,7 @@ export class Breakdown {
     this.typical = typical;
     this.weight = new Float64Array(tree.size);
     const nothing = { tree, weight: new Float64Array(1) };
-    this.flame = new FlameView(nothing, legend, tooltip, LEAST_BOX_WIDTH);
+    this.flame = new FlameView(nothing, legend, tooltip, LEAST_BOX_WIDTH, this.stacks);
     this.flame.onZoom = (node) => go({ zoom: node ? String(node) : "" });
     this.table = new FunctionTable(tree, legend, go);
     this.callers = new Callers(recording, legend, go);
@@ -71,12 +72,13 @@ export class Breakdown {
       html("div", { class: "scroller" }, this.flame.element),
       this.flame.details,
     ];
+    this.stacks.append(...stacks);
     const hint = html("span", { class: "quiet" }, "Click one for its callers and callees.");
     const heading = html("div", { class: "tools" }, html("h3", {}, "Functions"), hint);
     return html(
       "div",
       { class: "breakdown" },
-      html("section", {}, ...stacks),
+      this.stacks,
       html("section", {}, heading, this.callers.element, this.table.element),
     );
   }

@@ -38,21 +38,32 @@ function medians(frames, keys, measure) {
   const count = frames.reduce((sum, { size }) => sum + size, 0);
   const fromTop = count - Math.ceil(count / 2) + 1;
   const holders = new Int32Array(keys);
+  /** @type {number[]} */
+  const metKeys = [];
+  /** @type {number[]} */
+  const metWeights = [];
+  let framesLeft = count;
+  for (const { size, ids } of frames) {
+    measure(ids, (key, weight) => {
+      if (holders[key] + framesLeft < fromTop) return;
+      holders[key] += size;
+      for (let i = 0; i < size; i++) {
+        metKeys.push(key);
+        metWeights.push(weight / size);
+      }
+    });
+    framesLeft -= size;
+  }
   /** @type {Map<number, number[]>} */
   const values = new Map();
-  for (const { size, ids } of frames)
-    measure(ids, (key) => {
-      holders[key] += size;
-      if (holders[key] >= fromTop && !values.has(key)) values.set(key, []);
-    });
-  for (const { size, ids } of frames)
-    measure(ids, (key, weight) => {
-      for (let i = 0; holders[key] >= fromTop && i < size; i++)
-        values.get(key)?.push(weight / size);
-    });
-  return new Map(
-    [...values].map(([key, all]) => [key, Float64Array.from(all).sort().at(-fromTop) ?? 0]),
-  );
+  metKeys.forEach((key, i) => {
+    if (holders[key] < fromTop) return;
+    if (!values.has(key)) values.set(key, []);
+    values.get(key)?.push(metWeights[i]);
+  });
+  /** @param {number[]} all */
+  const median = (all) => Float64Array.from(all).sort().at(-fromTop) ?? 0;
+  return new Map([...values].map(([key, all]) => [key, median(all)]));
 }
 
 /**
@@ -67,34 +78,42 @@ function stackMeasure(recording, filter) {
   const owners = ownersOf(recording, filter);
   const sums = new Float64Array(tree.size + 2 * names);
   const isMet = new Uint8Array(sums.length);
+  const { parent, lookOf, size } = tree;
+  /** A node's caller comes before it. */
+  const met = new Int32Array(sums.length);
+  let metCount = 0;
+  /** @type {(key: number, weight: number) => void} */
+  const count = (key, weight) => {
+    if (!isMet[key]) met[metCount++] = key;
+    isMet[key] = 1;
+    sums[key] += weight;
+  };
+  /** @param {number} leaf */
+  const meetCallers = (leaf) => {
+    for (let node = leaf; !isMet[node]; node = parent[node]) metCount++;
+    for (let node = leaf, at = metCount; !isMet[node]; node = parent[node]) {
+      met[--at] = node;
+      isMet[node] = 1;
+    }
+  };
   /** @type {Measure} */
   const measure = (ids, add) => {
-    /** @type {number[]} a node's caller comes before it */
-    const met = [];
-    /** @type {(key: number, weight: number) => void} */
-    const count = (key, weight) => {
-      if (!isMet[key]) met.push(key);
-      isMet[key] = 1;
-      sums[key] += weight;
-    };
+    metCount = 0;
+    count(0, 0);
     for (const piece of ids) {
       if (!isKept[pieces.situation[piece]]) continue;
-      const unmet = [];
-      for (let node = pieces.node[piece]; node && !isMet[node]; node = tree.parent[node])
-        unmet.push(node);
-      count(0, 0);
-      while (unmet.length) count(unmet.pop() ?? 0, 0);
-      count(pieces.node[piece], pieces.weight[piece]);
-      count(tree.size + listed[tree.lookOf[owners[piece]]], pieces.weight[piece]);
+      meetCallers(pieces.node[piece]);
+      sums[pieces.node[piece]] += pieces.weight[piece];
+      count(size + listed[lookOf[owners[piece]]], pieces.weight[piece]);
     }
-    for (let i = met.length - 1; i > 0; i--) {
-      if (met[i] >= tree.size) continue;
-      sums[tree.parent[met[i]]] += sums[met[i]];
-      count(tree.size + names + outermost[met[i]], sums[met[i]]);
+    for (let i = metCount - 1; i > 0; i--) {
+      if (met[i] >= size) continue;
+      sums[parent[met[i]]] += sums[met[i]];
+      count(size + names + outermost[met[i]], sums[met[i]]);
     }
-    for (const key of met) {
-      add(key, sums[key]);
-      sums[key] = isMet[key] = 0;
+    for (let i = 0; i < metCount; i++) {
+      add(met[i], sums[met[i]]);
+      sums[met[i]] = isMet[met[i]] = 0;
     }
   };
   return { keys: sums.length, measure };
