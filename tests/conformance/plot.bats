@@ -60,13 +60,14 @@ load consumers
 		'main;wide 9699' | sp-decode | sp-plot flame -o out.svg
 	both_show out.svg 'press /' 'type [kernel.kallsyms]' 'text #found' 'press Escape' 'press /' 'type ns::Table<int>::find(int)' \
 		'text #found' 'press Escape' 'press /' 'type Table<…>::fi…' 'text #found' 'press Escape' 'press /' 'type ^needle' 'text #found' \
-		'press Escape' 'press /' 'type needle' 'count #boxes .marked' 'press Enter' 'text #boxes .marked' 'text #name' \
+		'press Escape' 'press /' 'type needle' 'count #boxes .marked' 'text #boxes .near' 'press Enter' 'text #boxes .marked' 'text #name' \
 		'press Escape' 'click #full' 'press ArrowDown' 'text #name' <<-END
 			100 samples, 1.00 %
 			200 samples, 2.00 %
 			200 samples, 2.00 %
 			no match; for an expression, tick Regex
 			0
+			wide
 			needle
 			needle
 			main

@@ -165,9 +165,11 @@ void add_series_name(struct buffer *out, const struct axis *axis, const struct s
 			buffer_add(out, surface->process);
 		else if (names_process && surface->pid != NO_ID)
 			buffer_printf(out, "pid %" PRId64, surface->pid);
-		if (!text_is(surface->name, "-"))
-			buffer_printf(out, "%s%.*s", out->size > start ? ": " : "",
-				      TEXT_ARG(brief_surface_name(surface->name)));
+		struct text name = surface->source == SOURCE_MARKER
+					   ? surface->name
+					   : brief_surface_name(surface->name);
+		if (!text_is(name, "-"))
+			buffer_printf(out, "%s%.*s", out->size > start ? ": " : "", TEXT_ARG(name));
 	}
 	if (axis->log->segments.count > 1)
 		buffer_printf(out, "%srecording %u", out->size > start ? ", " : "",

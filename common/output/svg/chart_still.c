@@ -7,7 +7,13 @@
 #include "output/svg/names.h"
 
 enum { PLOT_LEFT = 76, PLOT_WIDTH = PAGE_WIDTH - PAGE_MARGIN - PLOT_LEFT };
-enum { CAPTION_HEIGHT = 34, CAPTION_COLUMNS = 160, RULER_HEIGHT = 24, TICK_ROOM = 90 };
+enum {
+	CAPTION_HEIGHT = 28,
+	PEAK_HEIGHT = 10,
+	CAPTION_COLUMNS = 160,
+	RULER_HEIGHT = 24,
+	TICK_ROOM = 90
+};
 enum { MOST_BETWEEN_RULERS = 600, PEAK_ROOM = 50 }; /* pixels */
 
 struct still {
@@ -125,14 +131,21 @@ static void draw_levels(struct still *still, const struct chart_row *row)
 	}
 }
 
+/* A lane's bars that are cut off have their values above it. */
+static unsigned headroom(const struct chart_row *row)
+{
+	return row->kind == CHART_LANE ? PEAK_HEIGHT : 0;
+}
+
 static void draw_row(struct still *still, const struct chart_row *row, unsigned top)
 {
 	struct page *page = still->page;
 	buffer_printf(&page->body, "<g class=\"%.*s\" transform=\"translate(%d %u)\">\n",
 		      TEXT_ARG(nth_word(CHART_KIND_NAMES, row->kind)), PLOT_LEFT, top);
 	if (row->title) {
-		buffer_add(&page->body,
-			   TEXT("<text class=\"caption\" y=\"-16\"><tspan class=\"strong\">"));
+		buffer_printf(&page->body,
+			      "<text class=\"caption\" y=\"-%u\"><tspan class=\"strong\">",
+			      6 + headroom(row));
 		page_put_text(page, name_of(still, row->title), CAPTION_COLUMNS);
 		buffer_add(&page->body, TEXT("</tspan> <tspan class=\"quiet\" dx=\"6\">"));
 		page_put_text(page, name_of(still, row->note), CAPTION_COLUMNS);
@@ -212,7 +225,7 @@ unsigned chart_draw_still(const struct chart *chart, struct page *page)
 		const struct chart_row *row = &chart->rows.items[i];
 		if (row->title && bottom - ruler > MOST_BETWEEN_RULERS)
 			ruler = bottom = draw_ruler(still, bottom + 2);
-		bottom += row->title ? CAPTION_HEIGHT : 3;
+		bottom += row->title ? CAPTION_HEIGHT + headroom(row) : 3;
 		draw_row(still, row, bottom);
 		bottom += row->height;
 	}

@@ -176,6 +176,16 @@ static void add_warnings(struct buffer *out, const struct report *report)
 	}
 	for (size_t i = 0; i < report->summary.missing.count; i++)
 		add_element(out, "li", "", report->summary.missing.items[i]);
+	double unknown =
+		(double)report->legend.weight[STATE_UNKNOWN] / (double)report->legend.total;
+	text.size = 0;
+	if (unknown >= 0.01 && !(report->hitches->table.has_frames && report->log.is_blamed))
+		buffer_printf(
+			&text,
+			"For %.0f %% of the time, the trace does not say whether a thread ran or "
+			"waited. Record sched_switch on all CPUs, with a large enough buffer.",
+			100 * unknown);
+	add_element(out, "li", "", buffer_text(&text));
 	buffer_add(out, TEXT("</ul>\n"));
 	buffer_release(&text);
 }

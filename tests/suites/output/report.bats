@@ -44,6 +44,8 @@ weights() {
 @test "what the recording lost or lacks is on the page" {
 	gpu_trace | sp-frames --marker '^frame$' | sp-plot report -o out.html
 	contains "$(grep -a 'id="warnings"' out.html)" 'Put sp-blame after sp-frames'
+	trace '0 0 app/10 mark B|1|frame' '100 0 app/10 mark E|1' | sp-decode | sp-plot report -o out.html
+	contains "$(grep -a 'id="warnings"' out.html)" 'For 100 % of the time, the trace does not say'
 	stream '1 1 t f' | sed 's/lost_count: 0/lost_count: 7/' | sp-plot report -o out.html
 	contains "$(grep -a 'id="warnings"' out.html)" 'Events were lost (at least 7)'
 }

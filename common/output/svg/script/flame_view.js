@@ -205,12 +205,13 @@ export class FlameView {
   /**
    * @param {Box} box
    * @param {boolean} isCaller
+   * @param {boolean} hidesMatch
    */
-  drawBox({ node, x, width, row, folded }, isCaller) {
+  drawBox({ node, x, width, row, folded }, isCaller, hidesMatch) {
     const { tree, paint } = this.profile;
     const look = tree.look(node);
     let classes = `${paint?.(node) ?? `s${look.style}`}${isCaller ? " ancestor" : ""}`;
-    if (this.isMarked && !this.isMarked(look)) classes += " dim";
+    if (this.isMarked && !this.isMarked(look)) classes += hidesMatch ? " near" : " dim";
     else if (this.query.test && !paint) classes += " marked";
     const y = row * ROW_HEIGHT;
     const size = { x, y, width: width - Math.min(1, width / 4), height: ROW_HEIGHT - 1 };
@@ -224,11 +225,30 @@ export class FlameView {
     return group;
   }
 
+  /**
+   * The nodes of the last boxes above the matches that are too narrow to draw.
+   * @param {number} focusRow
+   */
+  boxesOverMatches(focusRow) {
+    const { parent } = this.profile.tree;
+    const rowOf = new Map(
+      this.matches.length ? this.boxes.map(({ node, row }) => [node, row]) : [],
+    );
+    const hiding = new Set();
+    for (let node of this.matches) {
+      while (!rowOf.has(node)) node = parent[node];
+      if ((rowOf.get(node) ?? 0) >= focusRow) hiding.add(node);
+    }
+    return hiding;
+  }
+
   draw() {
     const { boxes, focusRow } = this.layOut();
     this.boxes = boxes;
     this.graph.replaceChildren();
-    for (const box of boxes) this.graph.append(this.drawBox(box, box.row < focusRow));
+    const hiding = this.boxesOverMatches(focusRow);
+    for (const box of boxes)
+      this.graph.append(this.drawBox(box, box.row < focusRow, hiding.has(box.node)));
     this.graph.append(this.outline);
     this.graph.setAttribute("height", String((boxes[boxes.length - 1].row + 1) * ROW_HEIGHT));
     this.reset.hidden = !this.focus;

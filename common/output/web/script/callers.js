@@ -4,6 +4,7 @@ import { button, html } from "../../svg/script/dom.js";
 import { percent } from "../../svg/script/format.js";
 import { keptSituations, ownersOf } from "./selection.js";
 import { Table } from "./table.js";
+import { functionLabel } from "./words.js";
 
 /** @import { Column } from "./table.js" */
 
@@ -85,6 +86,14 @@ export class Callers {
     this.element = html("div", { id: "calls" }, ...parts);
   }
 
+  /** @type {(row: Callee, shown: Callee[]) => Node} */
+  label = ({ name }, shown) =>
+    functionLabel(
+      this.recording.tree,
+      name,
+      shown.map((row) => row.name),
+    );
+
   /** @param {Caller} row */
   toggle({ path }) {
     if (!this.opened.delete(path)) this.opened.add(path);
@@ -133,19 +142,16 @@ export class Callers {
    */
   drawCallers(places, name) {
     this.redraw = () => this.drawCallers(places, name);
-    const { briefNames, fullNames } = this.recording.tree;
     const { figure } = this.legend;
-    /** @param {Caller} row */
-    const label = ({ name, path, depth }) =>
-      html(
+    /** @type {(row: Caller, shown: Caller[]) => Node} */
+    const label = (row, shown) => {
+      const look = this.opened.has(row.path) ? "twig open" : "twig";
+      return html(
         "span",
-        {
-          class: this.opened.has(path) ? "twig open" : "twig",
-          style: `margin-left:${10 * depth}px`,
-          title: fullNames[name],
-        },
-        briefNames[name],
+        { class: look, style: `margin-left:${10 * row.depth}px` },
+        this.label(row, shown),
       );
+    };
     /** @type {Column<Caller>[]} */
     const columns = [
       { key: "name", title: "Called by", isText: true, value: (row) => row.name, cell: label },
@@ -178,7 +184,7 @@ export class Callers {
   draw(fullName, chosen, filter, whole) {
     this.element.hidden = !fullName;
     if (!fullName) return;
-    const { briefNames, fullNames } = this.recording.tree;
+    const { fullNames } = this.recording.tree;
     const { amount, figure } = this.legend;
     const name = fullNames.indexOf(fullName);
     const { places, callees } = findPlaces(this.recording, chosen, filter, name);
@@ -191,7 +197,7 @@ export class Callers {
     this.drawCallers(places, name);
     /** @type {Column<Callee>[]} */
     const columns = [
-      { key: "name", title: "Calls", isText: true, value: (row) => briefNames[row.name] },
+      { key: "name", title: "Calls", isText: true, value: (row) => row.name, cell: this.label },
       { key: "total", title: "Total", value: (row) => row.total, cell: (row) => figure(row.total) },
     ];
     this.callees.draw(columns, callees, "total");

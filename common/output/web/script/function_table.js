@@ -3,7 +3,7 @@ import { ROW } from "../../svg/script/call_tree.js";
 import { html } from "../../svg/script/dom.js";
 import { percent } from "../../svg/script/format.js";
 import { Table } from "./table.js";
-import { changeLabel } from "./words.js";
+import { changeLabel, functionLabel } from "./words.js";
 
 /** @typedef {import("./table.js").Column<number>} Column of a name */
 /** @typedef {ReturnType<import("./typical.js").Typical["ofStacks"]>} Usual */
@@ -28,9 +28,6 @@ export class FunctionTable {
     });
     this.element = html("div", {}, this.caveat, this.table.element);
     this.restName = tree.looks.find(({ kind }) => kind === ROW.rest)?.name ?? -1;
-    /** @type {Map<string, number>} how many names are drawn so */
-    this.alike = new Map();
-    for (const brief of tree.briefNames) this.alike.set(brief, (this.alike.get(brief) ?? 0) + 1);
   }
 
   /**
@@ -93,15 +90,6 @@ export class FunctionTable {
     const names = [];
     for (let name = 0; name < briefNames.length; name++)
       if ((sums.total[name] || usual?.total(name)) && isFound?.[name] !== false) names.push(name);
-    /** @param {number} name overloads are told apart by their full names */
-    const label = (name) => {
-      const text = this.alike.get(briefNames[name]) === 1 ? briefNames[name] : fullNames[name];
-      return html(
-        "span",
-        { title: fullNames[name] },
-        text === "-" ? "(no function or marker)" : text,
-      );
-    };
     /** @type {Column[]} */
     const columns = [
       {
@@ -109,7 +97,7 @@ export class FunctionTable {
         title: "Function or marker",
         isText: true,
         value: (name) => briefNames[name],
-        cell: label,
+        cell: (name, shown) => functionLabel(this.tree, name, shown),
       },
       ...this.figureColumns(sums, usual),
     ];

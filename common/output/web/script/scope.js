@@ -115,7 +115,7 @@ function findScope(recording, series, state) {
   if (state.time) {
     const [begin, typedEnd] = parseRange(state.time);
     const end = Math.min(typedEnd, data.span);
-    const title = `${duration(end - begin)} from ${duration(begin, 7)}`;
+    const title = `${duration(end - begin)}, starting at ${duration(begin, 7)}`;
     return begin < end ? { title, series, begin, end, frames: null } : `no time ${state.time}`;
   }
   const worst = worstOf(

@@ -129,7 +129,10 @@ export class Summary {
     view.axis.series = [series[this.series]];
     view.setRange(offset * frameUnits, (offset + room) * frameUnits);
     const hasChoice = !this.surfaces.hidden || !this.processes.element.hidden;
-    view.show([{ ...chart, title: hasChoice ? series[this.series].brief : "Each frame's time" }]);
+    const levels = chart.levels.map((level) => ({ ...level, end: view.end }));
+    view.show([
+      { ...chart, levels, title: hasChoice ? series[this.series].brief : "Each frame's time" },
+    ]);
     /** @param {number} frame */
     const overlaps = (frame) =>
       frames.begin[frame] < scope.end && frames.begin[frame] + frames.length[frame] > scope.begin;

@@ -9,7 +9,7 @@ import { grouped } from "../../svg/script/format.js";
  * @property {string} title
  * @property {string} [hint]
  * @property {(row: Row) => number | string} value
- * @property {(row: Row) => Node | string} [cell] if not the value
+ * @property {(row: Row, shown: Row[]) => Node | string} [cell] if not the value
  * @property {boolean} [isText] so it lies to the left, and is first sorted upwards
  * @property {boolean} [rises] a number that is first sorted upwards
  */
@@ -77,11 +77,12 @@ export class Table {
   /**
    * @param {Column<Row>[]} columns
    * @param {Row} row
+   * @param {Row[]} rows
    */
-  drawRow(columns, row) {
+  drawRow(columns, row, rows) {
     const { pick } = this.actions;
-    const cells = columns.map(({ key, value, cell = value, isText }, index) => {
-      const content = cell(row);
+    const cells = columns.map(({ key, value, cell, isText }, index) => {
+      const content = cell ? cell(row, rows) : value(row);
       const shown = typeof content === "number" ? grouped(content) : content;
       const attributes = {
         class: isText ? `text ${key}` : key,
@@ -116,11 +117,11 @@ export class Table {
         : values[a] < values[b]
           ? -way
           : way;
-    const shown = firstSorted([...rows.keys()], compare, this.limit);
+    const shown = firstSorted([...rows.keys()], compare, this.limit).map((index) => rows[index]);
     const buttons = () => Array.from(this.element.querySelectorAll("button"));
     const focused = buttons().indexOf(/** @type {HTMLButtonElement} */ (document.activeElement));
     this.head.replaceChildren(...columns.map((it) => this.drawHeading(it, order)));
-    this.body.replaceChildren(...shown.map((index) => this.drawRow(columns, rows[index])));
+    this.body.replaceChildren(...shown.map((row) => this.drawRow(columns, row, shown)));
     this.more.textContent = `Show more of ${grouped(rows.length)} rows`;
     this.more.hidden = rows.length <= this.limit;
     buttons()[focused]?.focus({ preventScroll: true });

@@ -62,3 +62,15 @@ export const changeLabel = (change, whole, format) =>
     { class: change > whole / 20 ? "excess strong" : "" },
     change ? signed(change, format) : "0",
   );
+
+/**
+ * A function's name in brief or, where another that is shown would read alike, in full.
+ * @param {import("../../svg/script/call_tree.js").CallTree} tree
+ * @param {number} name
+ * @param {number[]} shown
+ */
+export function functionLabel({ briefNames, fullNames }, name, shown) {
+  const hasTwin = shown.some((other) => other !== name && briefNames[other] === briefNames[name]);
+  const text = hasTwin ? fullNames[name] : briefNames[name];
+  return html("span", { title: fullNames[name] }, text === "-" ? "(no function or marker)" : text);
+}
