@@ -124,7 +124,14 @@ static inline void keep_small_field(struct small_message *message,
 {
 	if (field->number < SMALL_FIELDS) {
 		message->present |= 1U << field->number;
-		message->fields[field->number] = *field;
+		/* One by one: a copy in wide loads would wait for the narrow stores that made it.
+		 */
+		struct protobuf_field *kept = &message->fields[field->number];
+		kept->number = field->number;
+		kept->value = field->value;
+		kept->bytes.at = field->bytes.at;
+		kept->bytes.size = field->bytes.size;
+		kept->is_bytes = field->is_bytes;
 	}
 }
 

@@ -255,9 +255,9 @@ static void begin_model(struct perfetto *perfetto)
 	}
 	perfetto_stacks_begin(perfetto);
 	perfetto->source.flaws->is_in_last = false;
-	perfetto_tracks_begin(perfetto);
+	perfetto_owners_begin(perfetto);
 	perfetto_threads_begin(perfetto);
-	perfetto_tracks_name_threads(perfetto);
+	perfetto_owners_name_threads(perfetto);
 	perfetto_ftrace_begin(perfetto);
 }
 
@@ -325,6 +325,7 @@ static void read_perfetto(struct input *input, const struct decode_options *opti
 		.sorter = sorter_create(SORTER_BYTES),
 		.ftrace = perfetto_ftrace_create(),
 		.tracks = perfetto_tracks_create(),
+		.owners = perfetto_owners_create(),
 		.samples = perfetto_samples_create(),
 		.stacks = perfetto_stacks_create(),
 		.frames = perfetto_frames_create(),
@@ -351,6 +352,7 @@ static void read_perfetto(struct input *input, const struct decode_options *opti
 	perfetto_symbols_finish(&perfetto);
 	perfetto_samples_finish(&perfetto);
 	perfetto_ftrace_finish(&perfetto);
+	perfetto_owners_finish(&perfetto);
 	perfetto_tracks_finish(&perfetto);
 	perfetto_stacks_finish(&perfetto);
 	perfetto_frames_finish(&perfetto);

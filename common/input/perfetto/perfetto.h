@@ -33,6 +33,7 @@ struct perfetto {
 
 	struct perfetto_ftrace *ftrace;
 	struct perfetto_tracks *tracks;
+	struct perfetto_owners *owners;
 	struct perfetto_samples *samples;
 	struct perfetto_stacks *stacks;
 	struct perfetto_frames *frames;
@@ -130,10 +131,25 @@ void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held);
 void perfetto_ftrace_give_before(struct perfetto *perfetto, uint64_t time);
 void perfetto_ftrace_finish(struct perfetto *perfetto);
 
-/*
- * tracks.c: track events. Until the second pass a thread or process is an "owner", since the ids
- * that it gives itself may be those of a pid namespace.
- */
+/* owners.c: until the second pass, track events have an "owner" in place of their ids. */
+
+/* A thread or process as one descriptor or event gives it. A reused tid comes with a new track. */
+struct owner_key {
+	int64_t writer_pid, pid, tid;
+	uint64_t track;
+};
+
+struct perfetto_owners *perfetto_owners_create(void);
+int64_t perfetto_owners_add(struct perfetto *perfetto, struct owner_key key, struct text name);
+struct owner_key perfetto_owners_key(const struct perfetto *perfetto, int64_t owner);
+/* The process tree comes between these two: it names processes better, and threads worse. */
+void perfetto_owners_begin(struct perfetto *perfetto);
+void perfetto_owners_name_threads(struct perfetto *perfetto);
+/* Replaces the owner in each by its id. NO_ID stays. */
+void perfetto_owners_resolve(struct perfetto *perfetto, int64_t *pid, int64_t *tid);
+void perfetto_owners_finish(struct perfetto *perfetto);
+
+/* tracks.c: track events. */
 struct perfetto_tracks *perfetto_tracks_create(void);
 void perfetto_tracks_add_descriptor(struct perfetto *perfetto, const struct payload *payload);
 void perfetto_tracks_add_thread(struct perfetto *perfetto, const struct payload *payload);
@@ -145,11 +161,6 @@ void perfetto_tracks_add_gap(struct perfetto *perfetto, const struct sequence *s
 int64_t perfetto_tracks_writer(struct perfetto *perfetto, const struct sequence *sequence);
 /* A time that old versions of Chrome count in microseconds, on the trace's clock. */
 uint64_t perfetto_tracks_legacy_time(struct perfetto *perfetto, uint64_t microseconds);
-/* The process tree comes between these two: it names processes better, and threads worse. */
-void perfetto_tracks_begin(struct perfetto *perfetto);
-void perfetto_tracks_name_threads(struct perfetto *perfetto);
-/* Replaces the owner in each by its id. NO_ID stays. */
-void perfetto_tracks_resolve(struct perfetto *perfetto, int64_t *pid, int64_t *tid);
 void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct cursor *held);
 void perfetto_tracks_finish(struct perfetto *perfetto);
 

@@ -308,7 +308,7 @@ void perfetto_samples_give(struct perfetto *perfetto, uint64_t time, struct curs
 	context.pid = take_id(held);
 	context.tid = take_id(held);
 	if (has_owner)
-		perfetto_tracks_resolve(perfetto, &context.pid, &context.tid);
+		perfetto_owners_resolve(perfetto, &context.pid, &context.tid);
 	struct thread_facts thread = trace_model_thread(perfetto->model, context.tid);
 	if (thread.name.size)
 		context.thread_name = intern_foreign_name(dictionary, thread.name);

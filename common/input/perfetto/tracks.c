@@ -35,19 +35,6 @@ enum { ANNOTATION_NAME_ID = 1, ANNOTATION_UNSIGNED = 3, ANNOTATION_SIGNED, ANNOT
 enum { ANNOTATION_NAME = 10 };
 enum { NS_PER_US = 1000, MOST_ANCESTORS = 32 };
 
-/* A thread or process as one descriptor or event gives it. A reused tid comes with a new track. */
-struct owner_key {
-	int64_t writer_pid, pid, tid;
-	uint64_t track;
-};
-
-struct owner {
-	uint32_t name; /* in `names` */
-	/* From the second pass on. */
-	int64_t pid, tid;
-	uint32_t thread; /* in `thread_names` */
-};
-
 struct described_track {
 	uint64_t parent;
 	int64_t owner;		     /* NO_ID but for a process's or thread's own track */
@@ -62,12 +49,8 @@ struct described_track {
 struct perfetto_tracks {
 	struct tuple_table uuids;
 	ARRAY(struct described_track) list; /* by uuid */
-	struct tuple_table owner_keys, thread_keys;
-	ARRAY(struct owner) owners;   /* by key */
-	ARRAY(uint32_t) thread_names; /* by key: what the model was last told */
 	uint64_t unread[PHASES], states, thread_clocks;
 	struct string_table names;
-	struct unique_tids tids;
 	number_list extra_tracks, extra_values;
 	struct buffer scratch;
 };
@@ -112,16 +95,6 @@ uint64_t perfetto_tracks_legacy_time(struct perfetto *perfetto, uint64_t microse
 				       from_microseconds(microseconds));
 }
 
-/* A thread is often named after its first events, so its last name holds from the start. */
-static int64_t add_owner(struct perfetto_tracks *tracks, struct owner_key key, struct text name)
-{
-	size_t index = tuple_table_intern(&tracks->owner_keys, &key, sizeof(key));
-	ARRAY_EXTEND(tracks->owners, index + 1);
-	if (name.size)
-		tracks->owners.items[index].name = string_table_intern(&tracks->names, name);
-	return (int64_t)index;
-}
-
 static int64_t add_thread(struct perfetto *perfetto, const struct payload *payload,
 			  struct text bytes, uint64_t uuid)
 {
@@ -133,7 +106,7 @@ static int64_t add_thread(struct perfetto *perfetto, const struct payload *paylo
 	if (has_field(&thread, THREAD_MICROSECONDS))
 		state->microseconds = field_value(&thread, THREAD_MICROSECONDS);
 	state->has_thread = true;
-	return state->owner = add_owner(perfetto->tracks, key, field_bytes(&thread, THREAD_NAME));
+	return state->owner = perfetto_owners_add(perfetto, key, field_bytes(&thread, THREAD_NAME));
 }
 
 static int64_t add_process(struct perfetto *perfetto, const struct payload *payload,
@@ -149,7 +122,7 @@ static int64_t add_process(struct perfetto *perfetto, const struct payload *payl
 			 (field.number == PROCESS_COMMAND && !name.size))
 			name = field.bytes;
 	}
-	return add_owner(perfetto->tracks, key, name);
+	return perfetto_owners_add(perfetto, key, name);
 }
 
 /* Old versions of Chrome have these two in place of tracks; the thread writes the sequence. */
@@ -325,15 +298,14 @@ static void read_legacy(const struct perfetto *perfetto, const struct small_mess
 static void place_by_writer(struct perfetto *perfetto, const struct payload *payload,
 			    const struct small_message *legacy, struct trace_event *event)
 {
-	struct perfetto_tracks *tracks = perfetto->tracks;
 	int64_t owner = perfetto_tracks_writer(perfetto, payload->sequence);
 	if (has_field(legacy, LEGACY_PID) || has_field(legacy, LEGACY_TID)) {
 		struct owner_key key = { payload->writer_pid, NO_ID, NO_ID, 0 };
 		if (owner != NO_ID)
-			key = ((const struct owner_key *)tracks->owner_keys.keys)[owner];
+			key = perfetto_owners_key(perfetto, owner);
 		key.pid = has_field(legacy, LEGACY_PID) ? field_id(legacy, LEGACY_PID) : key.pid;
 		key.tid = has_field(legacy, LEGACY_TID) ? field_id(legacy, LEGACY_TID) : key.tid;
-		owner = add_owner(tracks, key, TEXT(""));
+		owner = perfetto_owners_add(perfetto, key, TEXT(""));
 	}
 	event->pid = event->tid = owner;
 }
@@ -422,64 +394,6 @@ void perfetto_tracks_add_event(struct perfetto *perfetto, const struct payload *
 		add_marker(perfetto, payload, &fields);
 }
 
-static void announce(struct perfetto *perfetto, const struct owner *owner)
-{
-	struct trace_event event = perfetto_event(perfetto, TRACE_THREAD_NAME, 0);
-	event.target = owner->tid;
-	event.target_pid = owner->pid;
-	*(owner->tid == NO_ID ? &event.name : &event.target_name) =
-		string_table_text(&perfetto->tracks->names, owner->name);
-	trace_model_add(perfetto->model, &event);
-}
-
-void perfetto_tracks_begin(struct perfetto *perfetto)
-{
-	struct perfetto_tracks *tracks = perfetto->tracks;
-	const struct owner_key *keys = tracks->owner_keys.keys;
-	for (size_t i = 0; i < tracks->owners.count; i++) {
-		struct owner *owner = &tracks->owners.items[i];
-		owner->pid = perfetto_threads_outer_id(perfetto, keys[i].writer_pid, keys[i].pid);
-		owner->tid = perfetto_threads_outer_id(perfetto, keys[i].writer_pid, keys[i].tid);
-		if (owner->tid != NO_ID)
-			owner->tid = unique_tid(&tracks->tids, owner->pid, owner->tid);
-		owner->thread =
-			tuple_table_intern(&tracks->thread_keys, &owner->tid, sizeof(owner->tid));
-		ARRAY_EXTEND(tracks->thread_names, (size_t)owner->thread + 1);
-		if (owner->tid == NO_ID && owner->name)
-			announce(perfetto, owner);
-	}
-}
-
-/* Of several owners with one tid, the first that has a name gives it from the start. */
-void perfetto_tracks_name_threads(struct perfetto *perfetto)
-{
-	struct perfetto_tracks *tracks = perfetto->tracks;
-	for (size_t i = 0; i < tracks->owners.count; i++) {
-		const struct owner *owner = &tracks->owners.items[i];
-		uint32_t *told = &tracks->thread_names.items[owner->thread];
-		if (owner->tid != NO_ID && !*told) {
-			announce(perfetto, owner);
-			*told = owner->name;
-		}
-	}
-}
-
-void perfetto_tracks_resolve(struct perfetto *perfetto, int64_t *pid, int64_t *tid)
-{
-	struct perfetto_tracks *tracks = perfetto->tracks;
-	if (*pid != NO_ID)
-		*pid = tracks->owners.items[*pid].pid;
-	if (*tid == NO_ID)
-		return;
-	const struct owner *owner = &tracks->owners.items[*tid];
-	uint32_t *told = &tracks->thread_names.items[owner->thread];
-	*tid = owner->tid;
-	if (owner->tid != NO_ID && owner->name && owner->name != *told) {
-		*told = owner->name;
-		announce(perfetto, owner);
-	}
-}
-
 /* Gives the event the thread or process that is nearest above the track. */
 static void place_by_ancestors(struct perfetto_tracks *tracks, const struct described_track *track,
 			       struct trace_event *event)
@@ -524,7 +438,7 @@ void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct curso
 	const struct described_track *track = find_track(tracks, uuid);
 	if (uuid && !is_placed)
 		place_by_ancestors(tracks, track, &event);
-	perfetto_tracks_resolve(perfetto, &event.pid,
+	perfetto_owners_resolve(perfetto, &event.pid,
 				event.kind == TRACE_LOST ? &event.target : &event.tid);
 	if (is_placed) {
 		trace_model_add(perfetto->model, &event);
@@ -552,17 +466,12 @@ void perfetto_tracks_give(struct perfetto *perfetto, uint64_t time, struct curso
 void perfetto_tracks_finish(struct perfetto *perfetto)
 {
 	struct perfetto_tracks *tracks = perfetto->tracks;
-	unique_tids_finish(&tracks->tids, perfetto->sink);
 	chrome_report_unread(tracks->unread, perfetto->sink);
 	if (tracks->thread_clocks)
 		sink_unread(perfetto->sink, TEXT("values of threads' clocks"),
 			    tracks->thread_clocks);
 	if (tracks->states)
 		sink_unread(perfetto->sink, TEXT("track events of other types"), tracks->states);
-	tuple_table_release(&tracks->owner_keys);
-	tuple_table_release(&tracks->thread_keys);
-	free(tracks->owners.items);
-	free(tracks->thread_names.items);
 	tuple_table_release(&tracks->uuids);
 	free(tracks->list.items);
 	string_table_release(&tracks->names);
