@@ -85,10 +85,9 @@ def in_file(address, maps):
 
 
 def main(program, address, recording):
-    # Bound at the start, as on Android: glibc's unwind tables for its lazy binder are wrong.
     qemu = subprocess.Popen(
         [shutil.which("qemu-aarch64"), "-L", "/usr/aarch64-linux-gnu", "-g", "qemu.socket", program],
-        stdout=open("maps", "w"), env={"LD_BIND_NOW": "1"})
+        stdout=open("maps", "w"), env={})
     try:
         debugger = Debugger("qemu.socket")
         for command in f"Z0,{address},4", "c", f"z0,{address},4":

@@ -22,11 +22,25 @@ unwinds_every_instruction() {
 	unwinds_every_instruction aarch64-linux-gnu-gcc -O2 -static -mbranch-protection=pac-ret+leaf "$SOURCE"
 }
 
-@test "every aarch64 instruction unwinds: gcc, without frame pointers, through the PLT" {
+@test "every aarch64 instruction unwinds: gcc, without frame pointers, through the PLT and the lazy binder" {
 	unwinds_every_instruction aarch64-linux-gnu-gcc -O2 -fomit-frame-pointer "$SOURCE"
 }
 
-# Debian's clang 14 does not describe prologues and epilogues; the one in zig is newer.
+# Debian's clang 14 does not describe prologues and epilogues.
+@test "every aarch64 instruction unwinds: clang 14, with frame pointers" {
+	unwinds_every_instruction clang --target=aarch64-linux-gnu -fuse-ld=lld -O2 "$SOURCE"
+}
+
+@test "every aarch64 instruction unwinds: clang 14, without frame pointers, with signed return addresses" {
+	unwinds_every_instruction clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,-z,now -O2 \
+		-fomit-frame-pointer -mbranch-protection=standard "$SOURCE"
+}
+
+@test "every aarch64 instruction unwinds: clang 14, not optimised" {
+	unwinds_every_instruction clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,-z,now -O0 "$SOURCE"
+}
+
+# The clang in zig is newer.
 @test "every aarch64 instruction unwinds: clang and lld, as the NDK builds" {
 	needs zig
 	zig cc -target aarch64-linux-gnu -O2 -fasynchronous-unwind-tables -mbranch-protection=standard -c "$SOURCE" -o stepped.o

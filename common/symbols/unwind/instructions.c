@@ -15,6 +15,7 @@ struct cfi_run {
 	const struct frame_state *initial;
 	struct frame_state *remembered;
 	size_t remembered_count;
+	size_t frame_changes; /* how often the CFA was defined */
 };
 
 static void advance(struct cfi_run *run, uint64_t steps)
@@ -104,6 +105,7 @@ static void run_frame_address_instruction(struct cfi_run *run, uint8_t code)
 {
 	struct formula *frame_address = &run->state->frame_address;
 	uint64_t offset = frame_address->offset;
+	run->frame_changes++;
 	if (code == DW_CFA_def_cfa_expression)
 		*frame_address = take_expression(run, FORMULA_VALUE);
 	else if (code != DW_CFA_def_cfa_offset && code != DW_CFA_def_cfa_offset_sf)
@@ -185,4 +187,23 @@ bool run_instructions(const struct function_entry *function, uint64_t address,
 	*state = initial;
 	run.state = state;
 	return run_all(&run, function->instructions) && state->frame_address.kind != FORMULA_NONE;
+}
+
+/* In the first `distance` bytes of the function, and at the instruction after them. */
+static size_t count_frame_changes(const struct function_entry *function, uint64_t distance)
+{
+	struct frame_state state = { 0 }, remembered[MOST_REMEMBERED];
+	struct cfi_run run = { .function = function,
+			       .distance = distance,
+			       .state = &state,
+			       .initial = &state,
+			       .remembered = remembered };
+	run_all(&run, function->instructions);
+	return run.frame_changes;
+}
+
+bool describes_only_body(const struct function_entry *function)
+{
+	return count_frame_changes(function, function->size) == 1 &&
+	       count_frame_changes(function, 0) == 0;
 }

@@ -30,3 +30,9 @@ struct frame_state {
 /* False when the instructions are damaged or unknown. */
 bool run_instructions(const struct function_entry *function, uint64_t address,
 		      struct frame_state *state);
+
+/*
+ * Whether the frame appears in one step and never goes away. Such tables, as from clang before 15,
+ * are wrong within prologues and epilogues.
+ */
+bool describes_only_body(const struct function_entry *function);

@@ -1,6 +1,7 @@
 #include "symbols/unwind/rules.h"
 
 #include "symbols/elf/binary_files.h"
+#include "symbols/unwind/aarch64.h"
 
 /* A full cache is emptied, so that an endless pipe runs in bounded memory. */
 enum { FIRST_PLACE_COUNT = 1 << 10, MOST_PLACES = 1 << 17 };
@@ -26,11 +27,14 @@ static void add_slot(struct frame_rule *rule, uint16_t number, uint64_t offset)
 }
 
 static void describe_function(struct frame_rule *rule, const struct cfi_machine *machine,
-			      const struct function_entry *function, uint64_t address)
+			      const struct function_entry *function, uint64_t address,
+			      struct text code, uint64_t offset)
 {
 	struct frame_state state;
 	if (function->return_address > machine->pc || !run_instructions(function, address, &state))
 		return;
+	if (machine->elf_machine == EM_AARCH64)
+		aarch64_correct_state(&state, function, address, code, offset);
 	rule->kind = function->is_signal ? FRAME_SIGNAL : FRAME_CALLED;
 	if (state.registers[function->return_address].kind == FORMULA_UNDEFINED)
 		rule->kind = FRAME_OUTERMOST;
@@ -64,13 +68,16 @@ static void describe_aarch64_signal(struct frame_rule *rule)
 		add_slot(rule, (uint16_t)number, SAVED_REGISTERS_OFFSET + 8U * number);
 }
 
-/* lld and every aarch64 linker leave the PLT undescribed. It has no frame. */
-static void describe_plt(struct frame_rule *rule, const struct cfi_machine *machine)
+/* lld and every aarch64 linker leave the PLT undescribed. */
+static void describe_plt(struct frame_rule *rule, const struct cfi_machine *machine,
+			 struct text code, uint64_t offset)
 {
 	rule->kind = FRAME_CALLED;
 	rule->frame_address = (struct formula){ .base = machine->stack_pointer };
-	if (machine->elf_machine != EM_X86_64)
+	if (machine->elf_machine == EM_AARCH64) {
+		rule->frame_address.offset = aarch64_stub_depth(code, offset);
 		return;
+	}
 	rule->frame_address.offset = 8;
 	add_slot(rule, X86_64_PC, (uint64_t)-8);
 }
@@ -91,9 +98,9 @@ static void compile_rule(const struct cfi_machine *machine, const struct unwind_
 	}
 	struct function_entry function;
 	if (find_function_entry(file, address, &function))
-		describe_function(rule, machine, &function, address);
+		describe_function(rule, machine, &function, address, file->code, offset);
 	else if (elf_file_is_stub(elf, address))
-		describe_plt(rule, machine);
+		describe_plt(rule, machine, file->code, offset);
 	else if (elf->header.e_entry && address - elf->header.e_entry < ENTRY_CODE_BYTES)
 		rule->kind = FRAME_OUTERMOST; /* the dynamic linker's _start has no rules */
 }
