@@ -98,13 +98,12 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
+# Prints the README's two tables, at its width.
 demo: all
-	@export PATH="$(abspath $(BUILD))/bin:$$PATH" && cd examples/frameloop && \
+	@export PATH="$(abspath $(BUILD))/bin:$$PATH" && \
+	COLUMNS=100 sp-why examples/stutter/recording && echo && cd examples/frameloop && \
 	sp-decode --symdir symbols oncpu.data | sp-window --to-last retraceCall --tail 1s | \
-		sp-select thread~apply | sp-classify layers.rules | sp-aggregate --by layer --scale-to 3ms && \
-	echo && cd ../hitches && \
-	sp-decode --symdir . perf.data --trace trace.txt.zst | \
-		sp-window --during 'Choreographer#doFrame' | sp-blame thread=game | sp-hitches --budget 8ms
+		sp-select thread~apply | sp-classify layers.rules | sp-aggregate --by layer --scale-to 3ms
 
 clean:
 	rm -rf $(BUILD)

@@ -10,7 +10,7 @@ if [ $# -eq 0 ]; then
 	set -- --symdir "$example/symbols" "$example/${example_recording:-oncpu.data}"
 	: "${THREAD:=thread~apply}" "${FRAMES:=300}" "${OWN:=file~libMobileGL}"
 	: "${RULES:=$example/layers.rules}" "${COMPONENTS:=$example/components.rules}"
-	: "${LAYER:=backend}" "${FUNCTION:=ApplyOne}" "${MARKER:=state=off-cpu and WaitForPresent}"
+	: "${LAYER:=backend}" "${FUNCTION:=ApplyOne}"
 	: "${ALLOCATOR:=alloc_pages}" # the example never calls malloc, but its page faults allocate
 fi
 : "${THREAD:=thread~.}" "${DRIVER:=driver}"

@@ -37,7 +37,7 @@ load ../helpers/record
 	perf record -q -e cpu-clock -o probe.data true || skip "perf may not record here"
 	make -s -C "$FRAMELOOP/src" OUT="$PWD/built"
 	mkdir example && cd example
-	shown_commands samplepipe.7 COOKBOOK | grep '^perf record' |
+	shown_commands samplepipe.7 PROFILES | grep '^perf record' |
 		sed 's, symbols/frameloop, ../built/frameloop,' | run_in_example
 	contains "$(sp-decode perf.data | sp-aggregate --short -f tsv)" BrotliFile::inflate
 }

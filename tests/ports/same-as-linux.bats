@@ -76,7 +76,7 @@ decodes_alike() {
 }
 
 @test "the cookbook's commands print and write the same" {
-	shown_commands samplepipe.7 COOKBOOK | grep -vE 'perf record|sp.record' >commands
+	shown_commands samplepipe.7 PROFILES | grep -vE 'perf record|sp.record' >commands
 	for side in linux port; do
 		cp -r "$FRAMELOOP" example
 		(

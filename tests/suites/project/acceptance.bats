@@ -94,5 +94,5 @@ decode() {
 
 @test "make demo prints the layer table" {
 	run -0 --separate-stderr make -s -C "$ROOT" BUILD="$BUILD" demo
-	same "${lines[2]}" '62.04%  ████████████     1.861  297.00 ms    1,188  driver'
+	same "${lines[-6]}" '62.04%  ████████████     1.861  297.00 ms    1,188  driver'
 }

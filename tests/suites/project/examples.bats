@@ -59,8 +59,11 @@ MobileGL::MG_Backend::DirectGLES::PrepareForDraw|300'
 	same "$(OWN=file=app ask malloc-callers own | columns caller percent)" $'load|50.00\nmain|30.00'
 }
 
-@test "slow-frames shows the shader compile in the driver's p99 and not in its p50" {
-	same "$(ask slow-frames | columns layer state p50 p99 | grep '^driver|on')" 'driver|on-cpu|1500000|10000000'
+@test "slow-frames shows the game's hitches of 50 ms in the app's p99, and not in its p50" {
+	ask slow-frames | columns layer state p50 p99 >rows
+	grep -Ex 'app\|on-cpu\|[0-9]{1,6}\|(49|50)[0-9]{6}' rows
+	printf '%%label layer\npaths: find_paths\n' >rules
+	RULES=rules ask slow-frames | columns layer state p50 max | grep -Ex 'paths\|on-cpu\|0\|(49|50)[0-9]{6}'
 }
 
 @test "a user's recording takes none of the example's settings" {
@@ -74,6 +77,7 @@ MobileGL::MG_Backend::DirectGLES::PrepareForDraw|300'
 @test "timeline.svg is current, and shows 12 spikes in the driver" {
 	"$EXAMPLES/draw-timeline" -o timeline.svg
 	cmp timeline.svg "$EXAMPLES/timeline.svg"
+	# shellcheck disable=SC2016
 	same "$(svg_data timeline.svg '.chart | . as $chart | [.rows[2].items[] |
 		select($chart.names[.[2][0][0]] == ["driver"] and .[2][0][1] > 8000000)[0] / $chart.axis.frameUnits]')" "[$(seq -s , 24 25 299)]"
 }

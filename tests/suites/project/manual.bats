@@ -6,12 +6,16 @@ programs() {
 	basename -s .c "$ROOT"/filters/*.c
 }
 
+@test "samplepipe(7)'s questions about frames run" {
+	shown_commands samplepipe.7 'LATE FRAMES' | FRAMELOOP=$ROOT/examples/stutter run_in_example
+}
+
 @test "the cookbook's commands run" {
-	shown_commands samplepipe.7 COOKBOOK | grep -v 'perf record' | run_in_example
+	shown_commands samplepipe.7 PROFILES | grep -v 'perf record' | run_in_example
 }
 
 @test "the cookbook's simpleperf commands are those that made the example recordings" {
-	shown_commands samplepipe.7 COOKBOOK | grep ^simpleperf | tr -s ' ' >commands
+	shown_commands samplepipe.7 PROFILES | grep ^simpleperf | tr -s ' ' >commands
 	same "$(wc -l <commands)" 2
 	while read -r command; do
 		name=$(grep -o '[a-z]*\.data' <<<"$command")
@@ -21,16 +25,17 @@ programs() {
 }
 
 @test "the README's pipelines run, and its tables are the demo's" {
-	cp "$ROOT"/examples/hitches/* .
-	readme_commands | grep ^sp- | run_in_example
+	mkdir examples
+	cp -r "$ROOT/examples/stutter" examples
+	readme_commands | grep '^sp[- ]' | grep -vE './game|trace.pftrace' | run_in_example
 	make -s -C "$ROOT" BUILD="$BUILD" demo >printed
-	contains "$(cat "$ROOT/README.md")" "$(sed '/^$/,$d' printed)"
-	contains "$(cat "$ROOT/README.md")" "$(sed '1,/^$/d' printed)"
-	contains "$(cat printed)" mix_audio
+	contains "$(cat printed)" serialize_world
+	contains "$(cat "$ROOT/README.md")" "$(sed '/^cpu-clock:/,$d' printed)"
+	contains "$(cat "$ROOT/README.md")" "$(sed -n '/^cpu-clock:/,$p' printed)"
 }
 
 @test "the README's make goals exist" {
-	grep -ohE 'make( [a-z][a-z0-9-]+)+($|`| [A-Z#]|  )' "$ROOT"/{,build-aux/ports/}README.md |
+	grep -ohE 'make( [a-z][a-z0-9-]+)+($|`| [A-Z#]|  )' "$ROOT"/{,common/,build-aux/ports/}README.md |
 		grep -oE ' [a-z][a-z0-9-]+' | tr -d ' ' | sort -u >named
 	make -C "$ROOT" --dry-run --print-data-base clean | grep -oE '^[a-z0-9-]+:' | tr -d : | sort -u >defined
 	grep -qx demo named
@@ -40,6 +45,7 @@ programs() {
 @test "the text filters' manual examples run" {
 	for name in select prune classify window aggregate diff merge; do
 		shown_commands sp-$name.1 EXAMPLES
+		shown_commands sp-$name.1 DESCRIPTION | sed -n 's/^\$ //p'
 	done | run_in_example
 }
 
