@@ -48,7 +48,7 @@ static double y_of(struct frame_scale scale, double length)
 
 bool shows_budget(const struct frame_table *table, const struct surface *surface)
 {
-	return surface && surface->budget && (table->has_budget || surface->uses_budget);
+	return surface->budget && (table->has_budget || surface->uses_budget);
 }
 
 static struct frame_scale choose_scale(const struct axis *axis, size_t first, size_t count)
@@ -97,7 +97,7 @@ static void add_levels(struct frame_drawer *drawer, struct chart_row *row, size_
 	struct buffer *text = &drawer->chart->text;
 	for (size_t i = first; i < first + count; i++) {
 		const struct series *series = &axis->series.items[i];
-		if (!shows_budget(axis->frames, series->surface))
+		if (!series->surface || !shows_budget(axis->frames, series->surface))
 			continue;
 		if (i == first)
 			add_picture_duration(text, (double)series->surface->budget);

@@ -8,7 +8,7 @@
 /* Judges frames and seeks their causes as sp-hitches does. */
 struct hitches *plot_hitches_create(struct stream_view *view, const struct plot_options *options);
 
-/* Whether its budget gave some verdict, and so means something to a reader. False for NULL. */
+/* Whether its budget gave some verdict, and so means something to a reader. */
 bool shows_budget(const struct frame_table *table, const struct surface *surface);
 
 /* For `count` series of the chart's axis, from `first`. Slow frames get their causes. */

@@ -205,6 +205,7 @@ struct lanes *lanes_build(struct sample_log *log, const struct axis *axis,
 	*lanes = (struct lanes){ axis, legend, functions,
 				 .shows_load = legend->is_clock && !axis->is_frames };
 	struct filler filler = { assign_lanes(lanes, log, own_lanes) };
+	assert(lanes->list.count); /* the legend has weight */
 	lanes->step = choose_step(lanes);
 	lanes->bar_count = divide_up(axis_size(axis), lanes->step);
 	for (size_t i = 0; i < lanes->list.count; i++)

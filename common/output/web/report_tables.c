@@ -150,7 +150,8 @@ static void write_surface(struct json_writer *json, const struct axis *axis,
 	buffer_release(&brief);
 	json_number(json, "id", surface ? (size_t)(surface - axis->frames->surfaces.items) : 0);
 	json_number(json, "typical", surface ? surface->typical : 0);
-	json_number(json, "budget", shows_budget(axis->frames, surface) ? surface->budget : 0);
+	json_number(json, "budget",
+		    surface && shows_budget(axis->frames, surface) ? surface->budget : 0);
 	json_close(json, '}');
 }
 

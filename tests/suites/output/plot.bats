@@ -186,15 +186,15 @@ queue (pid 1)
 }
 
 @test "a wait is named after the function that called the runtime, and classes that share a colour stay apart" {
-	for i in {1..11}; do samples+=("$((1000 * i)) $((10 + i)) t f@/lib/$i.so"); done
-	stream "${samples[@]}" '12000 5 t nanosleep@/lib/libc.so.6;load@/lib/11.so;main@/lib/11.so state=off-cpu' | sp-plot timeline -o out.svg
+	for i in {1..11}; do files+=("$((1000 * i)) $((10 + i)) t f@/lib/$i.so"); done
+	stream "${files[@]}" '12000 5 t nanosleep@/lib/libc.so.6;load@/lib/11.so;main@/lib/11.so state=off-cpu' | sp-plot timeline -o out.svg
 	same "$(svg_data out.svg '.chart | .names as $names | .rows[0].items | [$names[.[][3].terms[]?][0]], $names[.[-1][2][-1][0]][0]')" \
 		$'["1.so","2.so","libc.so.6"]\nload'
 }
 
 @test "a tall timeline repeats its axis" {
-	for i in {1..12}; do samples+=("$i 1 t$i/$i f"); done
-	stream "${samples[@]}" | sp-plot timeline -o out.svg
+	for i in {1..12}; do threads+=("$i 1 t$i/$i f"); done
+	stream "${threads[@]}" | sp-plot timeline -o out.svg
 	same "$(grep -c '<g class="ruler"' out.svg)" 2
 }
 

@@ -12,6 +12,15 @@ const PEAK_CELL = 10;
 const POINTER_SLACK = 3;
 const TICK_CHARACTER = 7;
 
+/** @param {number} pixels */
+const tenths = (pixels) => Math.round(10 * pixels) / 10;
+
+/**
+ * Of an item that is drawn as it is. A lane's bars may blend, since they are shares of one time.
+ * @param {Row} row
+ */
+const leastWidthIn = ({ kind }) => (kind === "lane" ? 0.3 : 1);
+
 /** @param {Item} item */
 const topOf = ({ boxes }) =>
   boxes.reduce((top, box) => (box.look ? Math.min(top, box.top) : top), Infinity);
@@ -137,7 +146,7 @@ export class TimelineView {
     const isFound = (item) => item.boxes.some((box) => this.isFound?.(row, item, box));
     for (const item of this.inSight(row.items)) {
       const x = this.xOf(item.begin);
-      if (this.xOf(item.end) - x >= 0.99) {
+      if (this.xOf(item.end) - x >= leastWidthIn(row)) {
         wide.push(item);
         continue;
       }
@@ -172,8 +181,10 @@ export class TimelineView {
     for (const item of items) {
       const left = this.xOf(item.begin);
       const room = this.xOf(item.end) - left;
-      const x = room < 0.99 ? Math.floor(left) : Math.round(10 * left) / 10;
-      const width = Math.max(Math.round(10 * room) / 10 - (standsApart && room >= 3 ? 0.7 : 0), 1);
+      const isNarrow = room < leastWidthIn(row);
+      const x = isNarrow ? Math.floor(left) : tenths(left);
+      const gap = standsApart && room >= 3 ? 0.7 : 0;
+      const width = isNarrow ? 1 : tenths(tenths(left + room) - x - gap);
       for (const box of item.boxes) {
         if (!box.look) continue;
         const look = this.lookOf(row, item, box);

@@ -19,6 +19,7 @@ import { changeLabel, KINDS, kindLook, PHASE_WORDS, roughly, VERDICT_WORDS } fro
  */
 
 const LISTED_ENTRIES = 10; // the last of which holds all the smaller ones
+const LEAST_ENTRY_SHARE = 0.01;
 const NAMED_CULPRITS = 2;
 const LEAST_CULPRIT_SHARE = 0.05; // of an entry
 
@@ -132,14 +133,16 @@ export class Account {
     times.delete(waiter);
     const held = [...times.values()].reduce((sum, time) => sum + time, 0);
     const own = threads[waiter].name;
-    if (held <= LEAST_CULPRIT_SHARE * whole) return own;
     const named = [...times]
+      .filter(([, time]) => time > LEAST_CULPRIT_SHARE * held)
       .sort((a, b) => b[1] - a[1])
       .slice(0, NAMED_CULPRITS)
       .map(([index, time]) => {
         const { name, tid } = threads[index];
         return `${name === own && tid !== null ? `${name} ${tid}` : name}${time === whole ? "" : ` (${roughly(time)})`}`;
       });
+    if (held <= LEAST_CULPRIT_SHARE * whole) return own;
+    if (!named.length) return `${own}, held up by ${times.size} threads`;
     const more = times.size > named.length ? ` and ${times.size - named.length} more` : "";
     return `${own}, held up by ${named.join(", ")}${more}`;
   }
@@ -160,7 +163,9 @@ export class Account {
       },
     }));
     const largest = [...sums].sort((a, b) => b[1] - a[1]);
-    const small = largest.length > LISTED_ENTRIES ? largest.splice(LISTED_ENTRIES - 1) : [];
+    const least = LEAST_ENTRY_SHARE * largest.reduce((sum, [, time]) => sum + time, 0);
+    const listed = Math.min(largest.filter(([, time]) => time >= least).length, LISTED_ENTRIES - 1);
+    const small = largest.length > listed + 1 ? largest.splice(listed) : [];
     /** @type {Entry[]} */
     const all = largest.map(([key, time]) => ({
       ...this.entries[key],

@@ -5,7 +5,7 @@ import { counted, duration, grouped } from "../../svg/script/format.js";
 import { TimelineView } from "../../svg/script/timeline_view.js";
 import { timeAddress } from "./address.js";
 import { findHandovers, threadKey } from "./handovers.js";
-import { drawnBegin, paintOf, pieceItems, STATES } from "./piece_rows.js";
+import { drawnBegin, kindIn, paintOf, pieceItems, STATES } from "./piece_rows.js";
 import { namesAbove, VERDICTS } from "./recording.js";
 import { KINDS, kindLook, PHASE_WORDS, roughly } from "./words.js";
 
@@ -181,7 +181,7 @@ export class Lanes {
     const rest = [...states.values()].reduce((left, time) => left - time, scope.end - scope.begin);
     if (data.isClock && scope.frames?.length === 1 && rest > (scope.end - scope.begin) / 100)
       parts.push(`${duration(rest)} not recorded`);
-    const time = data.isBlamed ? `${roughly(work)} of the path` : parts.join(", ");
+    const time = data.isBlamed ? `accounts for ${roughly(work)}` : parts.join(", ");
     return [threads[index].place, time].filter(Boolean).join(" · ");
   }
 
@@ -289,7 +289,9 @@ export class Lanes {
 
   /** @param {import("./recording.js").Situation[]} seen */
   drawKey(seen) {
-    const kinds = [...new Set(seen.map(({ kind }) => kind))].filter(Boolean);
+    const kinds = [...new Set(seen.flatMap((it) => [it.kind, kindIn(it, it.thread)]))].filter(
+      Boolean,
+    );
     const states = STATES.filter((state) =>
       seen.some(({ kind, sched }) => !kind && sched === state),
     );
@@ -327,7 +329,7 @@ export class Lanes {
     );
     if (!drawn.length) return;
     const meaning = this.recording.data.isBlamed
-      ? "the path passes to another thread"
+      ? "one thread starts or stops waiting for another"
       : "who woke whom";
     const hint = drawn.length > MOST_ARROWS ? "Select less time to see arrows: " : "↓ ";
     this.key.append(html("span", {}, hint + meaning));
@@ -369,7 +371,8 @@ export class Lanes {
     const piece = within(0) ?? within(this.view.slack);
     if (piece === undefined) return [];
     const situation = situations[pieces.situation[piece]];
-    const { sched, kind, style, member, waker, waitsOn, thread, waiter } = situation;
+    const { sched, style, member, waker, waitsOn, thread, waiter } = situation;
+    const kind = kindIn(situation, lane);
     const what = KINDS.get(kind) || kind || sched || this.legend.styleName(style, member);
     const when = `${this.legend.amount(pieces.weight[piece])} at ${duration(pieces.begin[piece], 7)}`;
     const names = namesAbove(tree, tellingNode[piece], TOOLTIP_FRAMES);

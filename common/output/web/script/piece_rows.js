@@ -1,6 +1,6 @@
 // Sums pieces of time into a timeline's row: a stack of boxes for each pixel, and labels over them.
 import { plainName } from "../../svg/script/chart.js";
-import { colourOf } from "../../svg/script/legend.js";
+import { colourOf, isOnCpu } from "../../svg/script/legend.js";
 import { namesAbove } from "./recording.js";
 import { kindLook } from "./words.js";
 
@@ -10,9 +10,20 @@ import { kindLook } from "./words.js";
 /** @typedef {{ begin: number, end: number, width: number }} Stretch ns, and pixels for them */
 
 export const STATES = ["running", "unknown", "runnable", "uninterruptible", "stopped", "sleeping"];
+const WAITERS_KINDS = ["lock", "binder", "io", "gpu", "display", "cpu-wait"];
 const NO_NAME = plainName("");
 const LABELLED_PIECES = 20000; // with more, hardly a run is wide enough
 const LEAST_LABEL_WIDTH = 30; // pixels
+
+/**
+ * Its kind, as seen from a lane. A thread that holds another up is itself only running code.
+ * @param {Situation} situation
+ * @param {number | null} lane
+ */
+export const kindIn = ({ kind, style, thread, waiter }, lane) =>
+  lane === thread && lane !== waiter && isOnCpu(style) && WAITERS_KINDS.includes(kind)
+    ? "code"
+    : kind;
 
 /**
  * The class that paints it: its kind, its state or, for a sample on the CPU, its class's colour.
@@ -20,7 +31,9 @@ const LEAST_LABEL_WIDTH = 30; // pixels
  * @param {Situation} situation
  * @param {number | null} lane
  */
-export function paintOf({ kind, sched, style, thread, via }, lane) {
+export function paintOf(situation, lane) {
+  const { sched, style, thread, via } = situation;
+  const kind = kindIn(situation, lane);
   const look = kind ? kindLook(kind) : STATES.includes(sched) ? sched : `s${2 * colourOf(style)}`;
   return lane !== null && lane !== thread && via !== "gpu" ? `${look} waiting` : look;
 }

@@ -1,5 +1,5 @@
 // The top of a report of frames: the headline, each frame's time, the causes, and the slow frames.
-import { button, html, svg, swatch } from "../../svg/script/dom.js";
+import { button, byId, html, svg, swatch } from "../../svg/script/dom.js";
 import { counted, grouped } from "../../svg/script/format.js";
 import { TimelineView } from "../../svg/script/timeline_view.js";
 import { frameAddress, NO_SCOPE } from "./address.js";
@@ -110,6 +110,7 @@ export class Summary {
     const isShared = groups.some((other) => other !== group && other.cause === group.cause);
     const place = isShared ? String(groups.indexOf(group) + 1) : "";
     this.go({ ...NO_SCOPE, cause: group.cause || "-", group: place });
+    byId("verdict").scrollIntoView({ block: "nearest" });
   }
 
   /** @param {number} place */
