@@ -155,6 +155,7 @@ export class Summary {
         ? html("span", {}, html("span", { class: "excess" }, "╌╌ "), `budget, ${roughly(budget)}`)
         : "",
       looks.has("deadline") ? html("span", {}, "── deadline") : "",
+      count > view.width ? html("span", {}, "Where frames share a pixel, the worst is drawn.") : "",
       html("span", {}, "Click a frame, or drag over several."),
     );
   }
