@@ -62,6 +62,15 @@ section() {
 	same "$(section 2 | awk -F '|' '{ sum += $1 } END { printf "%.3f", sum / 1e6 }')" "$(grep '^100|' slow | cut -d '|' -f 2)"
 }
 
+@test "sp-why's page on a Linux game has its causes, and all of a frame's time" {
+	sp-why "$ROOT/examples/stutter/recording" -f tsv --html out.html | columns kind cause number ms >slow
+	figures 'out.html#-' fragment 'text #causes td.cause' 'click #causes td | serialize_world' fragment \
+		'text #selection' 'text .lane-name' fragment 'rows #account tbody tr'
+	same "$(section 1 | tr '|' '\n' | sort)" "$(cut -d '|' -f 2 slow | sort)"
+	same "$(section 2)" "Frame $(grep '^lock|' slow | cut -d '|' -f 3)"$'\nstutter|autosave'
+	same "$(section 3 | awk -F '|' '{ sum += $1 } END { printf "%.3f", sum / 1e6 }')" "$(grep '^lock|' slow | cut -d '|' -f 4)"
+}
+
 @test "a phone's trace shows each program, and a frame's phases, deadline and time as the tables have them" {
 	needs_corpus
 	sp-decode -c "$CORPUS/corpus/android/android15-cold-start.pftrace.zst" | sp-frames | sp-blame >in

@@ -14,16 +14,18 @@ const WAITERS_KINDS = ["lock", "binder", "io", "gpu", "display", "cpu-wait"];
 const NO_NAME = plainName("");
 const LABELLED_PIECES = 20000; // with more, hardly a run is wide enough
 const LEAST_LABEL_WIDTH = 30; // pixels
+const LABEL_GAP = 12; // a shorter interruption does not end a run
 
 /**
- * Its kind, as seen from a lane. A thread that holds another up is itself only running code.
+ * Its kind, as seen from a lane. A thread that holds another up is itself only running, or trying to.
  * @param {Situation} situation
  * @param {number | null} lane
  */
-export const kindIn = ({ kind, style, thread, waiter }, lane) =>
-  lane === thread && lane !== waiter && isOnCpu(style) && WAITERS_KINDS.includes(kind)
-    ? "code"
-    : kind;
+export function kindIn({ kind, style, sched, thread, waiter }, lane) {
+  if (lane !== thread || lane === waiter || !WAITERS_KINDS.includes(kind)) return kind;
+  if (isOnCpu(style)) return "code";
+  return sched === "runnable" ? "cpu-wait" : kind;
+}
 
 /**
  * The class that paints it: its kind, its state or, for a sample on the CPU, its class's colour.
@@ -96,6 +98,8 @@ function labelRuns(recording, ids, lane, stretch, y) {
   const pixel = (stretch.end - stretch.begin) / stretch.width;
   /** @type {{ begin: number, end: number, look: string, name: string }[]} */
   const runs = [];
+  /** @type {Map<string, number>} by look and name: its last run */
+  const latest = new Map();
   for (const piece of ids) {
     const situation = situations[pieces.situation[piece]];
     const look = paintOf(situation, lane);
@@ -104,9 +108,18 @@ function labelRuns(recording, ids, lane, stretch, y) {
       ? `${waits} ${threads[situation.thread].name}`
       : (namesAbove(tree, tellingNode[piece], 1)[0] ?? "");
     const [begin, end] = [drawnBegin(recording, piece), pieces.begin[piece] + pieces.length[piece]];
-    const last = runs.at(-1);
-    if (last?.name === name && last.look === look && begin < last.end + 3 * pixel) last.end = end;
-    else runs.push({ begin: Math.max(begin, last?.end ?? begin), end, look, name });
+    const same = latest.get(`${look} ${name}`) ?? -1;
+    if (
+      runs[same]?.name === name &&
+      runs[same].look === look &&
+      begin < runs[same].end + LABEL_GAP * pixel
+    ) {
+      runs.length = same + 1;
+      runs[same].end = end;
+    } else {
+      const run = { begin: Math.max(begin, runs.at(-1)?.end ?? begin), end, look, name };
+      latest.set(`${look} ${name}`, runs.push(run) - 1);
+    }
   }
   return runs
     .filter(({ begin, end }) => end - begin > LEAST_LABEL_WIDTH * pixel)
