@@ -9,6 +9,8 @@
 
 /* In ns. CPUs' clocks differ by far less, so a longer step back is a damaged time. */
 enum { TRACE_MAX_STEP_BACK = 100000000 };
+/* So is that of a first or last event which is more than an hour from the rest. */
+#define TRACE_LONGEST_EDGE_GAP UINT64_C(3600000000000)
 
 enum trace_event_kind {
 	TRACE_OTHER,  /* only shows that `tid` ran on `cpu`; with a `name` it counts as not read */

@@ -171,29 +171,46 @@ static void accept_doubted(struct ftrace_parser *parser)
 	parser->doubted_count = 0;
 }
 
-/* The line after it takes its place. */
-static void reject_first_doubted(struct ftrace_parser *parser)
+static void settle_first_doubted(struct ftrace_parser *parser, bool is_damaged)
 {
 	struct doubted_line first = parser->doubted[0];
-	note_damage(parser, first.number);
+	if (is_damaged)
+		note_damage(parser, first.number);
+	else
+		add_doubted(parser, &first);
 	parser->doubted[0] = parser->doubted[1];
 	parser->doubted[1] = first;
-	parser->doubted_count = 1;
+	parser->doubted_count--;
+}
+
+static bool is_ahead_by(uint64_t time, uint64_t of, uint64_t more_than)
+{
+	return time > of && time - of > more_than && time != NO_TIME;
 }
 
 static bool is_far_ahead(uint64_t time, uint64_t of)
 {
-	return time > of && time - of > TRACE_MAX_STEP_BACK && time != NO_TIME;
+	return is_ahead_by(time, of, TRACE_MAX_STEP_BACK);
+}
+
+static bool isolates_first_line(const struct ftrace_parser *parser, uint64_t time)
+{
+	return !parser->events &&
+	       is_ahead_by(time, parser->doubted[0].time, TRACE_LONGEST_EDGE_GAP);
 }
 
 /* A time is damaged when the next two lines are far before it. Says whether this line waits. */
 static bool doubt_line(struct ftrace_parser *parser, struct text text, uint64_t time)
 {
-	if (parser->doubted_count == 2 && is_far_ahead(parser->doubted[0].time, time))
-		reject_first_doubted(parser);
-	if (parser->doubted_count && !is_far_ahead(parser->doubted[0].time, time))
+	const struct doubted_line *lines = parser->doubted;
+	if (parser->doubted_count == 2 && isolates_first_line(parser, lines[1].time))
+		settle_first_doubted(parser, !is_far_ahead(lines[1].time, time));
+	else if (parser->doubted_count == 2 && is_far_ahead(lines[0].time, time))
+		settle_first_doubted(parser, true);
+	bool goes_on = parser->doubted_count == 1 && isolates_first_line(parser, time);
+	if (parser->doubted_count && !goes_on && !is_far_ahead(lines[0].time, time))
 		accept_doubted(parser);
-	if (!parser->doubted_count && !is_far_ahead(time, parser->last_time))
+	if (!parser->doubted_count && parser->events && !is_far_ahead(time, parser->last_time))
 		return false;
 	struct doubted_line *doubted = &parser->doubted[parser->doubted_count++];
 	doubted->text.size = 0;
@@ -259,7 +276,8 @@ bool ftrace_parser_add(struct ftrace_parser *parser, struct text text, bool is_e
 	}
 	if (!is_ended && !shows_it_is_whole(parser, &line))
 		return false;
-	bool is_in_step = !parser->doubted_count && !is_far_ahead(line.time, parser->last_time);
+	bool is_in_step = !parser->doubted_count && parser->events &&
+			  !is_far_ahead(line.time, parser->last_time);
 	if (is_in_step || !doubt_line(parser, text, line.time))
 		add_event(parser, &line, parser->input->line);
 	return true;
@@ -269,7 +287,10 @@ void ftrace_parser_finish(struct ftrace_parser *parser)
 {
 	if (parser->doubted_count == 2 && parser->events &&
 	    !is_far_ahead(parser->last_time, parser->doubted[1].time))
-		reject_first_doubted(parser);
+		settle_first_doubted(parser, true);
+	if (parser->doubted_count == 1 && parser->events > 1 &&
+	    is_ahead_by(parser->doubted[0].time, parser->last_time, TRACE_LONGEST_EDGE_GAP))
+		settle_first_doubted(parser, true);
 	accept_doubted(parser);
 	hand_over_losses(parser);
 	for (size_t i = 0; i < COUNT_OF(parser->doubted); i++)

@@ -1,7 +1,9 @@
 #include "input/perfetto/bundle.h"
 
 #include "base/scan.h"
-#include "stream/sample.h"
+#include "trace/event.h"
+
+#define BAD_TIME "has a kernel event whose time is missing or damaged"
 
 enum {
 	BUNDLE_CPU = 1,
@@ -121,6 +123,7 @@ ALWAYS_INLINE bool next_in_bundle(const struct packet_source *source, struct cur
 
 static inline void note_time(struct bundle_summary *summary, uint64_t time)
 {
+	summary->has_bad_time |= time > INT64_MAX;
 	if (time > INT64_MAX)
 		return;
 	summary->first_time = MIN(summary->first_time, time);
@@ -179,6 +182,8 @@ struct bundle_summary summarise_bundle(const struct packet_source *source, struc
 			summary.end_is_any_sessions = field.number == BUNDLE_LAST_READ;
 		}
 	}
+	if (summary.has_bad_time && !summary.has_events)
+		packets_flaw(source, BAD_TIME);
 	return summary;
 }
 
@@ -234,10 +239,19 @@ enum { LONGEST_DETOUR = 1000000000 };
 
 static bool is_out_of_line(const row_list *rows, size_t kept, size_t at)
 {
-	uint64_t time = rows->items[at].time;
-	if (time > INT64_MAX || !kept || at + 1 == rows->count)
+	const struct bundle_row *list = rows->items;
+	uint64_t time = list[at].time;
+	if (time > INT64_MAX || rows->count - at + kept < 3)
 		return time > INT64_MAX;
-	uint64_t before = rows->items[kept - 1].time, after = rows->items[at + 1].time;
+	if (at + 1 == rows->count)
+		return time > list[kept - 1].time + TRACE_LONGEST_EDGE_GAP ||
+		       time + LONGEST_DETOUR < list[kept - 1].time;
+	uint64_t after = list[at + 1].time;
+	if (!kept)
+		return after <= list[at + 2].time && list[at + 2].time <= INT64_MAX &&
+		       (time > list[at + 2].time + LONGEST_DETOUR ||
+			time + TRACE_LONGEST_EDGE_GAP < after);
+	uint64_t before = list[kept - 1].time;
 	return before <= after && after <= INT64_MAX &&
 	       (time > after + LONGEST_DETOUR || time + LONGEST_DETOUR < before);
 }
@@ -249,7 +263,7 @@ static void drop_damaged_times(const struct packet_source *source, row_list *row
 		if (!is_out_of_line(rows, kept, at))
 			rows->items[kept++] = rows->items[at];
 	if (kept < rows->count)
-		packets_flaw(source, "has a kernel event whose time is missing or damaged");
+		packets_flaw(source, BAD_TIME);
 	rows->count = kept;
 }
 
@@ -258,7 +272,11 @@ static void sort_rows(const struct packet_source *source, row_list *rows)
 	size_t ordered = 1;
 	while (ordered < rows->count && rows->items[ordered - 1].time <= rows->items[ordered].time)
 		ordered++;
-	if (!rows->count || (ordered == rows->count && rows->items[ordered - 1].time <= INT64_MAX))
+	if (!rows->count)
+		return;
+	uint64_t last = rows->items[rows->count - 1].time;
+	if (ordered == rows->count && last <= INT64_MAX &&
+	    last - rows->items[0].time <= TRACE_LONGEST_EDGE_GAP)
 		return;
 	drop_damaged_times(source, rows);
 	if (!rows->count)

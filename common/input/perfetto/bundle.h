@@ -7,7 +7,7 @@
 /* What FtraceEventBundle says about itself. Times are on ftrace's clock. */
 struct bundle_summary {
 	uint64_t cpu;
-	bool follows_loss, has_events, has_switches;
+	bool follows_loss, has_events, has_switches, has_bad_time;
 	uint64_t first_time, last_time;
 	uint64_t previous_end; /* of the CPU's bundle before it, or 0 */
 	bool end_is_any_sessions;

@@ -84,16 +84,20 @@ time_by() { sp-decode | sp-aggregate --by "$1" --sort key -f tsv | columns "${1/
 	flawed "bundle(0, $RUNS, $STOPS), bundle(8192)" 'past the limit of 8192 CPUs'
 	for bad in 'mark(-5, 7, "B|7|x")' 'mark(1 << 50, 7, "B|7|x")' '{2: 7}'; do
 		flawed "bundle(0, $RUNS, $bad, $STOPS)" 'whose time is missing or damaged'
+		flawed "bundle(0, $bad, $RUNS, $STOPS)" 'whose time is missing or damaged'
+		flawed "bundle(0, $RUNS, $STOPS, $bad)" 'whose time is missing or damaged'
 	done
+	flawed "bundle(0, $RUNS, $STOPS), bundle(1, switch(-5, 0, 0, 8))" 'whose time is missing or damaged'
 	flawed "bundle(0, $RUNS, $STOPS, more={4: {**compact([(150, 0, 8)]), 3: b''}})" 'differ in length'
 	flawed "bundle(0, $RUNS, $STOPS), bundle(1, more={4: {**compact([(150, 0, 8)]), 6: 9}})" 'a thread name that it lacks'
 }
 
 @test "a file, which is read twice, gives what a pipe does" {
 	simulate-trace --events 3000 --format perfetto-full >trace
-	sp-decode <trace | cmp - <(sp-decode < <(cat trace))
+	sp-decode <trace >whole
+	sp-decode < <(cat trace) | cmp - whole
 	{ echo skipped && cat trace; } >longer
-	{ read -r _ && sp-decode; } <longer | cmp - <(sp-decode <trace)
+	{ read -r _ && sp-decode; } <longer | cmp - whole
 }
 
 @test "a report that needs only states or markers prints the same in a chain" {

@@ -213,6 +213,15 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 	contains "$(cat warnings)" '1 event is left out for a damaged time, the first at line 6'
 }
 
+@test "a first or last line that is hours from the rest has a damaged time" {
+	handover | sed 's/ 1\.0000/ 9000.0000/' >late
+	sp-decode <late >expected
+	sed '2i x-9 [003] .... 0.000000: tracing_mark_write: B|9|bad' late | sp-decode 2>warnings | cmp - expected
+	contains "$(cat warnings)" '1 damaged line is left out, the first being line 2'
+	sed '$a x-9 [003] .... 90000.000000: tracing_mark_write: B|9|bad' late | sp-decode 2>warnings | cmp - expected
+	contains "$(cat warnings)" '1 damaged line is left out, the first being line 12'
+}
+
 @test "a pause is no damaged time" {
 	decodes 2 $'0-5000000 unknown x\n9000000-9000010 unknown y' \
 		'0 0 a/2 mark B|1|x' '5000000 0 a/2 mark E' '9000000 0 a/2 mark B|1|y' '9000010 0 a/2 mark E'
@@ -334,7 +343,7 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 }
 
 @test "fewer events than the header states get a warning" {
-	stating() { handover | sed "1a# entries-in-buffer/entries-written: $1/$1   #P:2" | sp-decode 2>&1 >/dev/null; }
+	stating() { handover | sed "1a# entries-in-buffer/entries-written: $1/$1   #P:2" | sp-decode -o stream 2>&1; }
 	contains "$(stating 11)" 'its header states 11 events, but it holds 10'
 	same "$(stating 10)$(stating 30624)" ''
 }
