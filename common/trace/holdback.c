@@ -33,6 +33,38 @@ uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, st
 	return holdback_last_position(holdback);
 }
 
+struct summed_intervals {
+	uint64_t weight, count;
+};
+
+void holdback_add_to_sum(struct holdback *holdback, const struct sample *interval)
+{
+	ARRAY_EXTEND(holdback->sums, (size_t)interval->context + 1);
+	struct summed_intervals *sum = &holdback->sums.items[interval->context];
+	if (!sum->weight)
+		ARRAY_PUSH(holdback->summed, interval->context);
+	sum->weight += interval->weight;
+	sum->count += interval->count;
+	holdback->latest_end = interval->time + interval->weight;
+}
+
+static void add_sums(struct holdback *holdback)
+{
+	for (size_t i = 0; i < holdback->summed.count; i++) {
+		frame_id frame = intern_empty_frame(sink_dictionary(holdback->sink));
+		struct summed_intervals *sum = &holdback->sums.items[holdback->summed.items[i]];
+		struct sample sample = { .time = holdback->latest_end - sum->weight,
+					 .weight = sum->weight,
+					 .count = sum->count,
+					 .context = holdback->summed.items[i],
+					 .depth = 1,
+					 .frames = &frame };
+		holdback_add(holdback, &sample, (struct hold){ 0 }, 0);
+		*sum = (struct summed_intervals){ 0 };
+	}
+	holdback->summed.count = 0;
+}
+
 void holdback_add_leaf(struct holdback *holdback, struct held_sample *held, frame_id leaf)
 {
 	frame_id former = holdback->stacks.items[held->stack_at];
@@ -105,12 +137,17 @@ uint64_t holdback_release(struct holdback *holdback)
 		write_oldest(holdback);
 	}
 	remove_released(holdback);
+	if (holdback->summed.count && dictionary_is_full(sink_dictionary(holdback->sink)))
+		add_sums(holdback);
 	sink_checkpoint(holdback->sink);
 	return without_outcome;
 }
 
 void holdback_finish(struct holdback *holdback)
 {
+	add_sums(holdback);
+	free(holdback->sums.items);
+	free(holdback->summed.items);
 	while (holdback->released < holdback->held.count)
 		write_oldest(holdback);
 	sink_remove_holder(holdback->sink, holdback);

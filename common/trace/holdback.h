@@ -44,13 +44,21 @@ struct holdback {
 
 	ARRAY(struct held_sample) held;
 	frame_list stacks;
-	size_t released;  /* of `held` */
+	size_t released;		     /* of `held` */
+	ARRAY(struct summed_intervals) sums; /* by context */
+	ARRAY(context_id) summed;
 	uint64_t removed; /* from the front of `held`, ever */
 };
 
 /* Samples come in the order of their ends. Returns a position for holdback_find(), or 0. */
 uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, struct hold hold,
 		      uint64_t older);
+
+/*
+ * For a reader of totals. The intervals of one context become one sample, which is written before
+ * the dictionary is reset, with no stack and a time that only keeps the order.
+ */
+void holdback_add_to_sum(struct holdback *holdback, const struct sample *interval);
 
 /* NULL for 0, and once it has been released. The pointer lasts until the next other call. */
 static inline struct held_sample *holdback_find(struct holdback *holdback, uint64_t position)

@@ -138,6 +138,10 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 	}
 	if (pieces->has_pids && !thread->has_own_event && thread->pid == NO_ID)
 		hold.awaits |= AWAITS_PID;
+	if (pieces->use == USES_ONLY_STATES && !hold.awaits && !pieces->out.is_paused) {
+		holdback_add_to_sum(&pieces->out, &sample);
+		return;
+	}
 	hold.is_doubtful = outcome->state > SCHED_RUNNING;
 	uint64_t position = holdback_add(&pieces->out, &sample, hold, thread->held_position);
 	if (hold.awaits)
