@@ -34,7 +34,7 @@ uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, st
 }
 
 struct summed_intervals {
-	uint64_t weight, count;
+	uint64_t weight, count, end;
 };
 
 void holdback_add_to_sum(struct holdback *holdback, const struct sample *interval)
@@ -42,21 +42,28 @@ void holdback_add_to_sum(struct holdback *holdback, const struct sample *interva
 	ARRAY_EXTEND(holdback->sums, (size_t)interval->context + 1);
 	struct summed_intervals *sum = &holdback->sums.items[interval->context];
 	if (!sum->weight)
-		ARRAY_PUSH(holdback->summed, interval->context);
+		ARRAY_PUSH(holdback->summed, (struct keyed_index){ .index = interval->context });
 	sum->weight += interval->weight;
 	sum->count += interval->count;
-	holdback->latest_end = interval->time + interval->weight;
+	holdback->latest_end = sum->end = interval->time + interval->weight;
 }
 
+/* In the order of their ends, so that a thread's last name comes last. */
 static void add_sums(struct holdback *holdback)
 {
-	for (size_t i = 0; i < holdback->summed.count; i++) {
+	size_t count = holdback->summed.count;
+	ARRAY_RESERVE(holdback->summed, 2 * count + 1);
+	struct keyed_index *summed = holdback->summed.items;
+	for (size_t i = 0; i < count; i++)
+		summed[i].key = holdback->sums.items[summed[i].index].end;
+	radix_sort(summed, summed + count, count);
+	for (size_t i = 0; i < count; i++) {
 		frame_id frame = intern_empty_frame(sink_dictionary(holdback->sink));
-		struct summed_intervals *sum = &holdback->sums.items[holdback->summed.items[i]];
+		struct summed_intervals *sum = &holdback->sums.items[summed[i].index];
 		struct sample sample = { .time = holdback->latest_end - sum->weight,
 					 .weight = sum->weight,
 					 .count = sum->count,
-					 .context = holdback->summed.items[i],
+					 .context = summed[i].index,
 					 .depth = 1,
 					 .frames = &frame };
 		holdback_add(holdback, &sample, (struct hold){ 0 }, 0);

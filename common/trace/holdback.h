@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/radix_sort.h"
 #include "input/sink/sink.h"
 
 /* What a held sample still lacks. */
@@ -46,8 +47,8 @@ struct holdback {
 	frame_list stacks;
 	size_t released;		     /* of `held` */
 	ARRAY(struct summed_intervals) sums; /* by context */
-	ARRAY(context_id) summed;
-	uint64_t removed; /* from the front of `held`, ever */
+	ARRAY(struct keyed_index) summed;    /* those contexts that have a sum */
+	uint64_t removed;		     /* from the front of `held`, ever */
 };
 
 /* Samples come in the order of their ends. Returns a position for holdback_find(), or 0. */

@@ -25,7 +25,7 @@ ALWAYS_INLINE bool record_keys_equal(const struct record_key *a, const struct re
 			    (a->flags ^ b->flags)));
 }
 
-enum { IS_MARKER = UINT8_MAX, CACHE_SIZE = 1 << 15 };
+enum { IS_MARKER = UINT8_MAX, CACHE_SIZE = 1 << 14 };
 
 struct cached_context {
 	struct record_key key;
