@@ -83,7 +83,8 @@ static void take_sample(struct each_frame *self, const struct sample *sample)
 	if (kind == KIND_SAMPLED || sample->time == NO_TIME)
 		return;
 	if (kind == KIND_INTERVAL && sample->weight)
-		history_add_interval(history, sample);
+		history_add_interval(history, sample,
+				     history_traits(history, history->input, sample->context));
 	if (kind == KIND_JOB)
 		history_add_job(history, sample);
 	if (kind >= KIND_MARKER)

@@ -1,21 +1,17 @@
 #include "frames/path/history.h"
 
-#include "hold/keeper.h"
 #include "stream/fields.h"
-
-/* What is worked out once for each context. */
-struct context_traits {
-	struct timeline *thread; /* NULL until then */
-	struct timeline *cpu, *awaited;
-	enum thread_state state;
-};
 
 void history_import(struct history *history, const struct timeline *timeline,
 		    struct interval *interval)
 {
-	if (!interval->is_imported)
-		importer_rewrite(&history->importer, &interval->context,
-				 timeline_stack(timeline, interval), interval->depth);
+	if (interval->is_imported)
+		return;
+	frame_id *stack = timeline_stack(timeline, interval);
+	if (history->keeper)
+		restore_ids(history->keeper, &interval->context, stack, interval->depth);
+	else
+		importer_rewrite(&history->importer, &interval->context, stack, interval->depth);
 	interval->is_imported = true;
 }
 
@@ -66,49 +62,51 @@ struct timeline *history_thread(struct history *history, int64_t tid)
 	return timeline_of(history, TIMELINE_THREAD, tid);
 }
 
-static struct timeline *queue_named(struct history *history, name_id name)
+static struct timeline *queue_named(struct history *history, struct text text)
 {
-	struct text text = name_text(history->input, name);
 	return timeline_of(history, TIMELINE_QUEUE,
 			   string_table_intern(&history->queue_names, text));
 }
 
 /* The queue or the thread that ended a wait, or NULL. */
-static struct timeline *find_waker(struct history *history, fields_id fields)
+static struct timeline *find_waker(struct history *history, const struct dictionary *dictionary,
+				   fields_id fields)
 {
-	const struct dictionary *dictionary = history->input;
 	name_id queue = fields_find(dictionary, fields, KEY_QUEUE);
 	name_id waker = fields_find(dictionary, fields, KEY_WAKER_TID);
 	int64_t tid;
 	history->has_wakers |= waker || fields_find(dictionary, fields, KEY_WAKER);
 	if (queue)
-		return queue_named(history, queue);
+		return queue_named(history, name_text(dictionary, queue));
 	return parse_signed(name_text(dictionary, waker), &tid) ? history_thread(history, tid)
 								: NULL;
 }
 
-static struct context_traits learn_traits(struct history *history, const struct context *context)
+static struct context_traits learn_traits(struct history *history,
+					  const struct dictionary *dictionary,
+					  const struct context *context)
 {
 	struct context_traits traits = { .thread = history_thread(history, context->tid),
-					 .state = context_state(history->input, context) };
+					 .state = context_state(dictionary, context) };
 	if (context->cpu != NO_ID)
 		traits.cpu = timeline_of(history, TIMELINE_CPU, context->cpu);
 	if (traits.state == THREAD_RUNNABLE)
 		traits.awaited = traits.cpu;
 	else if (traits.state > THREAD_RUNNABLE)
-		traits.awaited = find_waker(history, context->fields);
+		traits.awaited = find_waker(history, dictionary, context->fields);
 	history->has_scheduler |= traits.state != THREAD_UNKNOWN;
 	return traits;
 }
 
-static const struct context_traits *traits_of(struct history *history, context_id context)
+const struct context_traits *history_traits(struct history *history,
+					    const struct dictionary *dictionary, context_id context)
 {
-	if (dictionary_was_reset(history->input, &history->watch))
+	if (dictionary_was_reset(dictionary, &history->watch))
 		history->traits.count = 0;
 	ARRAY_EXTEND(history->traits, (size_t)context + 1);
 	struct context_traits *traits = &history->traits.items[context];
 	if (!traits->thread)
-		*traits = learn_traits(history, context_of(history->input, context));
+		*traits = learn_traits(history, dictionary, context_of(dictionary, context));
 	return traits;
 }
 
@@ -168,8 +166,6 @@ static void append(struct history *history, struct timeline *timeline, struct in
 {
 	if (!ARRAY_HAS_ROOM(timeline->intervals))
 		drop_unneeded(timeline, history->needed_from, timeline->intervals.count / 2);
-	interval.is_imported =
-		history->input == history->dictionary || timeline->kind == TIMELINE_CPU;
 	interval.stack = timeline->dropped_frames + timeline->frames.count;
 	ARRAY_PUSH(timeline->intervals, interval);
 	ARRAY_RESERVE(timeline->frames, timeline->frames.count + interval.depth);
@@ -192,10 +188,10 @@ static void append_holder(struct history *history, struct timeline *timeline,
 		append(history, timeline, interval, frames);
 }
 
-static void note_added(struct history *history, const struct sample *sample)
+static void note_added(struct history *history, uint64_t end)
 {
 	history->added++;
-	history->now = MAX(history->now, sample_end(history->input, sample));
+	history->now = MAX(history->now, end);
 }
 
 static struct interval interval_of(const struct sample *sample)
@@ -205,28 +201,29 @@ static struct interval interval_of(const struct sample *sample)
 				  .context = sample->context };
 }
 
-/* sp-window's cuts and a join's also leave pieces that stand for no sample. */
-static bool continues(const struct history *history, const struct timeline *thread,
-		      const struct sample *sample)
+/* Of the last interval, which stands for no sample. So do sp-window's later pieces, and a join's.
+ */
+static bool continues(struct history *history, const struct timeline *thread)
 {
-	struct dictionary *dictionary = history->input;
-	const struct interval *last = timeline_last(thread);
-	if (sample->count || dictionary != history->dictionary || !last ||
-	    last->span.end != sample->time || last->depth != sample->depth)
+	struct interval *last = timeline_last(thread), *before = last - 1;
+	if (before->span.end != last->span.begin || before->depth != last->depth)
 		return false;
-	fields_id before = context_of(dictionary, last->context)->fields;
-	fields_id after = context_of(dictionary, sample->context)->fields;
+	history_import(history, thread, before);
+	history_import(history, thread, last);
+	struct dictionary *dictionary = history->dictionary;
+	fields_id earlier = context_of(dictionary, before->context)->fields;
+	fields_id later = context_of(dictionary, last->context)->fields;
 	key_id slice = intern_key(dictionary, TEXT(LABEL_PREFIX SLICE_LABEL));
-	return before != after &&
-	       fields_find(dictionary, before, slice) == fields_find(dictionary, after, slice) &&
-	       !memcmp(timeline_stack(thread, last), sample->frames,
+	return earlier != later &&
+	       fields_find(dictionary, earlier, slice) == fields_find(dictionary, later, slice) &&
+	       !memcmp(timeline_stack(thread, before), timeline_stack(thread, last),
 		       last->depth * sizeof(frame_id));
 }
 
-struct timeline *history_add_interval(struct history *history, const struct sample *sample)
+void history_add_interval(struct history *history, const struct sample *sample,
+			  const struct context_traits *traits)
 {
-	note_added(history, sample);
-	const struct context_traits *traits = traits_of(history, sample->context);
+	note_added(history, checked_add(sample->time, sample->weight));
 	struct timeline *thread = traits->thread;
 	if (timeline_last(thread) && timeline_last(thread)->span.end > sample->time)
 		fail("two intervals of thread %" PRId64 " overlap at %" PRIu64
@@ -235,28 +232,32 @@ struct timeline *history_add_interval(struct history *history, const struct samp
 	struct interval interval = interval_of(sample);
 	interval.awaited = traits->awaited;
 	interval.state = (uint8_t)traits->state;
-	interval.is_continued = continues(history, thread, sample);
 	append(history, thread, interval, sample->frames);
+	if (history->keeper && !sample->count && thread->intervals.count > 1)
+		timeline_last(thread)->is_continued = continues(history, thread);
 	if (traits->state == THREAD_RUNNING && traits->cpu)
 		append_holder(history, traits->cpu,
-			      (struct interval){ .span = interval.span, .awaited = thread }, NULL);
-	return thread;
+			      (struct interval){ .span = interval.span,
+						 .awaited = thread,
+						 .is_imported = true },
+			      NULL);
 }
 
 void history_add_job(struct history *history, const struct sample *sample)
 {
-	note_added(history, sample);
+	note_added(history, sample_end(history->input, sample));
 	fields_id fields = context_of(history->input, sample->context)->fields;
-	struct timeline *queue =
-		queue_named(history, fields_find(history->input, fields, KEY_TRACK));
+	struct timeline *queue = queue_named(
+		history, name_text(history->input, fields_find(history->input, fields, KEY_TRACK)));
 	struct interval interval = interval_of(sample);
 	interval.state = THREAD_RUNNING;
+	interval.is_imported = history->input == history->dictionary;
 	append_holder(history, queue, interval, sample->frames);
 }
 
 void history_add_passing(struct history *history, const struct sample *sample)
 {
-	note_added(history, sample);
+	note_added(history, sample_end(history->input, sample));
 	if (history->passed >= history->passing.count / 2) {
 		ARRAY_DROP_FIRST(history->passing, history->passed);
 		ARRAY_DROP_FIRST(history->passing_frames, history->passed_frames);

@@ -1,12 +1,13 @@
 /*
  * The recent intervals of each thread, CPU and GPU queue, to be looked up by time.
  *
- * Most are never on a path, so they keep the ids of the input's dictionary until they are needed or
- * that is reset. Then they are imported into the dictionary of sp-blame's output, which only
- * history_renew_dictionary() may reset.
+ * Most are never on a path, so they keep the ids that they came with until they are needed or the
+ * input's dictionary is reset. Then they are imported into the dictionary of sp-blame's output,
+ * which only history_renew_dictionary() may reset.
  */
 #pragma once
 
+#include "hold/keeper.h"
 #include "stream/importer.h"
 #include "stream/segment.h"
 #include "stream/thread_state.h"
@@ -41,12 +42,18 @@ struct timeline {
 	uint64_t missed;	/* ns for which it was awaited and had no interval */
 };
 
-struct context_traits;
+/* What is worked out once for each context of an interval. */
+struct context_traits {
+	struct timeline *thread; /* NULL until then */
+	struct timeline *cpu, *awaited;
+	enum thread_state state;
+};
 
 /* Start with history_start(). */
 struct history {
 	struct dictionary *dictionary, *input;
 	/* For the owner to set. */
+	struct keeper *keeper;	  /* if not NULL, threads' intervals come with its kept ids */
 	bool is_in_end_order;	  /* samples come in the order in which they end */
 	uint64_t complete_before; /* no interval that is still to come begins before this */
 	uint64_t needed_from;	  /* those that end earlier may be dropped; it never falls */
@@ -59,7 +66,7 @@ struct history {
 	struct tuple_table timeline_keys;
 	struct string_table queue_names;
 	struct importer importer;
-	ARRAY(struct context_traits) traits; /* by context of the input */
+	ARRAY(struct context_traits) traits; /* by context */
 	struct reset_watch watch;
 	uint64_t renew_after; /* in `added` */
 
@@ -78,8 +85,12 @@ void history_free(struct history *history);
 /* Timelines stay at their addresses. */
 struct timeline *history_thread(struct history *history, int64_t tid);
 
-/* A thread's intervals must come in order; it fails when they overlap. Returns the thread. */
-struct timeline *history_add_interval(struct history *history, const struct sample *sample);
+/* The dictionary is the same in every call. The result lasts until the next. */
+const struct context_traits *
+history_traits(struct history *history, const struct dictionary *dictionary, context_id context);
+/* A thread's intervals must come in order; it fails when they overlap. */
+void history_add_interval(struct history *history, const struct sample *sample,
+			  const struct context_traits *traits);
 void history_add_job(struct history *history, const struct sample *sample);
 
 void history_add_passing(struct history *history, const struct sample *sample);

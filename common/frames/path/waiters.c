@@ -12,12 +12,21 @@ enum { SORT_BYTES = 16 << 20, SAMPLES_A_ROUND = 256 };
 /* The first byte of a sorted sample. */
 enum role { ROLE_INTERVAL, ROLE_WAITER, ROLE_JOB, ROLE_PASSING };
 
+/* After the role of an interval. Its stack follows, so most intervals need never be restored. */
+struct sorted_interval {
+	struct context_traits traits;
+	uint64_t length;
+	kept_id context;
+	uint32_t has_count;
+};
+
 struct waiters {
 	struct sweep *sweep;
 	struct stage *stage;
 	struct pattern *pattern;
 	bool has_matched;
 	struct buffer bytes;
+	frame_list stack;
 
 	/* Of this segment. */
 	struct keeper keeper;
@@ -50,11 +59,28 @@ static void add_id(struct tuple_table *ids, int64_t id)
 		tuple_table_intern(ids, &id, sizeof(id));
 }
 
+static void keep_interval(struct waiters *waiters, const struct sample *sample)
+{
+	struct keeper *keeper = &waiters->keeper;
+	struct sorted_interval head = {
+		*history_traits(&waiters->sweep->history, keeper->dictionary, sample->context),
+		sample->weight, keep_context(keeper, sample->context), sample->count > 0
+	};
+	buffer_add(&waiters->bytes, (struct text){ (const char *)&head, sizeof(head) });
+	for (size_t i = 0; i < sample->depth; i++) {
+		kept_id frame = keep_frame(keeper, sample->frames[i]);
+		buffer_add(&waiters->bytes, (struct text){ (const char *)&frame, sizeof(frame) });
+	}
+}
+
 static void sort_sample(struct waiters *waiters, enum role role, const struct sample *sample)
 {
 	waiters->bytes.size = 0;
 	buffer_add_byte(&waiters->bytes, (char)role);
-	keep_sample(&waiters->keeper, sample, &waiters->bytes);
+	if (role <= ROLE_WAITER)
+		keep_interval(waiters, sample);
+	else
+		keep_sample(&waiters->keeper, sample, &waiters->bytes);
 	uint64_t time = role == ROLE_PASSING ? sample_end(waiters->keeper.dictionary, sample)
 					     : sample->time;
 	sorter_add(waiters->sorter,
@@ -133,30 +159,42 @@ static void warn_of_foreign_slices(struct waiters *waiters)
 			pids[0], *(int64_t *)waiters->pids.keys, *(int64_t *)waiters->pids.keys);
 }
 
-static void restore(struct waiters *waiters, struct text bytes)
+static void add_interval(struct waiters *waiters, enum role role, uint64_t time, struct text bytes)
+{
+	struct sorted_interval head;
+	memcpy(&head, bytes.at, sizeof(head));
+	size_t depth = (bytes.size - sizeof(head)) / sizeof(kept_id);
+	ARRAY_RESERVE(waiters->stack, depth);
+	put_text((char *)waiters->stack.items, text_after(bytes, sizeof(head)));
+	struct sample sample = { .time = time,
+				 .weight = head.length,
+				 .count = head.has_count,
+				 .context = head.context,
+				 .depth = (uint32_t)depth,
+				 .frames = waiters->stack.items };
+	history_add_interval(&waiters->sweep->history, &sample, &head.traits);
+	if (role == ROLE_WAITER)
+		sweep_add_interval(waiters->sweep, head.traits.thread,
+				   (struct span){ time, time + head.length });
+}
+
+static void restore(struct waiters *waiters, struct sorter_item item)
 {
 	struct history *history = &waiters->sweep->history;
-	enum role role = (enum role)bytes.at[0];
-	bytes = text_after(bytes, 1);
+	enum role role = (enum role)item.bytes.at[0];
+	struct text bytes = text_after(item.bytes, 1);
 	history_renew_dictionary(history);
-	struct sample sample = restore_sample(&waiters->keeper, &bytes);
-	if (role == ROLE_PASSING) {
-		history_add_passing(history, &sample);
-	} else if (role == ROLE_JOB) {
-		history_add_job(history, &sample);
-	} else {
-		struct timeline *thread = history_add_interval(history, &sample);
-		if (role == ROLE_WAITER)
-			sweep_add_interval(
-				waiters->sweep, thread,
-				(struct span){ sample.time, sample.time + sample.weight });
+	if (role <= ROLE_WAITER) {
+		add_interval(waiters, role, item.time, bytes);
+		return;
 	}
+	struct sample sample = restore_sample(&waiters->keeper, &bytes);
+	(role == ROLE_JOB ? history_add_job : history_add_passing)(history, &sample);
 }
 
 static void sweep_segment(struct waiters *waiters)
 {
 	struct sweep *sweep = waiters->sweep;
-	sweep_begin(sweep, waiters->stage->dictionary);
 	keeper_switch(&waiters->keeper, sweep->history.dictionary);
 	/* A round takes up again each waiter whose chain ends in a gap, so it must outweigh those.
 	 */
@@ -168,7 +206,7 @@ static void sweep_segment(struct waiters *waiters)
 			sweep->history.needed_from = item.time;
 			left = MAX(sweep->due.count, SAMPLES_A_ROUND);
 		}
-		restore(waiters, item.bytes);
+		restore(waiters, item);
 	}
 	sweep_end(sweep);
 }
@@ -193,6 +231,8 @@ static void end_segment(struct waiters *waiters, struct text closing)
 static void begin_segment(struct waiters *waiters)
 {
 	waiters->keeper = (struct keeper){ .dictionary = waiters->stage->view->dictionary };
+	sweep_begin(waiters->sweep, waiters->stage->dictionary);
+	waiters->sweep->history.keeper = &waiters->keeper;
 	waiters->sorter = sorter_create(SORT_BYTES);
 	waiters->has_intervals = false;
 	waiters->slice_begin = NO_TIME;
@@ -256,6 +296,7 @@ void waiters_finish(struct waiters *waiters)
 		     TEXT_BRIEF(pattern));
 	pattern_destroy(waiters->pattern);
 	buffer_release(&waiters->bytes);
+	free(waiters->stack.items);
 	buffer_release(&waiters->slice_name);
 	free(waiters);
 }
