@@ -21,3 +21,10 @@ $(PRELOAD_BUILD)/$(PRELOAD_MANIFEST): common/record/preload/layer.json
 	$(call SAY,GEN) cp $< $@
 
 all: $(PRELOAD_FILES:%=$(PRELOAD_BUILD)/%)
+
+lint: lint-preload
+lint-preload:
+	@printf '%s\n' $(PRELOAD_SOURCES) | xargs -I {} \
+		clang-tidy --quiet {} -- $(PRELOAD_FLAGS) -fno-caret-diagnostics
+
+.PHONY: lint-preload

@@ -66,7 +66,7 @@ static void prepare_command(struct recorder *self)
 	struct command_line command = { 0 };
 	for (size_t i = 0; i < self->request->command.count; i++)
 		command_add(&command, "%s", self->request->command.items[i]);
-	self->program = program_find(command.words.items[0]);
+	self->program = program_find(self->request->command.items[0]);
 	self->messages = messages_open();
 	struct command_line variables = preload_variables(&self->program, self->messages.fd);
 	self->has_preload = variables.words.count;

@@ -108,8 +108,8 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 static VkResult create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info,
 				 const VkAllocationCallbacks *allocator, VkSwapchainKHR *swapchain)
 {
-	VkResult result = recall(&dispatchers, dispatch_key(device))
-				  .create_swapchain(device, info, allocator, swapchain);
+	PFN_vkCreateSwapchainKHR real = recall(&dispatchers, dispatch_key(device)).create_swapchain;
+	VkResult result = real ? real(device, info, allocator, swapchain) : VK_ERROR_DEVICE_LOST;
 	if (result == VK_SUCCESS)
 		remember(&swapchains, (struct object){ .key = (uint64_t)*swapchain,
 						       .surface = (uint64_t)info->surface });
@@ -120,6 +120,8 @@ static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 {
 	static const char name[] = "vkQueuePresentKHR";
 	PFN_vkQueuePresentKHR real = recall(&dispatchers, dispatch_key(queue)).present;
+	if (!real)
+		return VK_ERROR_DEVICE_LOST;
 	if (!marked_call_enter())
 		return real(queue, info);
 	for (uint32_t i = 0; i < info->swapchainCount; i++)
@@ -149,8 +151,9 @@ static PFN_vkVoidFunction with_hook(const char *name, PFN_vkVoidFunction next)
 
 static PFN_vkVoidFunction get_device_function(VkDevice device, const char *name)
 {
-	return with_hook(
-		name, recall(&dispatchers, dispatch_key(device)).get_device_function(device, name));
+	PFN_vkGetDeviceProcAddr get =
+		recall(&dispatchers, dispatch_key(device)).get_device_function;
+	return with_hook(name, get ? get(device, name) : NULL);
 }
 
 static PFN_vkVoidFunction get_instance_function(VkInstance instance, const char *name)
