@@ -266,7 +266,7 @@ static void find_row(struct candidates *candidates, const struct sample *sample)
 void find_slice_candidates(struct candidates *candidates, const struct sample *sample)
 {
 	candidates->site = candidates->library = NO_CANDIDATE;
-	candidates->has_code = false;
+	candidates->has_code = candidates->ends_unnamed = false;
 	if (candidates->keys.count) {
 		find_row(candidates, sample);
 		return;
@@ -356,6 +356,8 @@ void find_path_candidates(struct candidates *candidates, const struct sample *sa
 	candidates->library = find_library(stack);
 	candidates->has_code =
 		roles & ~(ROLE(MARKER) | ROLE(LOCK_HOLDER) | ROLE(JOINT) | ROLE(NONE));
+	candidates->ends_unnamed =
+		find_innermost(stack, ROLE(UNNAMED_CODE)) < find_innermost(stack, ROLE(CODE));
 	candidates->has_functions |= candidates->has_code;
 	candidates->has_named_program |= (roles & ROLE(CODE)) != 0;
 	candidates->has_unnamed_program |= (roles & ROLE(UNNAMED_CODE)) != 0;

@@ -26,7 +26,8 @@ struct candidates {
 	/* The library function that the program called. Under a preemption, the joint before that.
 	 */
 	uint32_t library;
-	bool has_code; /* and not only markers */
+	bool ends_unnamed; /* the deepest function of the program's own has no name */
+	bool has_code;	   /* and not only markers */
 
 	struct memo by_frame, by_frame_of_path;
 	ARRAY(uint64_t) last_seen; /* by candidate: the serial number of a sample */

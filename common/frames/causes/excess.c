@@ -58,13 +58,13 @@ static uint64_t typical_sleep(struct baseline *baseline, const struct piece *pie
 	return typical_time(baseline, (struct median_key){ kind, piece->candidates[depth] }, 0);
 }
 
-/* A lone function or marker holds every sleep of the frame, and so cannot tell them apart. */
+/* A lone marker, or a caller of unnamed code, holds every sleep and cannot tell them apart. */
 bool is_limiter_sleep(struct baseline *baseline, const struct piece *piece)
 {
 	const struct activities *activities = &baseline->paths->activities;
 	const struct activity *activity = piece_activity(baseline->paths, piece);
 	if (!baseline->length || !baseline->tells_kinds || piece->count < 2 ||
-	    !text_is(activity_text(activities, activity->kind), "sleep") ||
+	    piece->ends_unnamed || !text_is(activity_text(activities, activity->kind), "sleep") ||
 	    !text_is(activity_text(activities, activity->phase), "loop"))
 		return false;
 	for (size_t i = 0; i < piece->count; i++)

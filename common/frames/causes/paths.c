@@ -134,7 +134,8 @@ void paths_add_sample(struct paths *paths, uint32_t row, const struct sample *sa
 		find_slice_candidates(candidates, sample);
 	}
 	if (candidates->has_code && activity->state == IS_RUNNING)
-		piece.layer = layer_of_sample(&candidates->layers, *sample);
+		piece.layer = (uint16_t)layer_of_sample(&candidates->layers, *sample);
+	piece.ends_unnamed = candidates->ends_unnamed;
 	piece.site = candidates->site;
 	piece.library = candidates->library;
 	piece.count = (uint32_t)candidates->found.count;

@@ -13,8 +13,9 @@ struct piece {
 	uint64_t time;
 	uint32_t circumstances;
 	uint32_t site, library; /* see struct candidates */
-	uint32_t layer;		/* 0 unless it ran and has a call stack */
-	uint32_t behind;	/* the row of an earlier frame whose work this was, or NO_FRAME */
+	uint16_t ends_unnamed;
+	uint16_t layer;	 /* 0 unless it ran and has a call stack */
+	uint32_t behind; /* the row of an earlier frame whose work this was, or NO_FRAME */
 	uint32_t count;
 	uint32_t candidates[]; /* outermost first */
 };

@@ -170,8 +170,11 @@ static void add_bound(struct buffer *out, const struct profile *profile, uint64_
 	uint64_t spare = allowed - MIN(allowed, profile->length), all = profile->length + spare;
 	uint64_t slack = spare + uses[USE_DISPLAY] + (is_loop ? uses[USE_SLEEP] : 0);
 	uint64_t rest = all - MIN(all, slack + uses[USE_GPU] + uses[USE_UNKNOWN]);
-	if (slack > all / 100 * SLACK_PERCENT && slack > uses[USE_GPU] &&
-	    (spare || !profile->allowed))
+	if (uses[USE_CPU_WAIT] > all / 2)
+		buffer_add(out,
+			   TEXT(" The CPU bounds the frame rate, since other work keeps it busy."));
+	else if (slack > all / 100 * SLACK_PERCENT && slack > uses[USE_GPU] &&
+		 (spare || !profile->allowed))
 		buffer_add(out, TEXT(" It has time to spare: pacing bounds the frame rate."));
 	else if (uses[USE_DISPLAY] > MAX(uses[USE_WORK], uses[USE_GPU]))
 		buffer_add(out, TEXT(" The compositor's pacing bounds the frame rate."));
