@@ -29,9 +29,9 @@ static const struct option_spec options[] = {
 
 /* An option goes to every stage that lists it, and has the help of the first. */
 static const struct forwarded_options forwarded[] = {
-	{ &sp_frames.command, "app surface marker startup live fixed-strings" },
 	{ &sp_hitches.command, "budget all top by where short causes group fail-above live format "
 			       "output fixed-strings" },
+	{ &sp_frames.command, "app surface marker startup live fixed-strings" },
 	{ &sp_blame.command, "kinds keep-all live" },
 	{ &sp_decode.command, "symfs symdir trace markers trace-offset kallsyms "
 			      "proguard-mapping-file allow-truncated" },

@@ -26,6 +26,7 @@ struct group_facts {
 struct grouping {
 	struct process_summary *process;
 	const struct hitches *hitches;
+	bool has_several_names, has_several_inputs; /* among its surfaces */
 	struct tuple_table index;
 	ARRAY(struct group_facts) facts;
 	struct buffer text;
@@ -137,6 +138,18 @@ static uint64_t find_period(const struct frame_table *table, row_list rows)
 	return steps.count + 1 >= FEWEST_FOR_PERIOD && close * 5 >= steps.count * 4 ? median : 0;
 }
 
+static void add_next_kind(struct buffer *out, const struct hitches *hitches,
+			  const struct slow_frame *frame)
+{
+	const struct cause *chief = chief_cause(hitches, frame), *next = chief + 1;
+	if (frame->cause_count < 2 ||
+	    text_equal(cause_kind(hitches, next), cause_kind(hitches, chief)))
+		return;
+	buffer_add(out, TEXT(", and "));
+	add_brief_time(out, next->weight);
+	buffer_printf(out, " is of the kind %.*s", TEXT_ARG(cause_kind(hitches, next)));
+}
+
 static void add_group_sentence(struct buffer *out, const struct hitches *hitches,
 			       const struct cause_group *group, const struct group_facts *facts)
 {
@@ -147,12 +160,14 @@ static void add_group_sentence(struct buffer *out, const struct hitches *hitches
 		buffer_add(out, TEXT("; that is "));
 		add_brief_time(out, facts->explained);
 		buffer_add(out, TEXT(" of the time lost"));
+		if (group->rows.count == 1 && !facts->second)
+			add_next_kind(out, hitches, find_slow_frame(hitches, facts->cause->row));
 	}
 	if (facts->second && facts->second_time >= group->lost / 3)
 		add_second_cause(out, hitches, facts->second, facts->second_time);
 	if (followers)
-		buffer_printf(out, "; that also held up %zu later frame%s", followers,
-			      followers == 1 ? "" : "s");
+		buffer_printf(out, "; %zu of these frames only waited behind an earlier one",
+			      followers);
 	if (period >= 1000000000) {
 		buffer_printf(out, "; about every %.1f s", (double)period / 1e9);
 	} else if (period) {
@@ -161,19 +176,24 @@ static void add_group_sentence(struct buffer *out, const struct hitches *hitches
 	}
 }
 
+/* Only what tells the surface from the others of its process. */
 static void add_place(struct buffer *out, const struct grouping *grouping,
 		      const struct surface *surface)
 {
-	const struct frame_table *table = &grouping->hitches->table;
-	bool has_others = false;
-	for (size_t i = 0; i < grouping->process->surfaces.count && !has_others; i++)
-		has_others = !text_equal(
-			table->surfaces.items[grouping->process->surfaces.items[i]].name,
-			surface->name);
-	if (has_others)
+	if (grouping->has_several_names)
 		buffer_printf(out, " of %.*s", TEXT_ARG(brief_surface_name(surface->name)));
-	if (table->view->totals.segments > 1 && !surface->is_sliced)
+	if (grouping->has_several_inputs)
 		buffer_printf(out, " in %.*s", TEXT_ARG(surface->input));
+}
+
+static void compare_surfaces(struct grouping *grouping)
+{
+	const struct surface *all = grouping->hitches->table.surfaces.items;
+	const uint32_t *own = grouping->process->surfaces.items;
+	for (size_t i = 1; i < grouping->process->surfaces.count; i++) {
+		grouping->has_several_names |= !text_equal(all[own[i]].name, all[own[0]].name);
+		grouping->has_several_inputs |= all[own[i]].segment != all[own[0]].segment;
+	}
 }
 
 /* Lists up to `room` of the group's frames on the surface of its frame `first`. */
@@ -196,7 +216,7 @@ static void add_which(struct buffer *out, const struct grouping *grouping,
 		      const struct cause_group *group, const struct frame_row *worst)
 {
 	const struct frame_table *table = &grouping->hitches->table;
-	uint32_t done[LISTED_SURFACES];
+	uint32_t done[LISTED_SURFACES] = { 0 };
 	size_t listed = 0, surfaces = 0;
 	if (is_launch(table, &table->rows.items[group->rows.items[0]]))
 		return;
@@ -218,7 +238,8 @@ static void add_which(struct buffer *out, const struct grouping *grouping,
 		add_grouped(out, group->rows.count - listed);
 		buffer_add(out, TEXT(" more"));
 		buffer_printf(out, "; the worst is %" PRIu32, worst->number);
-		add_place(out, grouping, &table->surfaces.items[worst->surface]);
+		if (surfaces > 1 || worst->surface != done[0])
+			add_place(out, grouping, &table->surfaces.items[worst->surface]);
 	}
 }
 
@@ -257,6 +278,7 @@ void group_slow_frames(struct process_summary *process, const struct hitches *hi
 		       row_list rows, struct arena *arena)
 {
 	struct grouping grouping = { process, hitches };
+	compare_surfaces(&grouping);
 	size_t *group_of = allocate(rows.count + 1, sizeof(*group_of));
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct slow_frame *frame = find_slow_frame(hitches, rows.items[i]);

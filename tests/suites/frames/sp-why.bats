@@ -146,7 +146,7 @@ read_save_file|sleep|game|usleep'
 	mapfile -t events < <(printf '%s\n' "${events[@]}" | sort -sn)
 	trace "${events[@]}" >trace.txt
 	same "$(sp-why trace.txt --marker '^frame$' -f tsv | columns number cause follows | xargs)" '3|load| 4|load|3'
-	contains "$(sp-why trace.txt --marker '^frame$')" 'that also held up 1 later frame [frames 3, 4]'
+	contains "$(sp-why trace.txt --marker '^frame$')" '1 of these frames only waited behind an earlier one [frames 3, 4]'
 }
 
 @test "a Java monitor's cause is the method that held it" {
