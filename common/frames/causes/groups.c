@@ -138,16 +138,13 @@ static uint64_t find_period(const struct frame_table *table, row_list rows)
 	return steps.count + 1 >= FEWEST_FOR_PERIOD && close * 5 >= steps.count * 4 ? median : 0;
 }
 
-static void add_next_kind(struct buffer *out, const struct hitches *hitches,
-			  const struct slow_frame *frame)
+/* Where the chief cause leaves much unexplained, a fifth of the excess is worth telling. */
+static void add_next_cause(struct buffer *out, const struct hitches *hitches,
+			   const struct slow_frame *frame)
 {
-	const struct cause *chief = chief_cause(hitches, frame), *next = chief + 1;
-	if (frame->cause_count < 2 ||
-	    text_equal(cause_kind(hitches, next), cause_kind(hitches, chief)))
-		return;
-	buffer_add(out, TEXT(", and "));
-	add_brief_time(out, next->weight);
-	buffer_printf(out, " is of the kind %.*s", TEXT_ARG(cause_kind(hitches, next)));
+	const struct cause *next = chief_cause(hitches, frame) + 1;
+	if (frame->cause_count > 1 && next->weight >= frame->excess / 5)
+		add_second_cause(out, hitches, next, next->weight);
 }
 
 static void add_group_sentence(struct buffer *out, const struct hitches *hitches,
@@ -161,7 +158,7 @@ static void add_group_sentence(struct buffer *out, const struct hitches *hitches
 		add_brief_time(out, facts->explained);
 		buffer_add(out, TEXT(" of the time lost"));
 		if (group->rows.count == 1 && !facts->second)
-			add_next_kind(out, hitches, find_slow_frame(hitches, facts->cause->row));
+			add_next_cause(out, hitches, find_slow_frame(hitches, facts->cause->row));
 	}
 	if (facts->second && facts->second_time >= group->lost / 3)
 		add_second_cause(out, hitches, facts->second, facts->second_time);
