@@ -120,6 +120,8 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 		pass_record(self, item->record);
 	if (item->kind == ITEM_BEGIN) {
 		self->finder = frame_finder_create(&self->search, stage, item->record);
+		if (!stage->view->segment.is_traced) /* a plain profile: this says what to record */
+			frame_finder_finish(self->finder);
 		write_promise(stage, 0);
 	}
 }

@@ -122,6 +122,8 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 		hitches_add_sample(self->hitches, &item->sample);
 	else
 		hitches_add_item(self->hitches, item);
+	stage->view->lists_missing = self->hitches->table.has_frames && !self->labels &&
+				     stage->view->segment.number == 1;
 	if (self->labels)
 		pace_hold(&self->labeller, &self->hitches->table, item);
 	if (self->is_live && item->kind == ITEM_RECORD &&

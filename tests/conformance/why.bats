@@ -26,7 +26,7 @@ blog() {
 	contains "$text" 'the main thread was busy in traversal'
 	contains "$text" 'com.android.systemui: 44 frames at 57.6 a second; 9 late'
 	contains "$text" 'for RenderThread, which was ready to run but got no CPU'
-	contains "$text" 'frames 0, 2, 3 of StatusBar'
+	contains "$text" 'frames 0, 2, 3 on StatusBar'
 }
 
 @test "a launch's causes share its time, and none holds another's" {

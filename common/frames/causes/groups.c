@@ -17,6 +17,7 @@ struct group_key {
 struct group_facts {
 	const struct cause *cause; /* of its worst frame */
 	uint64_t worst;
+	bool is_mixed;	    /* different threads took the CPU */
 	uint64_t explained; /* the excess of the cause itself, in all of its frames */
 	const struct cause *second;
 	uint64_t second_time;
@@ -37,9 +38,12 @@ static struct group_key key_of(const struct hitches *hitches, const struct cause
 {
 	const struct activity *activity = cause_activity(hitches, cause);
 	struct text kind = cause_kind(hitches, cause);
+	bool names_only_thread = text_is(kind, "cpu-wait") &&
+				 !hitches->paths.candidates.keys.count &&
+				 !is_place(cause_name(hitches, cause));
 	return (struct group_key){
 		activity->kind,
-		cause->candidate,
+		names_only_thread ? NO_CANDIDATE : cause->candidate,
 		text_is_among(kind, "binder display io gc shader cpu-wait") ? 0 : activity->thread,
 		text_is(kind, "binder") ? cause->waits_on : 0,
 		cause->special,
@@ -74,6 +78,7 @@ static size_t add_leader(struct grouping *grouping, const struct cause *cause, u
 	add_to_group(grouping, index, cause->row, lost);
 	ARRAY_PUSH(facts->leaders, cause->row);
 	facts->explained += cause->special ? lost : cause_excess(cause);
+	facts->is_mixed |= facts->cause && facts->cause->candidate != cause->candidate;
 	if (!facts->cause || lost > facts->worst) {
 		facts->cause = cause;
 		facts->worst = lost;
@@ -153,10 +158,12 @@ static void add_group_sentence(struct buffer *out, const struct hitches *hitches
 	size_t followers = group->rows.count - MIN(group->rows.count, facts->leaders.count);
 	uint64_t period = find_period(&hitches->table, facts->leaders);
 	add_cause_sentence(out, hitches, facts->cause);
+	if (facts->is_mixed && !text_is(cause_name(hitches, facts->cause), WAITS_FOR_CPU))
+		buffer_add(out, TEXT(" in the worst frame, and other threads in the rest"));
 	if (facts->explained < group->lost / 5 * 3 && !followers) {
-		buffer_add(out, TEXT("; that is "));
+		buffer_add(out, TEXT(" ("));
 		add_brief_time(out, facts->explained);
-		buffer_add(out, TEXT(" of the time lost"));
+		buffer_add(out, TEXT(" of it)"));
 		if (group->rows.count == 1 && !facts->second)
 			add_next_cause(out, hitches, find_slow_frame(hitches, facts->cause->row));
 	}
@@ -178,7 +185,7 @@ static void add_place(struct buffer *out, const struct grouping *grouping,
 		      const struct surface *surface)
 {
 	if (grouping->has_several_names)
-		buffer_printf(out, " of %.*s", TEXT_ARG(brief_surface_name(surface->name)));
+		buffer_printf(out, " on %.*s", TEXT_ARG(brief_surface_name(surface->name)));
 	if (grouping->has_several_inputs)
 		buffer_printf(out, " in %.*s", TEXT_ARG(surface->input));
 }
@@ -208,7 +215,7 @@ static size_t add_frames_of_surface(struct buffer *out, const struct grouping *g
 	return listed;
 }
 
-/* "frames 0, 2 of StatusBar; 4 of NavigationBar, and 5 more" */
+/* "frames 0, 2 on StatusBar; 4 on NavigationBar, and 5 more" */
 static void add_which(struct buffer *out, const struct grouping *grouping,
 		      const struct cause_group *group, const struct frame_row *worst)
 {
@@ -252,6 +259,8 @@ static void describe_group(struct grouping *grouping, size_t index, struct arena
 		buffer_printf(&grouping->text, "%s%.*s", i ? ", " : "",
 			      TEXT_ARG(candidate_text(candidates, facts->cause->candidate, i)));
 	group->cause = take_text(&grouping->text, arena);
+	if (facts->is_mixed)
+		group->cause = TEXT(WAITS_FOR_CPU);
 	add_group_sentence(&grouping->text, hitches, group, facts);
 	group->sentence = take_text(&grouping->text, arena);
 	add_which(&grouping->text, grouping, group, &hitches->table.rows.items[facts->cause->row]);

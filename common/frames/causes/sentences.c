@@ -65,8 +65,7 @@ static void add_name(struct buffer *out, const char *before, struct text name)
 		buffer_add(out, name);
 }
 
-/* Not a joint, nor nothing. */
-static bool is_place(struct text name)
+bool is_place(struct text name)
 {
 	return is_given(name) && !text_starts_with(name, "waits for ") &&
 	       !text_starts_with(name, "preempted by ");
@@ -286,13 +285,17 @@ static void tell_kernel(struct buffer *out, const struct words *words)
 
 static void tell_unknown(struct buffer *out, const struct words *words)
 {
-	if (is_given(words->name) || words->is_awaited) {
+	if (words->is_awaited && (!is_place(words->name) || text_equal(words->name, words->site))) {
+		add_waiting(out, words);
+		buffer_printf(out, " for %.*s, and the recording does not show what that did",
+			      TEXT_ARG(words->culprit));
+	} else if (is_given(words->name)) {
 		add_culprit(out, words);
 		buffer_add(out, words->cause->typical ? TEXT(" took longer than usual")
 						      : TEXT(" spent the time"));
 		add_culprits_place(out, words);
 	} else if (words->is_launch) {
-		buffer_add(out, TEXT("the app's process had not started yet"));
+		buffer_add(out, TEXT("the app's process had not started yet, or was not traced"));
 	} else {
 		buffer_printf(out, "the recording does not show what %.*s did",
 			      TEXT_ARG(words->waiter));
@@ -395,7 +398,7 @@ void add_second_cause(struct buffer *out, const struct hitches *hitches, const s
 	buffer_add(out, TEXT(" because "));
 	size_t start = out->size;
 	add_cause_sentence(out, hitches, cause);
-	if (is_place(buffer_text(&name)) &&
+	if (is_place(buffer_text(&name)) && name.size <= LONGEST_REPEATED_NAME &&
 	    !text_find(text_after(buffer_text(out), start), buffer_string(&name)))
 		buffer_printf(out, " (%s)", buffer_string(&name));
 	buffer_release(&name);

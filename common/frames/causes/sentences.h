@@ -17,6 +17,9 @@ const struct cause *second_cause(const struct hitches *hitches, const struct slo
 void add_second_cause(struct buffer *out, const struct hitches *hitches, const struct cause *cause,
 		      uint64_t time);
 
+/* Whether a cause is a function or marker, and not a joint or "-". */
+bool is_place(struct text name);
+
 /* The column `detail`. It adds nothing where there is none. */
 void add_cause_detail(struct buffer *out, const struct hitches *hitches, const struct cause *cause);
 /* How the cause of a slice took time: "it ran longer". */

@@ -204,6 +204,8 @@ static void add_profile(struct buffer *out, const struct hitches *hitches,
 		add_parts(out, profile, profile->phases, PHASE_KINDS);
 	if (profile->allowed) {
 		add_mean(out, ", against a deadline of ", profile, profile->allowed);
+		if (profile->length > profile->allowed && surface->stuffed >= surface->slow)
+			buffer_add(out, TEXT(", but is not late: it queues behind earlier frames"));
 	}
 	if (has_states) {
 		add_mean(out, ". It works for ", profile, profile->uses[USE_WORK]);

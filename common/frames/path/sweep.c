@@ -215,13 +215,18 @@ void sweep_end(struct sweep *sweep)
 	history_free(history);
 }
 
+static bool is_told_later(const struct stage *stage)
+{
+	return stage && ((stage->view && stage->view->lists_missing) || is_told_later(stage->next));
+}
+
 static void report_troubles(const struct sweep *sweep)
 {
 	struct buffer time = { 0 };
-	if (sweep->lacks_scheduler)
+	if (sweep->lacks_scheduler && !is_told_later(sweep->stage->next))
 		warning("the trace has no scheduler events, so all time stays with the waiter; "
 			"record it with the sched category");
-	if (sweep->lacks_wakers)
+	if (sweep->lacks_wakers && !is_told_later(sweep->stage->next))
 		warning("the input names no wakers, so only preemption is followed; record "
 			"sched_waking, as sp-record and the sched category of atrace do");
 	if (sweep->absent) {

@@ -185,7 +185,7 @@ read_save_file|sleep|game|usleep'
 	marked a=2 a=2 a=2,bz=9 >trace.txt
 	grep -v sched_ trace.txt >bare.txt
 	same "$(sp-why bare.txt -f tsv | columns kind cause)" 'unknown|bz'
-	contains "$(sp-why bare.txt)" 'No scheduler events'
+	same "$(sp-why bare.txt 2>&1 | grep -ci 'no scheduler events')" 1
 	grep -v sched_wak trace.txt >unwoken.txt
 	same "$(sp-why unwoken.txt -f tsv | columns kind cause)" 'sleep|bz'
 	contains "$(sp-why unwoken.txt)" 'No wakers'
@@ -203,6 +203,7 @@ read_save_file|sleep|game|usleep'
 @test "a gate never passes because evidence is missing" {
 	trace '0 0 game/1 mark B|1|other' '5 0 game/1 mark E|1' >none.txt
 	refuses 'no frames' sp-why none.txt --fail-above 0
+	refuses 'record with sp-record' sp-why "$FRAMELOOP/oncpu.data" --fail-above 0
 	marked a=2 a=2 a=2 a=2 >good.txt
 	sp-why good.txt --fail-above 0
 	refuses nobody sp-why good.txt --app nobody --fail-above 0

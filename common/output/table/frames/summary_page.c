@@ -8,6 +8,9 @@
 
 enum {
 	DEFAULT_TOP = 12,
+	REFRESH = 16000000,
+	CUT_CAUSE =
+		32, /* the width that a few long causes may be cut to, where that avoids stacking */
 	GAP = 2,
 	WIDEST_PADDING = 48, /* of a cause, where the width is not known */
 	NARROWEST_CAUSE = 18,
@@ -33,7 +36,7 @@ static struct text printable(struct buffer *into, struct text text)
 	return buffer_text(into);
 }
 
-/* The longest start of the text that fits and ends before a space, or else its first word. */
+/* The longest start of the text that fits and ends before a space, or else as much as fits. */
 static struct text first_line(struct text text, size_t room)
 {
 	size_t size = utf8_head(text, room).size;
@@ -41,7 +44,7 @@ static struct text first_line(struct text text, size_t room)
 		return text;
 	while (size && text.at[size] != ' ')
 		size--;
-	return size ? (struct text){ text.at, size } : text_take_until(&text, ' ');
+	return size ? (struct text){ text.at, size } : utf8_head(text, MAX(room, 2));
 }
 
 /* The output is at column `indent` already. */
@@ -77,6 +80,14 @@ static struct widths measure(struct page *page, const struct cause_group *groups
 			MAX(widths.cause, utf8_width(printable(&page->cell, groups[i].cause)));
 	}
 	size_t before = FRAMES_WIDTH + widths.lost + widths.kind + 3 * GAP;
+	size_t long_causes = 0;
+	for (size_t i = 0; i < count; i++)
+		long_causes += groups[i].cause.size > CUT_CAUSE;
+	if (long_causes * 4 <= count &&
+	    page->width >= before + CUT_CAUSE + GAP + NARROWEST_SENTENCE)
+		widths.cause = before + widths.cause + GAP + NARROWEST_SENTENCE > page->width
+				       ? CUT_CAUSE
+				       : widths.cause;
 	widths.is_stacked =
 		page->width && (before + widths.cause + GAP + NARROWEST_SENTENCE > page->width);
 	if (widths.is_stacked)
@@ -132,10 +143,20 @@ static void write_group(struct page *page, const struct cause_group *group, stru
 	write_wrapped(page, buffer_text(&page->text), indent);
 }
 
+/* A cause that lost under a fiftieth of the time, and under a refresh, is only counted. */
+static size_t count_notable(const struct process_summary *process)
+{
+	size_t count = process->groups.count;
+	while (count > 1 &&
+	       process->groups.items[count - 1].lost < MIN(process->lost / 50, REFRESH))
+		count--;
+	return MIN(count + 1 == process->groups.count ? count + 1 : count, DEFAULT_TOP);
+}
+
 static void write_groups(struct page *page, const struct process_summary *process, uint64_t top)
 {
 	const struct cause_group *groups = process->groups.items;
-	size_t shown = MIN(process->groups.count, top);
+	size_t shown = top ? MIN(process->groups.count, top) : count_notable(process);
 	struct widths widths = measure(page, groups, shown);
 	struct cause_group rest = { 0 };
 	write_titles(page, widths, process->has_launches);
@@ -173,7 +194,7 @@ void write_summary_page(const struct frames_summary *summary, uint64_t top, stru
 			output_add(output, TEXT("\n"));
 		write_heading(output, printable(&page.cell, process->headline));
 		if (!i || process->groups.count)
-			write_process(&page, process, top ? top : DEFAULT_TOP);
+			write_process(&page, process, top);
 	}
 	if (summary->missing.count) {
 		output_add(output, TEXT("\n"));
