@@ -72,8 +72,8 @@ static void finish(struct stage *stage)
 	if (self->pattern) {
 		pattern_check_fields(self->pattern);
 		if (!self->table.hits.count)
-			warning("-e: no sample's leaf matches \"%s\"; sp-prune --leaf-at lists a "
-				"caller's calls",
+			warning("-e: no sample's leaf matches \"%s\"; if that function only calls "
+				"others, put sp-prune --leaf-at PATTERN before sp-annotate",
 				self->typed_pattern);
 		pattern_destroy(self->pattern);
 	}

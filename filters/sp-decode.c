@@ -20,7 +20,7 @@ struct decode {
 };
 
 static const struct option_spec options[] = {
-	{ 0, "trace", "TRACE", "write TRACE's intervals, with the recording's stacks",
+	{ 0, "trace", "TRACE", "join the recording with TRACE, a trace of the same run",
 	  INTO(struct decode, joining.traces) },
 	{ 0, "markers", "TRACE", "put the recording's samples under TRACE's markers",
 	  INTO(struct decode, joining.markers) },
@@ -176,7 +176,7 @@ const struct stage_type sp_decode = {
 		   "perf, simpleperf's report-sample text and protobuf, perf script text, folded\n"
 		   "stacks, pprof and V8's .cpuprofile. It also reads tar and zip archives of\n"
 		   "these. DIR is a directory from sp-record.",
-	.example = "sp-decode -c --symdir symbols perf.data | sp-aggregate --by thread,symbol",
+	.example = "sp-decode --symdir symbols perf.data | sp-aggregate --by thread,symbol",
 	.tables = { { finder_options, offsetof(struct decode, finding) }, { options }, STREAM_IO_OPTIONS, STREAM_ENCODING_OPTIONS },
 	},
 	.size = sizeof(struct decode),

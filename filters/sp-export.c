@@ -48,7 +48,7 @@ const struct stage_type sp_export = {
 	.details = "folded is for FlameGraph and speedscope, pprof for pprof, trace (Chrome trace "
 		   "JSON)\n"
 		   "for Perfetto, and jsonl (JSON Lines) for jq and DuckDB.",
-	.example = "sp-decode -c perf.data | sp-export --format pprof -o profile.pb.gz",
+	.example = "sp-decode perf.data | sp-export --format pprof -o profile.pb.gz",
 	.tables = { { options }, STREAM_IO_OPTIONS },
 	},
 	.size = sizeof(struct export),

@@ -27,7 +27,7 @@ static const struct option_spec options[] = {
 	  INTO(struct frames, marker) },
 	{ 0, "startup", NULL, "make a frame of each launch of an Android app",
 	  INTO(struct frames, search.wants_startups) },
-	{ 0, "live", NULL, "do not wait long for better evidence than markers",
+	{ 0, "live", NULL, "report frames as they come, while the program runs",
 	  INTO(struct frames, search.is_live) },
 	{ 0, "list", NULL, "print a row for each surface instead", INTO(struct frames, lists) },
 	{ 'f', "format", TABLE_FORMATS, "how --list prints", INTO(struct frames, format),

@@ -78,7 +78,7 @@ const struct stage_type sp_plot = {
 	.summary = "Draw a flame graph or a timeline as SVG, or a linked report as HTML.",
 	.details = "The report shows the slow frames and their causes after sp-frames and sp-blame,\n"
 		   "or when sp-window has cut the input into frames.",
-	.example = "sp-decode -c perf.data | sp-classify layers.rules | sp-plot flame -o flame.svg",
+	.example = "sp-decode perf.data | sp-classify layers.rules | sp-plot flame -o flame.svg",
 	.tables = { { options }, STREAM_IO_OPTIONS },
 	},
 	.size = sizeof(struct plot),

@@ -45,11 +45,11 @@ static void shorten(void *self, const char *nothing)
 }
 
 static const struct option_spec options[] = {
-	{ 0, "hide", "PATTERN", "remove matching frames", .call = hide },
-	{ 0, "show", "PATTERN", "remove all other frames", .call = show },
+	{ 0, "hide", "PATTERN", "remove matching stack frames", .call = hide },
+	{ 0, "show", "PATTERN", "remove all other stack frames", .call = show },
 	{ 0, "root-at", "PATTERN", "remove the callers of the outermost match", .call = root_at },
 	{ 0, "leaf-at", "PATTERN", "remove what the innermost match calls", .call = leaf_at },
-	{ 0, "collapse", "PATTERN", "make a run of matches in one file one frame, named after it",
+	{ 0, "collapse", "PATTERN", "fold neighbouring matches in one file into one stack frame",
 	  .call = collapse },
 	{ 0, "short", NULL, "drop parameter lists and clone suffixes from names", .call = shorten },
 	{ 0 },

@@ -81,7 +81,7 @@ const struct stage_type sp_select = {
 	.name = "sp-select",
 	.task = TASK_EDIT,
 	.operands = "PATTERN [FILE]...",
-	.summary = "Keep the samples in which some frame matches PATTERN.",
+	.summary = "Keep the samples whose stack matches PATTERN.",
 	.details = "A pattern is REGEX (in the symbol), FIELD~REGEX, FIELD=TEXT, has TERM or leaf "
 		   "TERM,\n"
 		   "joined by not, and, or and { }. See samplepipe-rules(5).",

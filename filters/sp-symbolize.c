@@ -53,7 +53,7 @@ const struct stage_type sp_symbolize = {
 	.name = "sp-symbolize",
 	.task = TASK_READ,
 	.operands = "[FILE]...",
-	.summary = "Name frames again from unstripped binaries.",
+	.summary = "Add function names and source lines from unstripped binaries.",
 	.example = "sp-decode perf.data | sp-symbolize --symdir out --inline | sp-aggregate",
 	.tables = { { options }, LOCATOR_OPTIONS(struct symbolize, locating), STREAM_ENCODING_OPTIONS, STREAM_IO_OPTIONS },
 	},

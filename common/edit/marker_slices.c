@@ -159,8 +159,7 @@ static void add_regions(struct slice_boundaries *boundaries, const char *option)
 			add_region(boundaries, span, slice);
 	}
 	if (overlapping)
-		warning("%s: %" PRIu64
-			" matching markers begin before the one before them ends; each keeps its "
+		warning("%s: %" PRIu64 " matching markers overlap an earlier one; each keeps its "
 			"length, but shared time goes to the earliest; sp-frames --marker gives "
 			"each frame all of its time",
 			option, overlapping);

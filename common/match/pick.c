@@ -109,8 +109,8 @@ struct pick *pick_compile(struct stream_view *view, struct text source, const ch
 	pick->takes_any_frame = !pick->wanted || pattern_takes_any_frame(pick->wanted);
 	take_attributes(pick, view->dictionary, &rest);
 	if (peek_word(rest).size)
-		fail("%s: in '%.*s', '%.*s' is out of place; a pick has one anchor, and callers "
-		     "and callees are their own",
+		fail("%s: in '%.*s', '%.*s' is out of place; a pick takes one above or below, and "
+		     "callers and callees take neither",
 		     place, TEXT_BRIEF(source), TEXT_BRIEF(peek_word(rest)));
 	return pick;
 }

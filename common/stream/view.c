@@ -63,7 +63,8 @@ void view_note_context(struct stream_view *view, context_id context)
 void view_note_timeless(const struct stream_view *view, const struct sample *sample)
 {
 	if (sample_is_timed_record(view->dictionary, sample))
-		stream_fail(view, "a marker or counter needs a time");
+		stream_fail(view, "a marker or counter needs a time; the stream is damaged, so "
+				  "make it again");
 	if (view->needs_time)
 		stream_fail(view,
 			    "%s needs times, and this sample has none (folded stacks and merged "

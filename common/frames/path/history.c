@@ -227,7 +227,8 @@ void history_add_interval(struct history *history, const struct sample *sample,
 	struct timeline *thread = traits->thread;
 	if (timeline_last(thread) && timeline_last(thread)->span.end > sample->time)
 		fail("two intervals of thread %" PRId64 " overlap at %" PRIu64
-		     " ns; give each trace a segment of its own, and do not merge them",
+		     " ns; two traces may be mixed in it, so give sp-decode each as a file of its "
+		     "own",
 		     thread->id, sample->time);
 	struct interval interval = interval_of(sample);
 	interval.awaited = traits->awaited;

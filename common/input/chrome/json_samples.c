@@ -109,7 +109,8 @@ static uint32_t find_profile(struct json_samples *samples, struct profile_key ke
 static void add_sample(struct chrome_json *reader, struct json_sample sample)
 {
 	if (reader->samples->list.count == LIMIT_PROFILE_ITEMS)
-		json_fail(&reader->json, "there are more samples than the limit of %d; record less",
+		json_fail(&reader->json,
+			  "there are more samples than the limit of %d; make a shorter recording",
 			  LIMIT_PROFILE_ITEMS);
 	ARRAY_PUSH(reader->samples->list, sample);
 	reader->markers++;
@@ -284,7 +285,7 @@ void json_samples_finish(struct chrome_json *reader)
 	struct json_samples *samples = reader->samples;
 	if (samples->unplaced)
 		warning("%s: %" PRIu64 " JavaScript samples have no time, and are left out; the "
-			"trace may have lost its start, so record for less long",
+			"trace may have lost its start, so make a shorter recording",
 			reader->json.input->name, samples->unplaced);
 	call_tree_release(&samples->tree);
 	tuple_table_release(&samples->node_keys);

@@ -42,7 +42,8 @@ static void take_record(void *receiver, const struct stream_view *view, struct t
 		return;
 	if (record_is(record, "meta_info")) {
 		if (view->segment.number > 1)
-			fail("%s holds several recordings, and a join takes one; decode them apart",
+			fail("%s holds several recordings, and a join takes one; decode each by "
+			     "itself",
 			     heading->name);
 		buffer_add(&heading->meta_info, record);
 	} else if (record_is(record, "lost_situation")) {

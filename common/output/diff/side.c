@@ -12,7 +12,8 @@ void side_start(struct side *side, struct stream_view *view)
 	for (size_t i = 0; i < side->grouping->keys.count; i++)
 		key_join_installs(side->grouping->keys.items[i]);
 	if (side->settings->has_runs && side->grouping->input_key)
-		fail("--runs takes the mean of the inputs, so input cannot be a key");
+		fail("--runs takes the mean of the inputs, so input cannot be a key; leave out "
+		     "--runs or that key");
 	if (side->settings->per_slice)
 		side->spread = slice_spread_create(view);
 }

@@ -159,7 +159,7 @@ static bool ask_for_less(struct android_run *run)
 	if (!run->samples_kernel || !has_refused_kernel(run))
 		return false;
 	note("the device allows no samples in system calls, where drivers spend much of their "
-	     "time; `adb root` would");
+	     "time; run `adb root` first to get them");
 	run->samples_kernel = false;
 	return true;
 }

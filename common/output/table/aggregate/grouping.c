@@ -322,8 +322,9 @@ void grouping_finish(struct grouping *grouping)
 		if (has_rows || !grouping->keys.items[i]->pick)
 			key_finish(grouping->keys.items[i]);
 	if (!has_rows)
-		warning(grouping->events.count ? "no sample passes --where"
-					       : "the input has no samples");
+		warning(grouping->events.count
+				? "no sample passes --where; leave it out to see what there is"
+				: "the input has no samples");
 	const struct class_list *classes =
 		grouping->keys.count == 2 ? key_classes(grouping->keys.items[1]) : NULL;
 	if (classes) {

@@ -60,8 +60,8 @@ void scale_check(const struct scale *scale, const struct grouping *grouping)
 	if (scale->kind == SCALE_FRAMES)
 		scale_frames(scale, grouping, &grouping->extent);
 	if (scale->kind && key_is_time(grouping->keys.items[grouping->time_key]))
-		fail("the frames in each stretch of time are unknown, so the key time takes no "
-		     "scale; --within time gives shares of each stretch");
+		fail("the key time takes no scale such as --frames, since the frames in each "
+		     "stretch are unknown; --within time gives shares of each stretch");
 	bool has_on_cpu = false, has_off_cpu = false;
 	for (size_t i = 0; i < grouping->events.count; i++) {
 		has_on_cpu |= grouping->events.items[i].has_on_cpu;

@@ -132,7 +132,8 @@ static void order_changes(struct slice_spread *spread)
 {
 	for (size_t i = 0; i < spread->changes.count; i++) {
 		if (spread->changes.items[i].cell.slice >= spread->view->segment.slices)
-			stream_fail(spread->view, "a sample's slice is past the count in span:");
+			stream_fail(spread->view, "a sample's slice is past the count in span:, so "
+						  "the stream is damaged; make it again");
 		spread->last_changes.items[spread->changes.items[i].cell.row] = 0;
 	}
 	for (size_t i = 0; i < spread->repeats.count; i++)
