@@ -175,6 +175,7 @@ static void parse_vendor_marker(struct kernel_events *events, const struct bundl
 	struct small_message body;
 	read_small_message(events->source, row->text, &body);
 	uint64_t letter = vendor_letter(layout, &body);
+	event->in_interrupt = true; /* it may be, so it does not show that a binder call is over */
 	if (letter != 'E')
 		event->name = field_bytes(&body, has_field(&body, layout->name) ? layout->name
 										: OLDER_NAME);

@@ -31,8 +31,8 @@ two_jobs() {
 }
 TWO_JOBS=$'gfx|2|1|50000|80000\ngfx|3|1|90000|10000'
 
-# jobs EVENT...
-jobs() {
+# job_table EVENT...
+job_table() {
 	trace "$@" | sp-decode 2>notes | sp-markers --gpu --by track,tid --sort key -f tsv 2>/dev/null |
 		columns track tid count total queued
 }
@@ -44,29 +44,29 @@ queues() {
 
 @test "a job starts when the last one is done, in each family of events" {
 	for family in old new amdgpu; do
-		same "$(jobs "$(two_jobs $family)")$(cat notes)" "$TWO_JOBS"
+		same "$(job_table "$(two_jobs $family)")$(cat notes)" "$TWO_JOBS"
 	done
 	same "$(trace "$(two_jobs old)" | sp-decode | sp-markers --gpu --by driver -f tsv | columns driver)" amdgpu
 }
 
 @test "amdgpu's events beside the scheduler's count once" {
-	same "$(jobs "$({ two_jobs amdgpu && two_jobs new; } | sort -sn)")$(cat notes)" "$TWO_JOBS"
+	same "$(job_table "$({ two_jobs amdgpu && two_jobs new; } | sort -sn)")$(cat notes)" "$TWO_JOBS"
 }
 
 @test "rings of one name on two devices are two queues" {
-	same "$(jobs "0 0 a/2 $(new 0 1)" "0 0 a/2 $(new 0 2 gfx igpu)" "1 1 k/9 $(new 1 1)" "1 1 k/9 $(new 1 2 gfx igpu)" \
+	same "$(job_table "0 0 a/2 $(new 0 1)" "0 0 a/2 $(new 0 2 gfx igpu)" "1 1 k/9 $(new 1 1)" "1 1 k/9 $(new 1 2 gfx igpu)" \
 		"5 1 k/9 $(new 2 2)" "9 1 k/9 $(new 2 1)")" $'gfx|2|1|8000|1000\ngfx (igpu)|2|1|4000|1000'
 }
 
 @test "a job that lacks an event is counted and not charged, and a reused key is a new job" {
-	same "$(jobs "0 2 k/9 $(old 1 7)" "1 0 a/2 $(old 0 1)" "2 2 k/9 $(old 1 1)" "10 3 idle/0 $(old 2 7)" \
+	same "$(job_table "0 2 k/9 $(old 1 7)" "1 0 a/2 $(old 0 1)" "2 2 k/9 $(old 1 1)" "10 3 idle/0 $(old 2 7)" \
 		"20 1 b/3 $(old 0 1)" "21 2 k/9 $(old 1 1)" "30 3 idle/0 $(old 2 1)" "31 3 idle/0 $(old 2 8)" \
 		"40 0 a/2 $(old 0 2)")" 'gfx|3|1|9000|1000'
 	contains "$(cat notes)" 'left out 4 GPU jobs whose submit, run or done event is not in the trace'
 }
 
 @test "jobs that finish out of order are not charged, and other queues are" {
-	same "$(jobs "$(two_jobs old | head -n 4)" "40 0 a/2 $(old 0 3 sdma0)" "41 2 k/9 $(old 1 3 sdma0)" \
+	same "$(job_table "$(two_jobs old | head -n 4)" "40 0 a/2 $(old 0 3 sdma0)" "41 2 k/9 $(old 1 3 sdma0)" \
 		"100 3 idle/0 $(old 2 2)" "101 3 idle/0 $(old 2 3)" "150 3 idle/0 $(old 2 1)")" 'sdma0|2|1|60000|1000'
 	contains "$(cat notes)" 'do not finish in the order in which they were run, as on the queue gfx'
 }

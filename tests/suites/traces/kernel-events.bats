@@ -15,7 +15,8 @@ time_by() { sp-decode | sp-aggregate --by "$1" --sort key -f tsv | columns "${1/
 
 @test "the process tree names a client and its binder server" {
 	same "$(perfetto "packet({2: {1: [{1: 7, 3: 'com.example.game'}, {1: 9, 3: ['/bin/server', '-x']}]}}),
-		bundle(0, $RUNS, event(110, 7, 50, {1: 5, 3: 9, 7: 16}), event(140, 7, 51, {1: 6}), $STOPS)" |
+		bundle(0, $RUNS, event(110, 7, 50, {1: 5, 3: 9, 7: 16}), event(120, 7, 333, {3: 69}),
+		event(140, 7, 51, {1: 6}), $STOPS)" |
 		time_by process,server,server_pid)" $'com.example.game|-|-|70\ncom.example.game|/bin/server|9|30'
 }
 
