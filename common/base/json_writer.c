@@ -2,12 +2,10 @@
 
 #include "base/escape.h"
 
-void json_write_gap(struct json_writer *json)
+void json_write_gap(struct buffer *out, bool needs_comma, const char *gap)
 {
-	buffer_add(json->out, json->needs_comma ? TEXT(",") : TEXT(""));
-	buffer_add(json->out, text_of(json->gap));
-	json->needs_comma = false;
-	json->gap = NULL;
+	buffer_add(out, needs_comma ? TEXT(",") : TEXT(""));
+	buffer_add(out, text_of(gap));
 }
 
 void json_key(struct json_writer *json, struct text key)

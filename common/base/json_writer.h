@@ -24,7 +24,8 @@ static inline void json_gap(struct json_writer *json, const char *blanks)
 	json->gap = blanks;
 }
 
-void json_write_gap(struct json_writer *json);
+/* It takes no writer, so that a local one can stay in registers. */
+void json_write_gap(struct buffer *out, bool needs_comma, const char *gap);
 
 /*
  * Returns room for a value of at most `size` bytes; pass its end to json_end_value(). These are
@@ -32,8 +33,11 @@ void json_write_gap(struct json_writer *json);
  */
 ALWAYS_INLINE char *json_start_value(struct json_writer *json, const char *key, size_t size)
 {
-	if (json->gap)
-		json_write_gap(json);
+	if (json->gap) {
+		json_write_gap(json->out, json->needs_comma, json->gap);
+		json->needs_comma = false;
+		json->gap = NULL;
+	}
 	struct text name = key ? text_of(key) : TEXT("");
 	char *at = buffer_reserve(json->out, sizeof(", \"\": ") + name.size + size);
 	if (json->needs_comma)

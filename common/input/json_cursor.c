@@ -101,7 +101,8 @@ static char *put_escape(char *out, struct text *rest)
 	uint64_t unit;
 	if (take_code_unit(rest, &unit))
 		return put_utf8(out, code_point(unit, rest));
-	const char *known = rest->size > 1 ? memchr(letters, rest->at[1], sizeof(letters) - 1) : NULL;
+	const char *known =
+		rest->size > 1 ? memchr(letters, rest->at[1], sizeof(letters) - 1) : NULL;
 	*out++ = (char)(known ? bytes[known - letters] : '\\');
 	*rest = text_after(*rest, known ? 2 : 1);
 	return out;
