@@ -1,6 +1,6 @@
 /*
  * Joins a recording with traces of the same run. Each file is decoded and held (parts.h), each
- * trace is put on the recording's clock (alignment.h), and all are merged by time (combine.h).
+ * trace is put on the recording's clock (alignment.h), and all are merged by time.
  * A recording that is its own trace is joined as it is read (own_trace.h).
  */
 #pragma once

@@ -1,7 +1,11 @@
 /* Pairs the rows of two sides, and puts the changes in order. */
 #pragma once
 
-#include "output/diff/event_pairs.h"
+#include "output/diff/side.h"
+
+enum side_index { BASE_SIDE, NEW_SIDE, SIDES };
+
+#define NO_EVENT UINT32_MAX
 
 enum change_order { BY_CHANGE, BY_GROWTH, BY_RATIO, BY_BASE, BY_NEW, BY_KEY };
 #define CHANGE_ORDERS "change|growth|ratio|base|new|key"

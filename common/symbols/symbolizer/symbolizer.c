@@ -1,14 +1,140 @@
 #include "symbols/symbolizer/symbolizer.h"
 
 #include "base/limits.h"
+#include "cli/options.h"
+#include "stream/dictionary.h"
 #include "stream/fields.h"
 #include "stream/memo.h"
 #include "symbols/demangle.h"
 #include "symbols/gaps.h"
+#include "symbols/made_up_frames.h"
+#include "symbols/proguard.h"
 #include "symbols/symbolizer/chains.h"
-#include "symbols/symbolizer/dwarf_gaps.h"
-#include "symbols/symbolizer/java_names.h"
 #include "symbols/symbolizer/jit_maps.h"
+
+/* Restores the names of a stream's Java frames from ProGuard or R8 mapping files. */
+
+/* Empty when zeroed. */
+struct java_names {
+	struct proguard_map map;
+	bool is_given, has_restored;
+	struct buffer scratch;
+};
+
+static void java_names_read(struct java_names *names, struct arguments paths)
+{
+	names->is_given = paths.count != 0;
+	for (size_t i = 0; i < paths.count; i++) {
+		struct input *input = input_open(paths.items[i]);
+		proguard_map_read(&names->map, input);
+		input_close(input);
+	}
+}
+
+static void java_names_release(struct java_names *names)
+{
+	proguard_map_release(&names->map);
+	buffer_release(&names->scratch);
+}
+
+/* Java runs from many kinds of file, and text may name none, so this lists where it does not. */
+static bool may_be_java(const struct dictionary *dictionary, const struct frame *frame)
+{
+	struct text file = text_base_name(name_text(dictionary, frame->file));
+	return !text_ends_with(file, ".so") && !text_find(file, ".so.") &&
+	       !frame_is_kernel(dictionary, frame) && !frame_is_made_up(dictionary, frame);
+}
+
+/* The frame with its original name; or itself, when it is native or of no mapped class. */
+static frame_id java_names_restore(struct java_names *names, struct dictionary *dictionary,
+				   frame_id id)
+{
+	struct frame frame = *frame_of(dictionary, id);
+	names->scratch.size = 0;
+	if (!names->is_given || !may_be_java(dictionary, &frame) ||
+	    !proguard_map_restore(&names->map,
+				  java_method_name(name_text(dictionary, frame.symbol)),
+				  &names->scratch))
+		return id;
+	names->has_restored = true;
+	frame.symbol = intern_foreign_name(dictionary, buffer_text(&names->scratch));
+	return intern_frame(dictionary, frame);
+}
+
+/* At the end: warns when the files restored nothing. */
+static void java_names_warn(const struct java_names *names)
+{
+	if (names->is_given && !names->has_restored)
+		warning("--proguard-mapping-file: no frame is of a class that it lists; it may be "
+			"another build's, or the names may have been restored already");
+}
+
+/* Files whose frames have names but no DWARF, and so no inlined frames or lines. */
+
+/* Empty when zeroed. */
+struct dwarf_gaps {
+	struct string_table paths;
+	ARRAY(struct binary *) binaries; /* by path */
+	ARRAY(uint64_t) samples;	 /* by gap */
+	uint64_t total;
+};
+
+#define WARNING_PERCENT 5.0
+
+/* A number for the frame's file, or 0 when there is nothing to say of it. */
+static uint32_t dwarf_gap_of(struct dwarf_gaps *gaps, const struct dictionary *dictionary,
+			     const struct frame *frame, struct location location)
+{
+	struct text path = location.file->record.path;
+	bool is_named =
+		location.symbol || !is_placeholder_name(name_text(dictionary, frame->symbol));
+	if (!is_named || binary_has_dwarf(location.file->binary) || text_starts_with(path, "[") ||
+	    path_holds_no_file(path) || frame_is_made_up(dictionary, frame) ||
+	    frame_is_kernel(dictionary, frame) || frame_is_inlined(dictionary, frame) ||
+	    fields_find(dictionary, frame->fields, KEY_SOURCE))
+		return 0;
+	uint32_t id = string_table_intern(&gaps->paths, path);
+	ARRAY_EXTEND(gaps->binaries, (size_t)id + 1);
+	gaps->binaries.items[id] = location.file->binary;
+	return 1 + id;
+}
+
+/* Counts samples whose leaf has that number. */
+static void dwarf_gaps_add(struct dwarf_gaps *gaps, uint32_t gap, uint64_t samples)
+{
+	gaps->total = checked_add(gaps->total, samples);
+	ARRAY_EXTEND(gaps->samples, (size_t)gap + 1);
+	gaps->samples.items[gap] += samples;
+}
+
+static void dwarf_gaps_warn(const struct dwarf_gaps *gaps)
+{
+	for (uint32_t gap = 1; gap < gaps->samples.count; gap++) {
+		double percent =
+			100 * (double)gaps->samples.items[gap] / (double)MAX(gaps->total, 1);
+		if (percent < WARNING_PERCENT)
+			continue;
+		const char *path = string_table_text(&gaps->paths, gap - 1).at;
+		struct binary *binary = gaps->binaries.items[gap - 1];
+		struct buffer advice = { 0 };
+		if (!binary_is_found(binary) &&
+		    (binary_has_changed(binary) || binary_rejected_name(binary)))
+			add_gap_advice(&advice, text_of(path), binary);
+		else
+			buffer_add(&advice, TEXT("pass --symdir with a build made with -g"));
+		warning("%s: no DWARF was found, so no inlined frames or lines for the leaf of "
+			"%.1f%% of the samples; %s",
+			path, percent, buffer_string(&advice));
+		buffer_release(&advice);
+	}
+}
+
+static void dwarf_gaps_release(struct dwarf_gaps *gaps)
+{
+	string_table_release(&gaps->paths);
+	free(gaps->samples.items);
+	free(gaps->binaries.items);
+}
 
 /* What one input frame becomes. */
 struct translation {
