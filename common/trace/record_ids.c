@@ -1,18 +1,19 @@
 #include "trace/record_ids.h"
 
+#include "stream/thread_state.h"
 #include "stream/timed.h"
 
 #define KERNEL_FILE "[kernel.kallsyms]"
 
-static const char *const sched_names[SCHED_DEAD] = {
-	[SCHED_UNKNOWN] = "unknown",
-	[SCHED_RUNNING] = "running",
-	[SCHED_RUNNABLE] = "runnable",
-	[SCHED_PREEMPTED] = "runnable",
-	[SCHED_SLEEPING] = "sleeping",
-	[SCHED_DORMANT] = "sleeping",
-	[SCHED_UNINTERRUPTIBLE] = "uninterruptible",
-	[SCHED_STOPPED] = "stopped",
+static const enum thread_state thread_states[SCHED_DEAD] = {
+	[SCHED_UNKNOWN] = THREAD_UNKNOWN,
+	[SCHED_RUNNING] = THREAD_RUNNING,
+	[SCHED_RUNNABLE] = THREAD_RUNNABLE,
+	[SCHED_PREEMPTED] = THREAD_RUNNABLE,
+	[SCHED_SLEEPING] = THREAD_SLEEPING,
+	[SCHED_DORMANT] = THREAD_SLEEPING,
+	[SCHED_UNINTERRUPTIBLE] = THREAD_UNINTERRUPTIBLE,
+	[SCHED_STOPPED] = THREAD_STOPPED,
 };
 
 void look_up_record_ids(struct pieces *pieces)
@@ -28,9 +29,10 @@ void look_up_record_ids(struct pieces *pieces)
 		pieces->core_names[i] = intern_name(dictionary, nth_word(CORE_SIZE_NAMES, i));
 	if (!pieces->cache)
 		pieces->cache = allocate(CACHE_SIZE, sizeof(*pieces->cache));
-	for (size_t i = 0; i < COUNT_OF(sched_names); i++)
-		pieces->sched_fields[i] = fields_append(
-			dictionary, 0, KEY_SCHED, intern_name(dictionary, text_of(sched_names[i])));
+	for (size_t i = 0; i < COUNT_OF(thread_states); i++)
+		pieces->sched_fields[i] =
+			fields_append(dictionary, 0, KEY_SCHED,
+				      intern_name(dictionary, thread_state_name(thread_states[i])));
 }
 
 static name_id number_name(struct pieces *pieces, int64_t number)

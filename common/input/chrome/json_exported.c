@@ -3,6 +3,7 @@
 #include "input/chrome/json.h"
 #include "stream/exported_trace.h"
 #include "stream/fields.h"
+#include "stream/thread_state.h"
 #include "trace/sched_state.h"
 
 /* At one time, a thread's state ends, its markers change, and then its next state begins. */
@@ -28,15 +29,20 @@ static bool is_true(struct json_event *json, const char *key)
 
 static enum sched_state state_named(struct text name, bool is_preempted, bool has_reason)
 {
-	if (text_is(name, "running"))
+	switch (thread_state_named(name)) {
+	case THREAD_RUNNING:
 		return SCHED_RUNNING;
-	if (text_is(name, "runnable"))
+	case THREAD_RUNNABLE:
 		return is_preempted ? SCHED_PREEMPTED : SCHED_RUNNABLE;
-	if (text_is(name, "sleeping"))
+	case THREAD_SLEEPING:
 		return has_reason ? SCHED_DORMANT : SCHED_SLEEPING;
-	if (text_is(name, "uninterruptible"))
+	case THREAD_UNINTERRUPTIBLE:
 		return SCHED_UNINTERRUPTIBLE;
-	return text_is(name, "stopped") ? SCHED_STOPPED : SCHED_UNKNOWN;
+	case THREAD_STOPPED:
+		return SCHED_STOPPED;
+	default:
+		return SCHED_UNKNOWN;
+	}
 }
 
 /* A lock's owner comes from its marker again, and `khz` holds only for a state's start. */

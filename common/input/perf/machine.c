@@ -17,7 +17,7 @@ void machine_init(struct machine *machine, struct description *description)
 {
 	*machine = (struct machine){ .description = description,
 				     .threads.files = &description->files };
-	machine->kernel_space = address_space_create(&machine->threads.ledger);
+	machine->kernel_space = address_space_create(&machine->threads.totals);
 }
 
 void machine_release(struct machine *machine)

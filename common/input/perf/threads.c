@@ -102,7 +102,7 @@ static struct address_space *with_symbol_map(struct threads *threads, struct add
 
 static struct thread *add_process(struct threads *threads, int32_t pid)
 {
-	struct address_space *space = address_space_create(&threads->ledger);
+	struct address_space *space = address_space_create(&threads->totals);
 	return add_thread(threads, (struct thread_ids){ pid, pid },
 			  with_symbol_map(threads, space, pid), NULL);
 }
@@ -149,7 +149,7 @@ void threads_fork(struct threads *threads, struct thread_ids child, struct threa
 	else
 		space = with_symbol_map(threads,
 					copy_maps ? address_space_copy(from->space, parent.pid)
-						  : address_space_create(&threads->ledger),
+						  : address_space_create(&threads->totals),
 					child.pid);
 	add_thread(threads, child, space, from->name || !known ? from->name : known->name);
 }
@@ -158,7 +158,7 @@ void threads_exec(struct threads *threads, struct thread *thread)
 {
 	address_space_leave(thread->former_space);
 	thread->former_space = thread->space;
-	thread->space = address_space_create(&threads->ledger);
+	thread->space = address_space_create(&threads->totals);
 	thread->has_exited = false; /* the leader, replaced by another thread's exec */
 }
 

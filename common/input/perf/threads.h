@@ -27,7 +27,7 @@ struct thread {
 /* Set `files` and zero the rest. */
 struct threads {
 	struct files *files;
-	struct map_ledger ledger;
+	struct map_totals totals;
 	struct thread **buckets;
 	size_t bucket_count, count;
 	int32_t lingering[LINGERING_THREADS];

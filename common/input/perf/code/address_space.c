@@ -6,15 +6,15 @@
 
 static void resize(struct address_space *space, size_t count)
 {
-	struct map_ledger *ledger = space->ledger;
-	ledger->map_count = ledger->map_count - space->maps.count + count;
-	if (count > LIMIT_MAPS || ledger->map_count > LIMIT_MAPS_IN_ALL)
+	struct map_totals *totals = space->totals;
+	totals->map_count = totals->map_count - space->maps.count + count;
+	if (count > LIMIT_MAPS || totals->map_count > LIMIT_MAPS_IN_ALL)
 		fail("the recording is past the limit of %d maps in a process, or %d in all; "
 		     "record fewer processes",
 		     LIMIT_MAPS, LIMIT_MAPS_IN_ALL);
 	ARRAY_RESERVE(space->maps, count);
 	space->maps.count = count;
-	space->stamp = ++ledger->last_stamp;
+	space->stamp = ++totals->last_stamp;
 }
 
 static struct map part_of(const struct map *map, uint64_t start, uint64_t end)
@@ -26,17 +26,17 @@ static struct map part_of(const struct map *map, uint64_t start, uint64_t end)
 			     .inherited_from = map->inherited_from };
 }
 
-struct address_space *address_space_create(struct map_ledger *ledger)
+struct address_space *address_space_create(struct map_totals *totals)
 {
 	struct address_space *space = NEW(struct address_space);
-	space->ledger = ledger;
-	space->stamp = ++ledger->last_stamp;
+	space->totals = totals;
+	space->stamp = ++totals->last_stamp;
 	return address_space_share(space);
 }
 
 struct address_space *address_space_copy(const struct address_space *space, int32_t its_pid)
 {
-	struct address_space *copy = address_space_create(space->ledger);
+	struct address_space *copy = address_space_create(space->totals);
 	resize(copy, space->maps.count);
 	for (size_t i = 0; i < space->maps.count; i++) {
 		const struct map *map = &space->maps.items[i];
@@ -57,7 +57,7 @@ void address_space_leave(struct address_space *space)
 {
 	if (!space || --space->users)
 		return;
-	space->ledger->map_count -= space->maps.count;
+	space->totals->map_count -= space->maps.count;
 	free(space->maps.items);
 	free(space);
 }

@@ -20,7 +20,7 @@ struct map {
 };
 
 /* What the address spaces of one recording share. Zero it. */
-struct map_ledger {
+struct map_totals {
 	uint64_t last_stamp;
 	size_t map_count;
 };
@@ -29,11 +29,11 @@ struct address_space {
 	ARRAY(struct map) maps; /* by address, without overlaps */
 	uint64_t stamp;		/* changes with the maps, and no other space ever has the same */
 	size_t users;
-	struct map_ledger *ledger;
+	struct map_totals *totals;
 };
 
 /* Each of these adds one user. */
-struct address_space *address_space_create(struct map_ledger *ledger);
+struct address_space *address_space_create(struct map_totals *totals);
 struct address_space *address_space_copy(const struct address_space *space, int32_t its_pid);
 struct address_space *address_space_share(struct address_space *space);
 /* Frees the space with its last user. NULL is ignored. */

@@ -1,10 +1,64 @@
 #include "input/perf/code/binaries.h"
 
-#include "input/perf/code/host.h"
 #include "os/file.h"
+#include "os/host.h"
 #include "symbols/search/kernel.h"
 #include "symbols/search/names.h"
 #include "symbols/text_symbols.h"
+
+/*
+ * Linux perf lists no build ids in pipe mode, and otherwise only those of files with a leaf. A file
+ * without one is taken from this host only when it is plainly the very file that was mapped.
+ */
+
+/* What the file's path leads to now. */
+enum host_file {
+	HOST_FILE_UNKNOWN,
+	HOST_FILE_SAME,	   /* the recorded inode, unchanged since the recording */
+	HOST_FILE_CHANGED, /* on the recorded host, another file or a newer one */
+};
+
+/* By host name and kernel release. */
+static bool was_recorded_here(const struct description *description)
+{
+	return host_is(description->host_name, description->kernel_release);
+}
+
+/* A rebuilt file often gets its old inode again, but never its old generation. */
+static enum host_file compare_generations(const struct description *description,
+					  const struct file *file)
+{
+	int fd = file_open(file->path.at);
+	if (fd < 0)
+		return HOST_FILE_UNKNOWN;
+	uint32_t generation = 0;
+	bool has_generations =
+		file->identity.inode_generation && host_inode_generation(fd, &generation);
+	file_close(fd);
+	if (has_generations && generation == file->identity.inode_generation)
+		return HOST_FILE_SAME;
+	if (!was_recorded_here(description))
+		return HOST_FILE_UNKNOWN;
+	return has_generations ? HOST_FILE_CHANGED : HOST_FILE_SAME;
+}
+
+static enum host_file host_compare_file(const struct description *description,
+					const struct file *file)
+{
+	if (file->archive)
+		file = file->archive;
+	if (description->is_simpleperf || file->path.at[0] != '/')
+		return HOST_FILE_UNKNOWN;
+	struct file_status status = file_status(file->path.at);
+	if (status.kind != FILE_IS_REGULAR)
+		return HOST_FILE_UNKNOWN;
+	bool is_newer = description->written_at && status.modified > description->written_at;
+	if (!is_newer && status.inode == file->identity.inode)
+		return compare_generations(description, file);
+	return (is_newer || file->identity.inode) && was_recorded_here(description)
+		       ? HOST_FILE_CHANGED
+		       : HOST_FILE_UNKNOWN;
+}
 
 /* What the recording does not say of the file, this host may. */
 static void identify(struct binaries *binaries, struct file *file)

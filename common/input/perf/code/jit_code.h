@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "input/perf/code/jit_dump.h"
+#include "input/named_jitdumps.h"
+#include "input/perf/code/binaries.h"
 #include "input/perf/code/namer.h"
 #include "input/perf/stacks/call_chain.h"
 #include "input/perf/threads.h"

@@ -7,7 +7,7 @@
 
 /*
  * Most places are just a frame_id. One with SPECIAL_PLACE set is an index into `specials`: its
- * frame depends on its neighbours, or decides about them (stack_edits.h).
+ * frame depends on its neighbours, or decides about them (stack_cache.c).
  */
 typedef uint32_t place;
 #define SPECIAL_PLACE UINT32_C(0x80000000)

@@ -1,10 +1,85 @@
-/* The numbers of perf.data beyond those of kernel_abi.h. */
+/* The numbers of Linux's perf_event interface, which some systems have no header of, and of
+ * perf.data. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/cursor.h"
-#include "input/perf/file/kernel_abi.h"
+
+enum { PERF_ATTR_SIZE_VER0 = 64 };
+
+enum {
+	PERF_TYPE_HARDWARE,
+	PERF_TYPE_SOFTWARE,
+	PERF_TYPE_TRACEPOINT,
+	PERF_TYPE_HW_CACHE,
+	PERF_TYPE_RAW,
+};
+
+enum { PERF_COUNT_SW_CPU_CLOCK = 0, PERF_COUNT_SW_TASK_CLOCK = 1, PERF_COUNT_SW_DUMMY = 9 };
+
+/* Bits of an attr's `sample_type`. */
+enum {
+	PERF_SAMPLE_IP = 1 << 0,
+	PERF_SAMPLE_TID = 1 << 1,
+	PERF_SAMPLE_TIME = 1 << 2,
+	PERF_SAMPLE_ADDR = 1 << 3,
+	PERF_SAMPLE_READ = 1 << 4,
+	PERF_SAMPLE_CALLCHAIN = 1 << 5,
+	PERF_SAMPLE_ID = 1 << 6,
+	PERF_SAMPLE_CPU = 1 << 7,
+	PERF_SAMPLE_PERIOD = 1 << 8,
+	PERF_SAMPLE_STREAM_ID = 1 << 9,
+	PERF_SAMPLE_RAW = 1 << 10,
+	PERF_SAMPLE_BRANCH_STACK = 1 << 11,
+	PERF_SAMPLE_REGS_USER = 1 << 12,
+	PERF_SAMPLE_STACK_USER = 1 << 13,
+	PERF_SAMPLE_IDENTIFIER = 1 << 16,
+};
+
+enum { PERF_SAMPLE_BRANCH_CALL_STACK = 1 << 11, PERF_SAMPLE_REGS_ABI_64 = 2 };
+
+/* Bits of an attr's `read_format`. */
+enum {
+	PERF_FORMAT_TOTAL_TIME_ENABLED = 1 << 0,
+	PERF_FORMAT_TOTAL_TIME_RUNNING = 1 << 1,
+	PERF_FORMAT_ID = 1 << 2,
+	PERF_FORMAT_GROUP = 1 << 3,
+};
+
+enum {
+	PERF_RECORD_MMAP = 1,
+	PERF_RECORD_LOST = 2,
+	PERF_RECORD_COMM = 3,
+	PERF_RECORD_EXIT = 4,
+	PERF_RECORD_THROTTLE = 5,
+	PERF_RECORD_UNTHROTTLE = 6,
+	PERF_RECORD_FORK = 7,
+	PERF_RECORD_READ = 8,
+	PERF_RECORD_SAMPLE = 9,
+	PERF_RECORD_MMAP2 = 10,
+	PERF_RECORD_LOST_SAMPLES = 13,
+	PERF_RECORD_SWITCH = 14,
+	PERF_RECORD_SWITCH_CPU_WIDE = 15,
+};
+
+/* The low bits of a record's `misc`. */
+enum {
+	PERF_RECORD_MISC_CPUMODE_UNKNOWN = 0,
+	PERF_RECORD_MISC_KERNEL = 1,
+	PERF_RECORD_MISC_USER = 2,
+	PERF_RECORD_MISC_GUEST_KERNEL = 4,
+	PERF_RECORD_MISC_GUEST_USER = 5,
+	PERF_RECORD_MISC_CPUMODE_MASK = 7,
+};
+
+/* Marks in a call chain. */
+#define PERF_CONTEXT_KERNEL ((uint64_t)-128)
+#define PERF_CONTEXT_USER ((uint64_t)-512)
+#define PERF_CONTEXT_MAX ((uint64_t)-4095)
+
+/* A bit of a map's `protection`. */
+enum { PROTECTION_EXECUTE = 4 };
 
 enum record_type {
 	RECORD_KSYMBOL = 17,
