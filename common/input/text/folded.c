@@ -85,9 +85,12 @@ enum { MOST_COLUMNS = 2, EVENT_NAME_SIZE = 16 + NUMBER_MAX_SIZE, LINES_PER_STRAY
 /* What precedes the last number of "time: 12", "x = 12" or "cpu 1 2 3" is no function's name. */
 static bool is_figure(struct text name)
 {
-	struct folded_count count;
-	return text_ends_with(name, ":") || text_ends_with(name, " =") ||
-	       (take_folded_count(&name, &count) && take_folded_count(&name, &count));
+	if (text_ends_with(name, ":") || text_ends_with(name, " ="))
+		return true;
+	size_t numbers = 0;
+	while (take_folded_count(&name, &(struct folded_count){ 0 }))
+		numbers++;
+	return numbers > 1;
 }
 
 static bool recognise_folded(struct text start)
