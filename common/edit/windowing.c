@@ -124,8 +124,7 @@ struct windowing *windowing_create(struct stage *stage, const struct windowing_s
 	int ways = settings->has_every + !!settings->split_at + !!settings->during +
 		   !!settings->between;
 	if (ways > 1)
-		fail("give only one of --every and --split-at, or else one of --during and "
-		     "--between");
+		fail("give only one of --every, --split-at, --during and --between");
 	if (settings->has_every && !settings->every)
 		fail("--every must be more than zero");
 	stage->view->needs_weights = true;

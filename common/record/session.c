@@ -170,14 +170,14 @@ static void finish_directory(struct session *session)
 		     session->directory, session->unfinished);
 	replace_recording(session);
 
-	struct command_line decode = { 0 };
+	struct command_line why = { 0 };
 	struct buffer shown = { 0 };
-	command_add(&decode, "sp-decode");
-	command_add(&decode, "%s", session->directory);
-	command_quote(&decode, &shown);
+	command_add(&why, "sp-why");
+	command_add(&why, "%s", session->directory);
+	command_quote(&why, &shown);
 	note("recorded; read it with: %s", buffer_string(&shown));
 	buffer_release(&shown);
-	command_release(&decode);
+	command_release(&why);
 }
 
 /* simpleperf hands the package's name to a shell of its own, so quoting it would not do. */

@@ -11,9 +11,10 @@ const struct option_spec stream_io_options[] = {
 };
 
 const struct option_spec stream_encoding_options[] = {
-	{ 'c', "compact", NULL, "write the compact encoding, which is much faster",
+	{ 'c', "compact", NULL, "write the compact encoding, for streams that you store",
 	  INTO(struct stream_settings, compact) },
-	{ 0, "text", NULL, "write simpleperf's text", INTO(struct stream_settings, text) },
+	{ 0, "text", NULL, "write text, even into another samplepipe program",
+	  INTO(struct stream_settings, text) },
 	{ 0 },
 };
 

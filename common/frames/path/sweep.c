@@ -241,7 +241,8 @@ static void report_troubles(const struct sweep *sweep)
 		time.size = 0;
 		add_duration(&time, (double)sweep->cut);
 		warning("for %s the chain of waits passes the limit of %d hops or %d frames; that "
-			"time stays with the last thread reached, so blame that one to go on",
+			"time stays with the last thread reached, so run sp-blame on that thread "
+			"to follow it further",
 			buffer_string(&time), LIMIT_BLAME_HOPS, LIMIT_STACK_DEPTH);
 	}
 	buffer_release(&time);

@@ -277,7 +277,7 @@ static void report_doubts(const struct wave_writer *out, uint64_t doubtful)
 		warning("the input lists shaders but no waves; add the output of umr -O halt_waves "
 			"-wa RING");
 	else if (!capture->waves.count)
-		warning("no waves were caught");
+		warning("no waves were caught; run umr while the GPU is busy");
 	else if (!out->hits)
 		warning("no wave is in the stage %.*s", TEXT_ARG(stage_name(out->stage)));
 	if (out->loose_hits)

@@ -338,8 +338,7 @@ static void check_recording(const struct parts *parts, const struct join_options
 		     "give this to --trace",
 		     name);
 	if (!options->sched && !options->if_possible && has_states)
-		fail("%s holds intervals beside its samples; pass --sched too, which makes them "
-		     "one",
+		fail("%s holds intervals beside its samples; pass --sched too, to join those first",
 		     name);
 	if (!parts->heading.has_span)
 		fail("%s has no samples with times, so it cannot be joined with a trace; give the "

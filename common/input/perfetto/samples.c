@@ -344,8 +344,8 @@ void perfetto_samples_finish(struct perfetto *perfetto)
 		     input, samples->estimated, samples->count);
 	bool is_joined = perfetto->options->trace_clocks;
 	if (samples->count && perfetto_ftrace_has_switches(perfetto) && !is_joined)
-		note("%s holds call stack samples beside its scheduler events; pass --sched to "
-		     "have its running time shared among their stacks",
+		note("%s holds call stack samples beside its scheduler events; pass --sched to see "
+		     "those stacks in its running time",
 		     input);
 	if (samples->unwind_errors)
 		sink_fact(perfetto->sink, "failed unwinds", "%" PRIu64, samples->unwind_errors);

@@ -141,7 +141,8 @@ static void check_pair(const struct side sides[SIDES], value_id base_event, valu
 {
 	const struct grouping *base = sides[BASE_SIDE].grouping, *new = sides[NEW_SIDE].grouping;
 	if (grouping_event_is_time(base, base_event) != grouping_event_is_time(new, new_event))
-		fail("the weights of %.*s are times on one side only",
+		fail("the weights of %.*s are times on one side only; record both sides with the "
+		     "same event",
 		     TEXT_BRIEF(name_of(&sides[BASE_SIDE], base_event)));
 	if (base->events.items[base_event].has_off_cpu != new->events.items[new_event].has_off_cpu)
 		warning("only one side has off-CPU samples; sp-select state=on-cpu makes them "

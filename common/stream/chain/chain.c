@@ -23,7 +23,7 @@ static void print_help(struct buffer *out, const struct stage_type *const *progr
 	};
 	buffer_add(out, TEXT("Usage: sp STAGE [ARGUMENT]... [then STAGE [ARGUMENT]...]...\n"
 			     "Run samplepipe's filters as one process: the same as their pipeline, "
-			     "but faster.\n"));
+			     "but faster.\nTo learn why frames were late, start with sp why.\n"));
 	for (enum task task = 0; task < TASK_COUNT; task++) {
 		buffer_printf(out, "\n%s:\n", headings[task]);
 		for (const struct stage_type *const *at = programs; *at; at++)

@@ -38,7 +38,7 @@ device_is_tidy() {
 @test "an app is recorded into a directory that sp-decode reads whole" {
 	device
 	run -0 record_app -o 'my run'
-	contains "$output" "read it with: sp-decode 'my run'"
+	contains "$output" "read it with: sp-why 'my run'"
 	same "$(decoded 'my run')" "$(decoded device/perf.data --trace device/trace.txt)"
 	same "$(grep -E '^(atrace --async|simpleperf)' device/log | sed "s|$DEVICE/tmp/||")" \
 		'atrace --async_start -b 14336 -a com.example.game,* sched gfx view am dalvik binder_driver aidl input freq
