@@ -233,7 +233,7 @@ a.zst|5"
 	for text in "No active waves!" "No active waves! (or GFXOFF was not disabled)" "No hits."; do
 		run -0 --separate-stderr sp-waves <<<"$text"
 		contains "$output" "sample_count: 0"
-		same "$stderr" "sp-waves: warning: no waves were caught"
+		same "$stderr" "sp-waves: warning: no waves were caught; run umr while the GPU is busy"
 	done
 	run -0 --separate-stderr sp-waves "$UMR/ring.txt"
 	same "$(grep -c '^shader:' <<<"$output")" 2
