@@ -248,3 +248,12 @@ sys.exit(subprocess.call(sys.argv[1:], stderr=errors))' sp-record --app com.exam
 	contains "$output" 'allows no samples in system calls'
 	contains "$(grep ^simpleperf device/log | tail -n 1)" '-e cpu-clock:u --call-graph'
 }
+
+@test "sp-why --app --duration records the app, explains it, and keeps the directory" {
+	device
+	echo game >device/processes
+	sp-why --app game --duration 2.5s --directory run --marker . --budget 1us -f tsv >table
+	contains "$(columns verdict <table)" late
+	sp-why --app game --marker . --budget 1us -f tsv run | cmp - table
+	device_is_tidy
+}
