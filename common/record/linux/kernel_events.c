@@ -14,7 +14,7 @@ enum { EVENT_CLOCK, EVENT_FAULTS, EVENT_WAKING, EVENT_COUNT };
 enum { LARGEST_RING = 4 << 20, SMALLEST_RING = 64 << 10, ALL_RINGS = 16 << 20 };
 /* Any user may lock this much for each CPU. */
 enum { GRANTED_RING = 512 << 10 };
-enum { DEEP_STACK = 32 << 10, SHALLOW_STACK = 16 << 10, RING_FOR_DEEP_STACKS = 2 << 20 };
+enum { DEEP_STACK = 32 << 10, SHALLOW_STACK = 16 << 10, RING_FOR_DEEP_STACKS = 1 << 20 };
 
 struct cpu_ring {
 	struct perf_ring ring;

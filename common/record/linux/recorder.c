@@ -328,8 +328,9 @@ static void tell_what_is_missing(const struct recorder *self)
 	if (self->has_preload && !self->messages.has_library)
 		explain_missing_library(&self->program);
 	else if (self->has_preload && !self->messages.present_count)
-		note("%s presented no frame through GLX, EGL or Vulkan; its threads are recorded "
-		     "all the same",
+		note("%s presented no frame through GLX, EGL or Vulkan, so only its threads are "
+		     "recorded; if it "
+		     "hands the work to a launcher or a sandbox, run sp-record there",
 		     self->program.path);
 	if (self->watch.was_refused && !self->program.is_privileged)
 		warning("the system hides where some threads wait, so those waits have no stacks; "

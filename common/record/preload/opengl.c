@@ -221,9 +221,21 @@ __attribute__((noinline)) static void *look_up_hooked(void *handle, const char *
 }
 
 /* It leaves by a tail call, so that RTLD_NEXT and RTLD_DEFAULT count from the true caller. */
-EXPORTED void *dlsym(void *handle, const char *name)
+static void *look_up(void *handle, const char *name, const void *caller)
 {
 	if (handle == RTLD_NEXT || !role_of(name))
 		return hidden_dlsym()(handle, name);
-	return look_up_hooked(handle, name, __builtin_return_address(0));
+	return look_up_hooked(handle, name, caller);
 }
+
+/* A preload that comes before us looks for the next dlsym() by version, and would pass us over. */
+#define EXPORT_DLSYM(suffix, version)                                             \
+	EXPORTED void *samplepipe_dlsym_##suffix(void *handle, const char *name); \
+	void *samplepipe_dlsym_##suffix(void *handle, const char *name)           \
+	{                                                                         \
+		return look_up(handle, name, __builtin_return_address(0));        \
+	}                                                                         \
+	__asm__(".symver samplepipe_dlsym_" #suffix ",dlsym@" version);
+EXPORT_DLSYM(x86_64, "GLIBC_2.2.5")
+EXPORT_DLSYM(aarch64, "GLIBC_2.17")
+EXPORT_DLSYM(current, "@GLIBC_2.34")

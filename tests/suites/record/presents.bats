@@ -36,18 +36,26 @@ ctypes.CDLL("./presenter").main(2, (ctypes.c_char_p * 2)(b"", b"ten"))'
 	same "$(presents)" 'glXSwapBuffers surface 1|10'
 }
 
-@test "another preload that hooks dlsym sees each present too" {
+@test "another preload that hooks dlsym sees each present too, before ours or after it" {
 	build_presenter
 	build overlay -shared -fPIC
-	run -0 --separate-stderr sp-record -- sh -c 'LD_PRELOAD=$LD_PRELOAD:./overlay exec ./presenter ten'
-	same "$output" 'overlay saw 10'
-	same "$(presents)" 'glXSwapBuffers surface 1|10'
+	for order in '$LD_PRELOAD:./overlay' './overlay:$LD_PRELOAD'; do
+		run -0 --separate-stderr sp-record -- sh -c "LD_PRELOAD=$order exec ./presenter ten"
+		same "$output" 'overlay saw 10'
+		same "$(presents)" 'glXSwapBuffers surface 1|10'
+	done
 }
 
 @test "dlsym and dlerror answer as without the library" {
 	build_presenter
 	same "$(./presenter look-up)" 'global 0 error 1 found 1 error 0 missing 1 next 1'
 	same "$(sp-record -- ./presenter look-up)" "$(./presenter look-up)"
+}
+
+@test "a program under AddressSanitizer, whose runtime wants to be first, still runs" {
+	build_presenter -fsanitize=address || skip "there is no AddressSanitizer"
+	sp-record -- ./presenter ten threads
+	same "$(presents)" $'glXSwapBuffers surface 1|15\nglXSwapBuffers surface 2|7'
 }
 
 @test "debug groups become markers" {
