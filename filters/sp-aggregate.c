@@ -85,15 +85,23 @@ static bool has_key(const struct grouping *grouping, const char *titles)
 	return false;
 }
 
-static bool reads_only_states(const struct aggregate *self)
+static enum trace_use trace_use_of(const struct aggregate *self)
 {
-	const key_list *keys = &self->summary.grouping->keys;
-	for (size_t i = 0; i < keys->count; i++)
-		if (keys->items[i]->kind != KEY_OF_CONTEXT ||
-		    !text_is_among(text_of(keys->items[i]->title),
-				   "event input thread tid pid state sched preempted"))
-			return false;
-	return self->stage.view->reads_only_leaves && !self->scale.frames && !self->per_slice;
+	const struct grouping *grouping = self->summary.grouping;
+	if (grouping->conditions.count || self->scale.frames || self->per_slice)
+		return USES_WHOLE_TRACE;
+	bool reads_stacks = !self->stage.view->reads_only_leaves;
+	for (size_t i = 0; i < grouping->keys.count; i++) {
+		const struct key *key = grouping->keys.items[i];
+		struct text title = text_of(key->title);
+		if (key->kind == KEY_OF_LEAF &&
+		    text_is_among(title, "symbol file source address mode"))
+			reads_stacks = true;
+		else if (key->kind != KEY_OF_CONTEXT ||
+			 !text_is_among(title, "event input thread tid pid state sched preempted"))
+			return USES_WHOLE_TRACE;
+	}
+	return reads_stacks ? USES_ONLY_STACKS : USES_ONLY_STATES;
 }
 
 static void start(struct stage *stage)
@@ -110,7 +118,7 @@ static void start(struct stage *stage)
 	     (self->summary.is_cumulative && has_key(grouping, "cumulative_percent"))))
 		fail("--by: a key has the name of an added column; write it as label.NAME");
 	stage->view->reads_only_leaves = !self->tree && grouping_reads_only_leaves(grouping);
-	stage->trace_use = reads_only_states(self) ? USES_ONLY_STATES : USES_WHOLE_TRACE;
+	stage->trace_use = trace_use_of(self);
 	self->sums_repeats = !grouping_may_divide_time(grouping);
 	enum { GAPS_BY_THREAD = 20, GAPS_BY_STATE = 5 };
 	if (has_key(grouping, "thread tid"))

@@ -60,6 +60,7 @@ struct dictionary {
 	size_t used_keys;
 	struct tuple_table fields, frames, contexts;
 	ARRAY(uint16_t) field_counts; /* by list */
+	size_t extra_contexts;	      /* that it takes before it is full */
 
 	/* For the one stage that takes its samples into another dictionary, and does so late. */
 	void (*before_reset)(void *listener);
@@ -98,7 +99,8 @@ static inline bool dictionary_is_full(const struct dictionary *dictionary)
 {
 	return dictionary->frames.count - dictionary->first_frame >= FULL_FRAMES ||
 	       dictionary->fields.count >= FULL_FIELDS ||
-	       dictionary->contexts.count - dictionary->first_context >= FULL_CONTEXTS ||
+	       dictionary->contexts.count - dictionary->first_context >=
+		       FULL_CONTEXTS + dictionary->extra_contexts ||
 	       dictionary->names.strings.count >= FULL_NAMES ||
 	       dictionary->names.bytes >= FULL_NAME_BYTES;
 }

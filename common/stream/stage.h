@@ -54,6 +54,7 @@ struct stream_settings {
 /* What a report reads of a trace. A source that comes right before it may leave the rest out. */
 enum trace_use {
 	USES_WHOLE_TRACE,
+	USES_ONLY_STACKS, /* no CPU, waker, marker or other field that varies within a state */
 	USES_ONLY_STATES, /* each thread's total time and samples in each state */
 	USES_ONLY_TIMED,  /* no intervals */
 };

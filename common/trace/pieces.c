@@ -32,7 +32,7 @@ ALWAYS_INLINE void key_outcome(struct pieces *pieces, struct record_key *key,
 			       const struct outcome *outcome)
 {
 	key->state = (uint8_t)outcome->state;
-	if (pieces->use == USES_ONLY_STATES)
+	if (pieces->use == USES_ONLY_STATES || pieces->use == USES_ONLY_STACKS)
 		return;
 	key->flags |= (uint8_t)((outcome->is_partial ? IS_PARTIAL : 0) |
 				(outcome->waker_is_inferred ? IS_INFERRED : 0) |
@@ -68,10 +68,19 @@ static void build_stack(struct pieces *pieces, struct trace_thread *thread,
 	sample->frames = stack->items;
 }
 
+ALWAYS_INLINE context_id state_context(struct pieces *pieces, struct trace_thread *thread,
+				       const struct outcome *outcome)
+{
+	struct record_key key = { .state = (uint8_t)outcome->state };
+	return cached_context(pieces, thread, &key, NULL);
+}
+
 /* Call it after build_stack(), which looks up the markers' names. */
 static context_id thread_piece_context(struct pieces *pieces, struct trace_thread *thread,
 				       uint64_t begin, const struct outcome *outcome)
 {
+	if (pieces->use == USES_ONLY_STACKS)
+		return state_context(pieces, thread, outcome);
 	struct record_key key = {
 		.marker = thread->depth ? thread->markers.items[thread->depth - 1].name.id : 0,
 	};
@@ -129,8 +138,7 @@ static void write_piece(struct pieces *pieces, struct trace_thread *thread, uint
 	}
 	refresh_ids(pieces);
 	if (pieces->use == USES_ONLY_STATES) {
-		struct record_key key = { .state = (uint8_t)outcome->state };
-		sample.context = cached_context(pieces, thread, &key, NULL);
+		sample.context = state_context(pieces, thread, outcome);
 		sample.frames = &pieces->empty_frame;
 		sample.depth = 1;
 	} else {
@@ -204,7 +212,8 @@ void pieces_cut_quietly(struct pieces *pieces, struct trace_thread *thread, uint
 {
 	bool is_sure = thread->is_scheduled ? thread->state && !thread->follows_loss
 					    : !pieces->has_switches && thread->depth;
-	if (!is_sure || thread->piece_begin == time || pieces->use != USES_WHOLE_TRACE)
+	bool has_stacks = pieces->use == USES_WHOLE_TRACE || pieces->use == USES_ONLY_STACKS;
+	if (!is_sure || thread->piece_begin == time || !has_stacks)
 		return;
 	cut(pieces, thread, time, true);
 	thread->continues_piece = true;

@@ -18,7 +18,7 @@ void pieces_write_marker(struct pieces *pieces, struct trace_thread *thread,
 	refresh_ids(pieces);
 	is_partial |= marker->is_partial;
 	frame_id frame = marker_frame(pieces, marker);
-	struct record_key key = { .marker = marker->name.id,
+	struct record_key key = { .marker = pieces->use == USES_ONLY_STACKS ? 0 : marker->name.id,
 				  .state = IS_MARKER,
 				  .flags = is_partial ? IS_PARTIAL : 0 };
 	struct sample sample = { .time = marker->begin,

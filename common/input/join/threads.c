@@ -59,7 +59,8 @@ int64_t recorded_traced_tid(struct recorded_threads *threads, int64_t tid)
 const struct recorded_thread *recorded_find(struct recorded_threads *threads, int64_t traced_tid)
 {
 	uint32_t index;
-	if (tuple_table_find(&threads->aliases, &traced_tid, sizeof(traced_tid), &index))
+	if (threads->aliases.count &&
+	    tuple_table_find(&threads->aliases, &traced_tid, sizeof(traced_tid), &index))
 		index = threads->aliased.items[index];
 	else if (!tuple_table_find(&threads->tids, &traced_tid, sizeof(traced_tid), &index))
 		return NULL;

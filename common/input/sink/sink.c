@@ -161,6 +161,13 @@ static struct info *started_info(struct sink *sink)
 	return info;
 }
 
+static bool reads_few_fields(const struct sink *sink)
+{
+	const struct sink *last = sink->settings.parent ? sink->settings.parent : sink;
+	enum trace_use use = destination_trace_use(last->destination);
+	return use == USES_ONLY_STATES || use == USES_ONLY_STACKS;
+}
+
 static void begin(struct sink *sink, struct text meta_info, enum input_order order,
 		  enum stream_encoding encoding)
 {
@@ -181,6 +188,9 @@ static void begin(struct sink *sink, struct text meta_info, enum input_order ord
 		sink->ordering.order = segment->waits ? order : ORDER_BY_TIME;
 	started_info(sink);
 	destination_begin(sink->destination, buffer_text(&record), encoding);
+	/* Then a thread has a few contexts, and would need them all again after a reset. */
+	if (reads_few_fields(sink))
+		sink->dictionary->extra_contexts = 3 * FULL_CONTEXTS;
 	buffer_release(&record);
 }
 
@@ -335,8 +345,10 @@ bool sink_needs_callers(const struct sink *sink, const struct sample *sample)
 
 enum trace_use sink_trace_use(const struct sink *sink)
 {
-	return sink->segment.is_intercepted ? USES_WHOLE_TRACE
-					    : destination_trace_use(sink->destination);
+	if (!sink->settings.parent && !sink->segment.is_intercepted)
+		return destination_trace_use(sink->destination);
+	/* A join needs every interval with its markers, but only passes their fields on. */
+	return reads_few_fields(sink) ? USES_ONLY_STACKS : USES_WHOLE_TRACE;
 }
 
 void sink_switch(struct sink *sink, struct context_switch change)

@@ -42,6 +42,22 @@ agrees_with_simulation() {
 	agrees_with_simulation 5 7000000000 trace --trace-offset -7s
 }
 
+@test "a chain leaves out of a trace only the fields that its table does not read" {
+	for format in ftrace perfetto; do
+		simulate-trace --format $format --threads 12 --cpus 3 --events 3000 --exits --truth truth >trace
+		PYTHONPATH=$ROOT/tests/helpers python3 -B "$ROOT/tests/helpers/simulated_join.py" 1 0 expected <truth >perf.data
+		for input in trace 'perf.data --trace trace' 'perf.data --markers trace'; do
+			read -ra decode <<<"$input"
+			sp-decode -c "${decode[@]}" >stream
+			for table in --by=symbol --inclusive --tree --by=thread,sched --by=tid,file --by=marker --by=cpu; do
+				sp-aggregate --top 1000 "$table" stream >piped
+				sp decode "${decode[@]}" 'then' aggregate --top 1000 "$table" >chained
+				diff piped chained
+			done
+		done
+	done
+}
+
 intervals_in_order() {
 	fields time event_count | awk -F '|' '{ late += $1 + $2 < end; end = $1 + $2 } END { exit late || !NR }'
 }
