@@ -89,10 +89,3 @@ struct text utf8_head(struct text text, size_t columns)
 	}
 	return text;
 }
-
-struct text utf8_tail(struct text text, size_t columns)
-{
-	for (size_t width = utf8_width(text); width > columns;)
-		width -= take_character(&text);
-	return text;
-}

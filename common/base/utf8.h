@@ -15,6 +15,5 @@ size_t utf8_make_printable(struct text text, char *out);
 /* Terminal columns of printable text. */
 size_t utf8_width(struct text text);
 
-/* The longest start, or end, of printable text that fits in `columns`. */
+/* The longest start of printable text that fits in `columns`. */
 struct text utf8_head(struct text text, size_t columns);
-struct text utf8_tail(struct text text, size_t columns);

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "input/archive.h"
+#include "input/pace.h"
 #include "os/lines.h"
-#include "os/pace.h"
 
 enum { MAGIC_SIZE = 16, TEXT_PEEK_SIZE = 64 << 10 };
 

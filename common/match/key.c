@@ -1,8 +1,45 @@
 #include "match/key.h"
 
+#include "base/buffer.h"
+#include "base/number.h"
 #include "base/quantity.h"
-#include "match/install_path.h"
 #include "stream/short_name.h"
+
+/* Android gives an app's directory new random parts at each install. */
+
+#define APP_DIRECTORY "/app/"
+
+/* Takes the directories that follow APP_DIRECTORY if they have such parts, and gives the package.
+ */
+static bool take_package(struct text *rest, struct text *package)
+{
+	struct text after = *rest, mark = text_take_until(&after, '/');
+	if (text_starts_with(mark, "~~") && text_ends_with(mark, "=="))
+		mark = text_take_until(&after, '/');
+	*package = text_take_until(&mark, '-'); /* a package's name has none */
+	uint64_t number;
+	if (!after.size || !(text_ends_with(mark, "==") || parse_decimal(mark, &number)))
+		return false;
+	*rest = after;
+	return true;
+}
+
+/*
+ * Appends the text with those parts taken out of every path in it: "/data/app/~~a==/p-b==/x" and
+ * "/data/app/p-2/x" both give "/data/app/p/x".
+ */
+static void add_without_install_marks(struct buffer *out, struct text text)
+{
+	for (const char *at; (at = text_find(text, APP_DIRECTORY));) {
+		struct text before = text_between(text.at, at), package;
+		text = text_after(text, before.size + strlen(APP_DIRECTORY));
+		buffer_printf(out, "%.*s" APP_DIRECTORY, TEXT_ARG(before));
+		if ((text_ends_with(before, "/data") || text_find(before, "/mnt/expand/")) &&
+		    take_package(&text, &package))
+			buffer_printf(out, "%.*s/", TEXT_ARG(package));
+	}
+	buffer_add(out, text);
+}
 
 enum { DEFAULT_STRETCH = 100000000 };
 

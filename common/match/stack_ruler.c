@@ -1,7 +1,108 @@
 #include "match/stack_ruler.h"
 
-#include "match/search_tracker.h"
+#include "match/planner.h"
 #include "stream/encoding/lane.h"
+
+/*
+ * Follows what each search (has, leaf, above, below) finds as a thread's stack changes, and which
+ * frames have relied on it. A frame's height counts from 1 at the root.
+ */
+
+struct tracked_search {
+	uint32_t found;	 /* the height of the match that counts, or 0 */
+	uint32_t asker;	 /* the lowest frame that has relied on it, or 0 */
+	uint32_t answer; /* what mattered of `found` then */
+};
+
+struct search_change {
+	uint32_t search, height, found_before;
+};
+
+/* Empty when zeroed. */
+struct search_tracker {
+	ARRAY(struct tracked_search) searches;
+	ARRAY(struct search_change) changes; /* by rising height */
+	number_list doubts;		     /* searches that have an asker, and were changed */
+};
+
+static void search_tracker_release(struct search_tracker *tracker)
+{
+	free(tracker->searches.items);
+	free(tracker->changes.items);
+	free(tracker->doubts.items);
+}
+
+static void set_found(struct search_tracker *tracker, uint32_t search, uint32_t found)
+{
+	tracker->searches.items[search].found = found;
+	if (tracker->searches.items[search].asker)
+		ARRAY_PUSH(tracker->doubts, search);
+}
+
+/* For each stack: cut it back below its own leaf and the last one's, push the rest, and settle. */
+static void search_tracker_cut(struct search_tracker *tracker, const struct planner *planner,
+			       size_t height)
+{
+	ARRAY_EXTEND(tracker->searches, planner->searches.count);
+	for (; tracker->changes.count; tracker->changes.count--) {
+		struct search_change change = tracker->changes.items[tracker->changes.count - 1];
+		if (change.height <= height)
+			break;
+		set_found(tracker, change.search, change.found_before);
+	}
+}
+
+static void search_tracker_push(struct search_tracker *tracker, const struct planner *planner,
+				struct numbers anchors, uint32_t height, bool is_leaf)
+{
+	for (size_t i = 0; i < anchors.count; i++) {
+		uint32_t search = anchors.items[i], found = tracker->searches.items[search].found;
+		const struct node *node = planner->searches.items[search];
+		bool takes_innermost = node->kind >= NODE_ABOVE && node->from_leaf;
+		if (node->kind == NODE_LEAF ? !is_leaf : found && !takes_innermost)
+			continue;
+		ARRAY_PUSH(tracker->changes, (struct search_change){ search, height, found });
+		set_found(tracker, search, height);
+	}
+}
+
+static uint32_t answer_of(const struct node *search, uint32_t found)
+{
+	return search->kind >= NODE_ABOVE ? found : found != 0;
+}
+
+/* How many of the `kept` frames at the root have had only answers that still hold. */
+static size_t search_tracker_settle(struct search_tracker *tracker, const struct planner *planner,
+				    size_t kept)
+{
+	for (size_t i = 0; i < tracker->doubts.count; i++) {
+		uint32_t number = tracker->doubts.items[i];
+		struct tracked_search *search = &tracker->searches.items[number];
+		if (search->asker &&
+		    search->answer != answer_of(planner->searches.items[number], search->found)) {
+			kept = MIN(kept, search->asker - 1);
+			search->asker = 0;
+		}
+	}
+	tracker->doubts.count = 0;
+	return kept;
+}
+
+/* Whether the search holds for the frame at this height. */
+static bool search_tracker_ask(struct search_tracker *tracker, const struct planner *planner,
+			       uint32_t number, uint32_t height)
+{
+	const struct node *node = planner->searches.items[number];
+	struct tracked_search *search = &tracker->searches.items[number];
+	/* What lies below an outermost match stays there for as long as it is on the stack. */
+	if (node->kind != NODE_BELOW || node->from_leaf) {
+		search->asker = search->asker ? MIN(search->asker, height) : height;
+		search->answer = answer_of(node, search->found);
+	}
+	if (node->kind == NODE_ABOVE)
+		return height < search->found;
+	return search->found && (node->kind != NODE_BELOW || height > search->found);
+}
 
 /* Past this many bytes of plans and rulings, they are forgotten and made again as needed. */
 enum { MAX_REMEMBERED = 32 << 20 >> DICTIONARY_SHRINK };

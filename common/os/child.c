@@ -23,15 +23,6 @@ struct child child_start_shielded(const char *const *argv)
 	return start(argv, true);
 }
 
-struct child child_start_attached(const char *const *argv)
-{
-	struct child child = { .output_fd = STANDARD_OUTPUT,
-			       .errors_fd = STANDARD_ERROR,
-			       .is_attached = true };
-	child.start_error = spawn_child(&child, argv, false);
-	return child;
-}
-
 bool child_has_ended(struct child *child)
 {
 	if (!child->start_error && spawn_is_running(child))
@@ -40,16 +31,10 @@ bool child_has_ended(struct child *child)
 	return true;
 }
 
-void child_interrupt(const struct child *child)
-{
-	if (!child->start_error)
-		spawn_stop(child, false);
-}
-
 void child_kill(const struct child *child)
 {
 	if (!child->start_error)
-		spawn_stop(child, true);
+		spawn_kill(child);
 }
 
 void child_wait(struct child *child)

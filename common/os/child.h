@@ -9,7 +9,8 @@ struct child {
 	int signal;	 /* that killed it, or 0 */
 	intptr_t process;
 	int output_fd, errors_fd;
-	bool is_attached;
+	bool is_attached; /* started otherwise, on our standard streams, so there is no output to
+			     read */
 };
 
 /* Finds argv[0] on PATH; `argv` ends with NULL. */
@@ -19,13 +20,10 @@ struct child child_run_shielded(const char *const *argv);
 /* The two halves of child_run(), so that several can run at once. */
 struct child child_start(const char *const *argv);
 struct child child_start_shielded(const char *const *argv);
-/* It shares our standard streams and gets every signal, so there is no output to read. */
-struct child child_start_attached(const char *const *argv);
 void child_wait(struct child *child);
 /* The same without waiting. Once it has returned true, call neither again. */
 bool child_has_ended(struct child *child);
-/* As Ctrl-C would, or by force; on Windows always by force. It must still be waited for. */
-void child_interrupt(const struct child *child);
+/* It must still be waited for. */
 void child_kill(const struct child *child);
 void child_release(struct child *child);
 

@@ -11,4 +11,4 @@ bool spawn_wait(struct child *child);
 
 /* Neither of these reaps it. */
 bool spawn_is_running(const struct child *child);
-void spawn_stop(const struct child *child, bool by_force);
+void spawn_kill(const struct child *child);

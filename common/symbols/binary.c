@@ -73,11 +73,6 @@ unsigned binary_machine(const struct binary *binary)
 	return binary->any ? binary->any->header.e_machine : EM_NONE;
 }
 
-bool binary_is_debug_only(const struct binary *binary)
-{
-	return binary->any && !binary->code;
-}
-
 static const struct elf_file *layout_file(const struct binary *binary)
 {
 	return binary->code ? binary->code : binary->any;

@@ -44,8 +44,6 @@ struct load_segment {
  * `offset` is worked out from the layout that linkers use.
  */
 bool binary_code_segment(const struct binary *binary, struct load_segment *segment);
-/* Whether only a debug-only file was found; if so, prefer the recording's base offset. */
-bool binary_is_debug_only(const struct binary *binary);
 /* The ELF address of a file offset, which is ip - map start + pgoff. */
 bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint64_t *address);
 

@@ -6,16 +6,6 @@ static const char *const names[] = {
 	[TRACE_CLOCK_BOOTTIME] = "boot",   [TRACE_CLOCK_REALTIME] = "realtime",
 };
 
-enum trace_clock trace_clock_named(struct text name)
-{
-	if (text_is(name, "global") || text_is(name, "perf"))
-		return TRACE_CLOCK_LOCAL;
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (text_is(name, names[i]))
-			return (enum trace_clock)i;
-	return TRACE_CLOCK_UNKNOWN;
-}
-
 const char *trace_clock_name(enum trace_clock clock)
 {
 	return names[clock];

@@ -27,8 +27,6 @@ struct trace_clocks {
 	ARRAY(struct clock_reading) readings; /* in the order in which they were given */
 };
 
-/* By tracefs's name ("boot", "mono", "local"); TRACE_CLOCK_UNKNOWN for any other. */
-enum trace_clock trace_clock_named(struct text name);
 const char *trace_clock_name(enum trace_clock clock);
 
 void trace_clocks_release(struct trace_clocks *clocks);

@@ -1,9 +1,9 @@
 /* rocprofv3's PID_results.json. */
 #include <inttypes.h>
 
-#include "base/url.h"
 #include "input/gpu/pc_samples.h"
 #include "input/json_members.h"
+#include "input/url.h"
 
 /* The tables of one process in rocprofv3's JSON, and how they place its samples. */
 

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
-#include "base/url.h"
+#include "input/url.h"
 #include "stream/fields.h"
 
 enum { CACHED_FRAMES = 1 << 23 };

@@ -4,10 +4,10 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "input/format.h"
+#include "input/pace.h"
 #include "input/symbol_names.h"
 #include "input/text/line_tally.h"
 #include "os/lines.h"
-#include "os/pace.h"
 #include "stream/fields.h"
 
 struct folded_count {

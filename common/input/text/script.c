@@ -1,10 +1,10 @@
 /* Reads `perf script` text, and the like from simpleperf's report_sample.py. */
 #include "input/format.h"
+#include "input/pace.h"
 #include "input/text/line_tally.h"
 #include "input/text/script_header.h"
 #include "input/text/script_sample.h"
 #include "os/lines.h"
-#include "os/pace.h"
 
 /* Decides what each line of `perf script` text is, given the lines before it. */
 

@@ -22,14 +22,8 @@ int spawn_child(struct child *child, const char *const *argv, bool is_shielded)
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attributes;
 	if (posix_spawn_file_actions_init(&files) || posix_spawnattr_init(&attributes) ||
-	    (!child->is_attached && !redirect(&files, child)))
+	    !redirect(&files, child))
 		fail("out of memory");
-	if (child->is_attached) {
-		sigset_t none;
-		sigemptyset(&none);
-		posix_spawnattr_setsigmask(&attributes, &none);
-		posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	}
 	if (is_shielded) {
 		sigset_t blocked = disturbing_signals();
 		posix_spawnattr_setsigmask(&attributes, &blocked);
@@ -61,7 +55,7 @@ bool spawn_is_running(const struct child *child)
 	       !info.si_pid;
 }
 
-void spawn_stop(const struct child *child, bool by_force)
+void spawn_kill(const struct child *child)
 {
-	kill((pid_t)child->process, by_force ? SIGKILL : SIGINT);
+	kill((pid_t)child->process, SIGKILL);
 }

@@ -117,8 +117,7 @@ bool spawn_is_running(const struct child *child)
 	return WaitForSingleObject((HANDLE)child->process, 0) == WAIT_TIMEOUT;
 }
 
-void spawn_stop(const struct child *child, bool by_force)
+void spawn_kill(const struct child *child)
 {
-	(void)by_force;
 	TerminateProcess((HANDLE)child->process, STATUS_CONTROL_C_EXIT);
 }

@@ -1,4 +1,4 @@
-// The colours of a differential flame graph; flame_outline.c has the same.
+// The colours of a differential flame graph; flame.c has the same.
 import { html, swatch } from "./dom.js";
 
 const CHANGE_RATIOS = [1.1, 1.5, 3];

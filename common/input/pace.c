@@ -1,4 +1,4 @@
-#include "os/pace.h"
+#include "input/pace.h"
 
 #include "os/clock.h"
 #include "os/file.h"

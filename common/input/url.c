@@ -1,4 +1,4 @@
-#include "base/url.h"
+#include "input/url.h"
 
 #include "base/number.h"
 
