@@ -15,11 +15,13 @@ enum { LARGEST_RING = 4 << 20, SMALLEST_RING = 64 << 10, ALL_RINGS = 16 << 20 };
 /* Any user may lock this much for each CPU. */
 enum { GRANTED_RING = 512 << 10 };
 enum { DEEP_STACK = 32 << 10, SHALLOW_STACK = 16 << 10, RING_FOR_DEEP_STACKS = 1 << 20 };
+enum { LARGEST_CHAIN = 2 << 10 };
 
 struct cpu_ring {
 	struct perf_ring ring;
 	int fd, cpu;
 	uint64_t tail, head;
+	bool was_full;
 	uint64_t next_time; /* of the record at the tail, or NO_TIME */
 };
 
@@ -357,11 +359,20 @@ void kernel_events_read(struct kernel_events *events, uint64_t until, struct buf
 	for (size_t i = 0; i < events->rings.count; i++) {
 		struct cpu_ring *ring = &events->rings.items[i];
 		ring->head = perf_ring_head(&ring->ring);
+		ring->was_full =
+			ring->ring.size - (ring->head - ring->tail) <= DEEP_STACK + LARGEST_CHAIN;
 		peek_time(events, ring);
 	}
 	for (struct cpu_ring *ring; (ring = earliest_ring(events))->next_time < until;) {
 		struct record record = take_record(events, ring);
 		add_record(events, &record, facts);
+		/* The kernel tells of a loss only at its end. */
+		if (ring->was_full && ring->tail == ring->head)
+			facts_add(facts,
+				  (struct fact){ .time = ring->next_time,
+						 .cpu = ring->cpu,
+						 .kind = FACT_LOST },
+				  TEXT(""));
 		peek_time(events, ring);
 	}
 	for (size_t i = 0; i < events->rings.count; i++)

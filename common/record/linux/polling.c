@@ -4,12 +4,14 @@
  * the thread's own messages allow, so that whatever woke it comes first.
  */
 #include "base/number.h"
+#include "os/clock.h"
 #include "record/linux/proc.h"
 #include "record/linux/watch.h"
 
 #define SEARCH_PERIOD (200 * MILLISECOND)
 /* The count of a thread that is running lags by up to a tick. */
 #define LONGEST_TICK (10 * MILLISECOND)
+#define LONGEST_NAME_PAUSE (2000 * MILLISECOND)
 #define LEAST_DELAY (MILLISECOND / 20)
 
 /* From one look to the next, this many arrivals on a core are more than preemption explains. */
@@ -29,7 +31,7 @@ static void take_birth(struct watch *watch, struct fact fact)
 	}
 	thread->name[0] = '\0';
 	thread->next_name_check = 0;
-	thread->last_sample = fact.time;
+	thread->last_sample = thread->announced = fact.time;
 }
 
 void polling_take_fact(struct watch *watch, struct fact *fact)
@@ -114,18 +116,19 @@ static void place(struct watch *watch, struct watched_thread *thread, struct run
 		leave_for(watch, thread, FACT_SWITCH_OUT, watch->last_look);
 }
 
-/* A thread is mostly named soon after its birth. */
+/* A thread is mostly named soon after its birth, by itself or by its parent. */
 static void check_name(struct watch *watch, struct watched_thread *thread, uint64_t now)
 {
 	if (now < thread->next_name_check)
 		return;
-	watch_check_name(watch, thread, thread->since);
-	thread->next_name_check = now + MIN(now - MIN(now, thread->first_seen), 1000 * MILLISECOND);
+	watch_check_name(watch, thread, MAX(thread->since, thread->announced));
+	thread->next_name_check = now + MIN(now - MIN(now, thread->first_seen), LONGEST_NAME_PAUSE);
 }
 
-static void end(struct watch *watch, struct watched_thread *thread, uint64_t now)
+/* Its last messages may be later than the start of this look. */
+static void end(struct watch *watch, struct watched_thread *thread)
 {
-	watch_add_fact(watch, thread, FACT_EXIT, now);
+	watch_add_fact(watch, thread, FACT_EXIT, clock_now());
 	thread->has_ended = true;
 }
 
@@ -133,17 +136,16 @@ static void poll_thread(struct watch *watch, struct watched_thread *thread, uint
 {
 	struct run_counts counts, former = thread->counts;
 	if (!watch_read_counts(watch, thread, &counts)) {
-		end(watch, thread, now);
+		end(watch, thread);
 		return;
 	}
 	struct run_counts spent = { counts.running - former.running,
 				    counts.delayed - former.delayed,
 				    counts.arrivals - former.arrivals };
 	thread->counts = counts;
-	if (spent.running || spent.arrivals) {
-		check_name(watch, thread, now);
+	check_name(watch, thread, now);
+	if (spent.running || spent.arrivals)
 		place(watch, thread, spent, now);
-	}
 	thread->first_sighting = 0;
 	if (thread->whereabouts == THREAD_BLOCKED && thread->has_snapshot)
 		return;
@@ -156,7 +158,7 @@ static void poll_thread(struct watch *watch, struct watched_thread *thread, uint
 		thread->has_snapshot = true;
 	}
 	if (state == CALL_ENDED) {
-		end(watch, thread, now);
+		end(watch, thread);
 	} else if (state == CALL_BLOCKED && thread->whereabouts != THREAD_BLOCKED) {
 		watch_add_fact(watch, thread, FACT_SWITCH_OUT, thread->since);
 		thread->whereabouts = THREAD_BLOCKED;

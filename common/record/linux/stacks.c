@@ -232,6 +232,8 @@ static void follow_threads(struct stacks *self, const struct fact *fact)
 		threads_exit(&self->threads, fact->tid);
 	else if (fact->kind == FACT_EXEC)
 		threads_exec(&self->threads, threads_get(&self->threads, own.pid, own.tid));
+	self->reads_maps |=
+		fact->kind == FACT_LOST && fact->cpu >= 0; /* maps may be among the lost */
 	if (self->reads_maps && fact->kind == FACT_EXEC)
 		*maps_read_at(self, fact->pid) = 0;
 }

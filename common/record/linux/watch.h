@@ -39,7 +39,7 @@ struct watched_thread {
 
 	/* Only when polling. */
 	uint64_t active_since, first_sighting, last_sample, unplaced_running, next_name_check;
-	uint64_t first_seen;
+	uint64_t first_seen, announced;
 	int32_t cpu;
 	char name[16];
 };

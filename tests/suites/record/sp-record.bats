@@ -60,14 +60,15 @@ load ../../helpers/record
 	in_both_modes check
 }
 
-@test "events that a stalled recorder loses are counted, and their time is unknown" {
+@test "events that a stalled recorder loses are counted, and no time is made up for them" {
 	build waits
 	prlimit --memlock=0 sp-record --frequency 10000 -- sh -c 'kill -STOP $PPID; ./waits compute compute; kill -CONT $PPID; ./waits compute' 2>messages
 	! grep -q 'are refused' messages || skip "perf events are refused here"
 	grep -q 'events were lost, since the recorder could not keep up' messages
 	sp-decode recording >stream
 	grep -q '^  lost_count: [1-9]' stream
-	at_least 300 sched=unknown
+	(($(ms sched=running) < 600))
+	at_least 100 sched=running symbol=compute
 }
 
 @test "--duration ends the command" {

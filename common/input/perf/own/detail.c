@@ -94,6 +94,8 @@ static struct choice choose_sample(const struct intervals *self, const struct ow
 static struct choice choose_for_run(const struct intervals *self, struct own_thread *thread)
 {
 	uint64_t length = self->now - thread->interval_begin;
+	if (thread->is_arriving)
+		return (struct choice){ thread->woken_from, NULL, LEAF_KERNEL, thread->woken_from };
 	if (!self->lacks_kernel_samples)
 		return choose_sample(self, thread);
 	if (thread->credit > 0 && (uint64_t)thread->credit >= length / 2) {

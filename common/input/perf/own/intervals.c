@@ -3,6 +3,8 @@
 /* How many periods' worth of samples a thread may have in hand. */
 enum { MOST_CREDIT = 4 };
 
+#define LONGEST_SWITCH (MILLISECOND / 20)
+
 void intervals_advance(struct intervals *intervals, uint64_t time)
 {
 	intervals->now = MAX(intervals->now, time);
@@ -164,6 +166,7 @@ static void change_state(struct intervals *self, struct own_thread *thread, enum
 		waker = waker_of(self, thread);
 	end_interval(self, thread, waker, false);
 	thread->woken_from = NULL;
+	thread->is_arriving = false;
 	if (was_waiting)
 		leave_wait(self, thread);
 	if (state == SCHED_SLEEPING)
@@ -177,9 +180,28 @@ static void change_state(struct intervals *self, struct own_thread *thread, enum
 	begin_interval(self, thread);
 }
 
+/* The kernel counts the moment from a wakeup to the switch on a free core as the thread's own. */
+static bool is_being_switched_in(const struct intervals *self, const struct own_thread *thread,
+				 int64_t cpu)
+{
+	return !self->is_polled && thread->state == SCHED_RUNNABLE &&
+	       self->now - thread->state_begin <= LONGEST_SWITCH &&
+	       (uint64_t)cpu < self->cpus_left.count &&
+	       self->cpus_left.items[cpu] <= thread->state_begin;
+}
+
 void intervals_switch(struct intervals *intervals, struct own_thread *thread,
 		      enum sched_state state, int64_t cpu)
 {
+	if (state == SCHED_RUNNING && is_being_switched_in(intervals, thread, cpu)) {
+		thread->state = SCHED_RUNNING;
+		thread->is_arriving = true;
+		thread->cpu = cpu;
+	}
+	if (state != SCHED_RUNNING && cpu != NO_ID) {
+		ARRAY_EXTEND(intervals->cpus_left, (size_t)cpu + 1);
+		intervals->cpus_left.items[cpu] = intervals->now;
+	}
 	if (thread->state != SCHED_RUNNING || thread->cpu == NO_ID)
 		thread->cpu = cpu;
 	change_state(intervals, thread, state, (struct waker){ 0 });
@@ -347,5 +369,6 @@ void intervals_finish(struct intervals *intervals)
 	free(intervals->by_tid.items);
 	free(intervals->living.items);
 	free(intervals->frames.items);
+	free(intervals->cpus_left.items);
 	buffer_release(&intervals->text);
 }

@@ -28,6 +28,7 @@ enum { AWAITED_SNAPSHOTS = 4 };
 struct own_thread {
 	int32_t pid, tid;
 	enum sched_state state;
+	bool is_arriving; /* the kernel is still switching to it */
 	int64_t cpu;
 	uint64_t state_begin, interval_begin;
 
@@ -67,6 +68,7 @@ struct intervals {
 		int32_t pid, tid;
 		uint64_t time;
 	} last_exit;
+	ARRAY(uint64_t) cpus_left; /* when a recorded thread last left each */
 	frame_list frames;
 	struct buffer text;
 };
