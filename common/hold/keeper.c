@@ -7,7 +7,8 @@
 #include "base/protobuf.h"
 #include "stream/fields.h"
 
-enum { ALIGNMENT = 32, CACHE_SLOTS = 1 << 19, CACHE_STEP = 256, SAMPLE_NUMBERS = 7 };
+enum { ALIGNMENT = 32, CACHE_SLOTS = 1 << 19, CACHE_STEP = 256 };
+enum { SAMPLE_NUMBERS = 7, NUMBERS_BEFORE_CONTEXT = 5 };
 
 #define BYTES_OF(object) ((struct text){ (const char *)&(object), sizeof(object) })
 
@@ -254,6 +255,16 @@ struct sample restore_sample(struct keeper *keeper, struct text *bytes)
 	sample.frames = keeper->stack.items;
 	*bytes = text_after(*bytes, cursor.at + size);
 	return sample;
+}
+
+void prefetch_kept_sample(const struct keeper *keeper, struct text bytes)
+{
+	struct cursor cursor = cursor_over(bytes);
+	for (size_t i = 0; i < NUMBERS_BEFORE_CONTEXT; i++)
+		protobuf_varint(&cursor);
+	size_t slot = protobuf_varint(&cursor) % CACHE_SLOTS;
+	if (slot < keeper->restored.count)
+		prefetch(&keeper->restored.items[slot]);
 }
 
 void keeper_switch(struct keeper *keeper, struct dictionary *dictionary)

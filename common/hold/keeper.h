@@ -38,6 +38,8 @@ id_rewriter keep_ids, restore_ids;
 void keep_sample(struct keeper *keeper, const struct sample *sample, struct buffer *out);
 /* Takes one from the start of `bytes`. Its stack lasts until the next call. */
 struct sample restore_sample(struct keeper *keeper, struct text *bytes);
+/* Makes restore_sample() quicker a little later, where contexts outgrow the CPU's cache. */
+void prefetch_kept_sample(const struct keeper *keeper, struct text bytes);
 
 /* From now on, ordinary ids are those of this dictionary. Kept ids stay valid. */
 void keeper_switch(struct keeper *keeper, struct dictionary *dictionary);

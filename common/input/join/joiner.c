@@ -264,6 +264,7 @@ void joiner_add(struct joiner *joiner, uint64_t time, const struct sample *item)
 		joiner->timeless_samples++;
 		return;
 	}
+	prefetch(context_of(joiner->dictionary, item->context));
 	struct treatment treatment = treatment_of(joiner, item);
 	if (treatment.use >= USE_TRACED) {
 		add_traced(joiner, treatment, *item);

@@ -23,6 +23,8 @@ struct sample queue_take(struct queue *queue)
 {
 	struct sample sample = restore_sample(&queue->keeper, &queue->head.bytes);
 	queue->has_head = sorter_next(queue->sorter, &queue->head);
+	if (queue->has_head)
+		prefetch_kept_sample(&queue->keeper, queue->head.bytes);
 	return sample;
 }
 

@@ -262,15 +262,32 @@ static void sweep_activities(struct running_time *running)
 	running->sweep_at = MAX(FEWEST_ACTIVITIES_TO_SWEEP, 2 * running->activities.count);
 }
 
+/* With many threads each is a cache miss: first the activity, and then what it points to. */
+static void prefetch_listed(const struct running_time *running, size_t index)
+{
+	enum { AHEAD = 4 };
+	if (index + 2 * AHEAD >= running->listed.count)
+		return;
+	const struct activity *all = running->activities.items;
+	prefetch_bytes(&all[running->listed.items[index + 2 * AHEAD]], sizeof(*all));
+	const struct activity *soon = &all[running->listed.items[index + AHEAD]];
+	prefetch(soon->pending.items);
+	prefetch(soon->frames.items);
+	prefetch(soon->stack.items);
+}
+
 void running_time_settle(struct running_time *running, uint64_t time)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < running->listed.count; i++) {
+		prefetch_listed(running, i);
 		struct activity *activity = &running->activities.items[running->listed.items[i]];
 		const struct pending *pending = activity->pending.items;
 		uint64_t position = activity->written;
-		for (size_t j = 0; j < activity->pending.count && pending[j].end <= time; j++)
+		for (size_t j = 0; j < activity->pending.count && pending[j].end <= time; j++) {
+			prefetch(context_of(running->dictionary, pending[j].context));
 			position += pending[j].end - pending[j].begin;
+		}
 		write_sampled_until(running, activity, position);
 		activity->is_listed = activity->pending.count;
 		if (activity->is_listed)

@@ -71,7 +71,8 @@ static void drop_taken(struct backlog *backlog)
 	backlog->stacks = emptied;
 }
 
-const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until)
+const struct sink_moment *backlog_take(struct backlog *backlog, const struct dictionary *dictionary,
+				       uint64_t until)
 {
 	if (backlog->is_disordered)
 		sort_held(backlog);
@@ -88,9 +89,11 @@ const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until)
 	}
 	if (++backlog->taken + 2 * AHEAD < backlog->held.count) {
 		prefetch_bytes(held + 2 * AHEAD, sizeof(*held));
-		if (!held[AHEAD].moment.is_switch)
+		if (!held[AHEAD].moment.is_switch) {
 			prefetch_bytes(stack_of(backlog, held + AHEAD),
 				       USUAL_DEPTH * sizeof(frame_id));
+			prefetch(context_of(dictionary, held[AHEAD].moment.sample.context));
+		}
 	}
 	if (!held->moment.is_switch)
 		held->moment.sample.frames = stack_of(backlog, held);

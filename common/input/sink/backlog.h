@@ -48,7 +48,8 @@ void backlog_add(struct backlog *backlog, const struct sink_moment *moment);
  * The earliest moment up to `until`, valid until the next call. Go on until it returns NULL, which
  * is when the room is reclaimed.
  */
-const struct sink_moment *backlog_take(struct backlog *backlog, uint64_t until);
+const struct sink_moment *backlog_take(struct backlog *backlog, const struct dictionary *dictionary,
+				       uint64_t until);
 
 /* As a struct id_holder does. */
 size_t backlog_visit(void *owner, struct keeper *keeper, id_rewriter *rewrite);

@@ -8,7 +8,8 @@ enum { PROMISE_INTERVAL = 100000000, RELEASE_COUNT = 1 << 14 };
 
 static void release(struct ordering *ordering, uint64_t until)
 {
-	for (const struct sink_moment *moment; (moment = backlog_take(&ordering->backlog, until));)
+	for (const struct sink_moment *moment;
+	     (moment = backlog_take(&ordering->backlog, ordering->dictionary, until));)
 		ordering->deliver(ordering->receiver, moment);
 }
 
@@ -49,7 +50,8 @@ static void add_promised(struct ordering *ordering, const struct sink_moment *mo
 	if (backlog_bytes(backlog) <= ordering->sort_bytes)
 		return;
 	ordering->order = ORDER_NONE;
-	for (const struct sink_moment *held; (held = backlog_take(backlog, NO_TIME));)
+	for (const struct sink_moment *held;
+	     (held = backlog_take(backlog, ordering->dictionary, NO_TIME));)
 		add_unordered(ordering, held);
 	backlog_release(backlog);
 }
