@@ -26,3 +26,11 @@ static inline bool mapping_holds(const struct mapping *mapping, const char *at)
 {
 	return (uintptr_t)at - (uintptr_t)mapping->bytes.at < mapping->bytes.size;
 }
+
+/*
+ * Reading a mapped file that has shrunk, or whose disk has failed, raises SIGBUS. Once anything is
+ * guarded, that ends the program as fail() would, with a message that names the file. `name` is
+ * copied.
+ */
+void mapping_guard(struct text bytes, const char *name);
+void mapping_unguard(struct text bytes);

@@ -5,9 +5,9 @@
 #include "base/number.h"
 #include "base/radix_sort.h"
 #include "base/scan.h"
-#include "base/suffix.h"
 #include "base/utf8.h"
 #include "stream/encoding/frame_codes.h"
+#include "stream/suffix.h"
 
 enum { ROUNDS = 20000, LONGEST = 2500 };
 

@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "os/mapping_guard.h"
-
 /* A step is a huge page, which the kernel may map in one piece. */
 enum { SMALLEST = 1 << 20, STEP = 2 << 20 };
 

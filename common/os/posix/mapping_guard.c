@@ -1,4 +1,4 @@
-#include "os/mapping_guard.h"
+#include "os/mapping.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -3,7 +3,6 @@
 #include "base/diagnostics.h"
 #include "os/file.h"
 #include "os/mapping.h"
-#include "os/mapping_guard.h"
 
 enum { SMALLEST = 1 << 20, STEP = 2 << 20 };
 

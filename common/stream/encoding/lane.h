@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/suffix.h"
 #include "stream/sample.h"
+#include "stream/suffix.h"
 
 enum { LANE_COUNT = 64 };
 

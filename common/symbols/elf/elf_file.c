@@ -6,7 +6,6 @@
 #include "base/hash.h"
 #include "os/file.h"
 #include "os/mapping.h"
-#include "os/mapping_guard.h"
 #include "os/output.h"
 
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)

@@ -1,6 +1,6 @@
 #include "input/perf/stacks/stack_cache.h"
 
-#include "base/suffix.h"
+#include "stream/suffix.h"
 
 /*
  * What depends on a frame's neighbours. With J for Java, A for ART, T for a JNI trampoline and n

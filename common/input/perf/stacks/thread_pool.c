@@ -1,4 +1,4 @@
-#include "os/thread_pool.h"
+#include "input/perf/stacks/thread_pool.h"
 
 #include "base/memory.h"
 #include "os/thread.h"
