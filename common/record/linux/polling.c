@@ -20,6 +20,8 @@ enum { ARRIVALS_OF_SHORT_WAITS = 8 };
 /* A thread that has been blocked this long gets only one look in IDLE_LOOKS, until it is seen. */
 #define IDLE_TIME (500 * MILLISECOND)
 enum { IDLE_LOOKS = 4 };
+/* When one wakes, others often do, so for this long all get every look. */
+#define ALERT_TIME (100 * MILLISECOND)
 
 static void take_birth(struct watch *watch, struct fact fact)
 {
@@ -99,6 +101,8 @@ static void leave_for(struct watch *watch, struct watched_thread *thread, enum f
 static void place(struct watch *watch, struct watched_thread *thread, struct run_counts spent,
 		  uint64_t now)
 {
+	if (thread->whereabouts == THREAD_BLOCKED && thread->since + IDLE_TIME < now)
+		watch->idle_woke_at = now;
 	if (spent.delayed >= MILLISECOND || thread->cpu < 0)
 		read_stat(watch, thread);
 	if (thread->whereabouts == THREAD_BLOCKED)
@@ -190,7 +194,8 @@ void polling_look(struct watch *watch, uint64_t now)
 	for (size_t i = 0; i < watch->threads.count; i++) {
 		struct watched_thread *thread = watch->threads.items[i];
 		bool is_idle = thread->whereabouts == THREAD_BLOCKED && thread->has_snapshot &&
-			       !thread->first_sighting && thread->since + IDLE_TIME < now;
+			       !thread->first_sighting && thread->since + IDLE_TIME < now &&
+			       watch->idle_woke_at + ALERT_TIME < now;
 		if (!thread->has_ended &&
 		    (!is_idle || watch->is_last_look || (watch->look_count + i) % IDLE_LOOKS == 0))
 			poll_thread(watch, thread, now);

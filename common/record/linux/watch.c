@@ -1,6 +1,7 @@
 #include "record/linux/watch.h"
 
 #include "base/number.h"
+#include "os/clock.h"
 #include "record/linux/proc.h"
 
 /* A thread with endless short waits gets a snapshot each SNAPSHOT_PRICE, after a burst of them. */
@@ -10,7 +11,7 @@
 #define LONG_RUN_DELAY (3 * MILLISECOND)
 #define FURTHEST_REPEAT (30 * MILLISECOND)
 
-enum { MOST_RETRIES = 2, MOST_READS = 12 };
+enum { MOST_RETRIES = 2, MOST_READS = 8 };
 
 struct watched_thread *watch_find(struct watch *watch, int32_t tid)
 {
@@ -168,8 +169,12 @@ static enum call_state read_call(struct watch *watch, struct watched_thread *thr
 	bool insists = thread->short_waits >= LONG_WAIT && !is_long_wait(thread, now) &&
 		       can_afford_snapshot(thread, now);
 	enum call_state state = CALL_RUNNING;
-	for (unsigned tries = insists ? MOST_READS : 1; tries-- && state == CALL_RUNNING;)
+	for (unsigned tries = 0; tries < (insists ? MOST_READS : 1) && state == CALL_RUNNING;
+	     tries++) {
+		if (tries % 2) /* it may need our core to get there */
+			clock_sleep(MILLISECOND / 50);
 		state = snapshot_read_call(&watch->snapshots, &thread->syscall_fd, call);
+	}
 	if (insists && state == CALL_RUNNING)
 		pay(thread, SNAPSHOT_PRICE / 2, now);
 	return state;

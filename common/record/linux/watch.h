@@ -53,7 +53,7 @@ struct watch {
 	ARRAY(struct watched_thread *) by_tid, threads; /* the first by index in `tids` */
 	struct snapshots snapshots;
 	struct neighbours neighbours;
-	uint64_t next_search, last_look, look_count;
+	uint64_t next_search, last_look, look_count, idle_woke_at;
 	struct buffer text;
 	id_list ids;
 };

@@ -92,6 +92,14 @@ static bool follows_system_call(uint64_t pc)
 	       memcmp(found, call, sizeof(call)) == 0;
 }
 
+/* Of a sample in the kernel. So many faults took most of its period, wherever the tick fell. */
+static bool is_in_fault(const struct stack_slot *slot, uint64_t faults)
+{
+	enum { DENSE_FAULTS_NS = 4000 };
+	return faults * DENSE_FAULTS_NS >= slot->period ||
+	       (faults && !follows_system_call(slot->registers[SAMPLED_PC]));
+}
+
 static void describe_sample(struct stack_slot *slot)
 {
 	struct rusage usage = { 0 };
@@ -103,8 +111,7 @@ static void describe_sample(struct stack_slot *slot)
 	slot->cpu = sched_getcpu();
 	if (user_ticks != at_last_sample.user_ticks)
 		slot->mode = SAMPLED_IN_USER;
-	else if (faults != at_last_sample.faults &&
-		 !follows_system_call(slot->registers[SAMPLED_PC]))
+	else if (is_in_fault(slot, (uint64_t)(faults - at_last_sample.faults)))
 		slot->mode = SAMPLED_IN_FAULT;
 	else
 		slot->mode = SAMPLED_IN_KERNEL;
