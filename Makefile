@@ -61,7 +61,9 @@ $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
 	$(call SAY,AR) rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+# The lists of headers name $(BUILD) itself, which may be spelt another way the next time.
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP \
+	-MT '$$(BUILD)$(@:$(BUILD)%=%)' -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.c | $(EMBEDDED)
 	@mkdir -p $(@D)
