@@ -3,7 +3,9 @@ TESTS = tests/suites
 CONFORMANCE_TESTS = tests/conformance
 CORPUS = ../shared
 RECORDING = $(wildcard $(CORPUS)/bench/clang.data.zst)
-export PERFETTO_TRACE = $(wildcard $(CORPUS)/corpus/traces/perfetto-startup.pftrace.zst)
+export PERFETTO_TRACE = $(wildcard $(CORPUS)/corpus/traces/perfetto-startup.pftrace.zst \
+	$(CORPUS)/corpus/android/android15-cold-start.pftrace.zst)
+export JSON_TRACE = $(wildcard $(CORPUS)/corpus/traces/chrome-devtools.json.zst)
 RUN_TESTS = SAMPLEPIPE_BUILD=$(abspath $(BUILD)) build-aux/run-tests
 
 C_SOURCES = $(COMMON_SOURCES) $(wildcard filters/*.c filters/*/*.c tests/*/*.c)
@@ -37,6 +39,10 @@ THREADED_TESTS = fast-paths gzip live-text unwind sp-annotate sp-hitches accepta
 check-threads:
 	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory check BUILD=$(BUILD)/threads \
 		CFLAGS='-O1 -g -fsanitize=thread' TESTS='$(wildcard $(THREADED_TESTS:%=tests/suites/*/%.bats))'
+
+# Fails if any test passes when every program crashes.
+check-crashing: all $(TEST_TOOLS)
+	@build-aux/check-crashing $(abspath $(BUILD)) $(TESTS)
 
 conformance: all $(TEST_TOOLS)
 	@CORPUS=$(abspath $(CORPUS)) $(RUN_TESTS) $(CONFORMANCE_TESTS)
@@ -80,5 +86,5 @@ lint-browser: | $(LINTERS)
 bench: all $(SIMULATOR)
 	@PATH=$(abspath $(BUILD))/bin:$(abspath $(BUILD))/test-bin:$$PATH tests/bench/run $(RECORDING)
 
-.PHONY: bench check check-sanitized check-threads check-tiny-dictionary conformance format
+.PHONY: bench check check-crashing check-sanitized check-threads check-tiny-dictionary conformance format
 .PHONY: lint lint-browser lint-includes lint-format lint-types lint-tidy lint-shell lint-man
