@@ -1,6 +1,7 @@
 #include "base/quantity.h"
 #include "output/table/aggregate/call_tree.h"
 #include "output/table/aggregate/summary.h"
+#include "stream/fields.h"
 #include "stream/repeat.h"
 #include "stream/stage.h"
 
@@ -134,7 +135,8 @@ static inline uint32_t add_to_rows(struct aggregate *self, const struct sample *
 	uint32_t row = grouping_add(summary->grouping, sample);
 	if (self->tree)
 		call_tree_add(self->tree, sample, row);
-	if (self->tracks_gaps)
+	/* The paths of frames hold no thread's whole time. */
+	if (self->tracks_gaps && !view_has_key(self->stage.view, KEY_PHASE))
 		gaps_add(&summary->gaps, self->stage.view, sample, row != NO_ROW);
 	return row;
 }

@@ -41,10 +41,10 @@ static context_id merged_context(const struct merger *merger, context_id id)
 	context.tid = context.pid = context.cpu = NO_ID;
 	context.input = 0;
 	context.fields = fields_without(merged, context.fields, merger->slice_key);
-	if (context.kind == KIND_INTERVAL) {
-		context.fields = fields_without(merged, context.fields, KEY_WAKER_TID);
-		context.fields = fields_without(merged, context.fields, KEY_CULPRIT_TID);
-	}
+	static const key_id ids[] = { KEY_WAKER_TID, KEY_CULPRIT_TID, KEY_CULPRIT_PID,
+				      KEY_SERVER_PID, KEY_OWNER_TID };
+	for (size_t i = 0; context.kind == KIND_INTERVAL && i < COUNT_OF(ids); i++)
+		context.fields = fields_without(merged, context.fields, ids[i]);
 	return intern_context(merged, context);
 }
 

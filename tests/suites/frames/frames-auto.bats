@@ -55,3 +55,12 @@ per_frame() {
 	contains "$stderr" other
 	refuses 'choose one with sp-frames' sp-aggregate --frames auto <(sp-merge two.sp)
 }
+
+@test "a table of frames' paths speaks of no unaccounted time, and merging drops their ids" {
+	sp decode "$ROOT/examples/android/phone.pftrace.zst" 'then' frames 'then' blame -o paths.sp
+	run -0 sp-aggregate --by thread,state paths.sp
+	[[ $output == *on-cpu* && $output != *unaccounted* ]]
+	grep -q '^  server_pid:' paths.sp
+	sp-merge paths.sp >merged.sp
+	run -1 grep -E '^  [a-z]+_[pt]id:' merged.sp
+}
