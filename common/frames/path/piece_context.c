@@ -156,10 +156,17 @@ static const key_id changed_keys[] = { KEY_SCHED,	    KEY_CORE,	  KEY_KHZ,
 				       KEY_CULPRIT_PROCESS, KEY_KIND,	  KEY_PHASE };
 enum { CHANGED_KEYS = COUNT_OF(changed_keys) };
 
+/* Every piece has these, so that a script never takes them from the sample before. */
+static bool is_always_written(const struct piece_contexts *contexts, key_id key)
+{
+	return (key == KEY_CULPRIT || key == KEY_CULPRIT_TID) && is_read(contexts, key);
+}
+
 /* Gives those keys these values, or removes them for 0. It shares the fields before the first. */
-static context_id change_fields(struct dictionary *dictionary, struct context context,
+static context_id change_fields(struct piece_contexts *contexts, struct context context,
 				name_id values[CHANGED_KEYS])
 {
+	struct dictionary *dictionary = contexts->dictionary;
 	struct field list[LIMIT_FIELDS + CHANGED_KEYS];
 	size_t old_count = fields_list(dictionary, context.fields, list), count = 0;
 	size_t shared = old_count;
@@ -179,7 +186,7 @@ static context_id change_fields(struct dictionary *dictionary, struct context co
 			list[count++] = field;
 	}
 	for (size_t k = 0; k < CHANGED_KEYS; k++)
-		if (values[k])
+		if (values[k] || is_always_written(contexts, changed_keys[k]))
 			list[count++] =
 				(struct field){ .key = changed_keys[k], .value = values[k] };
 	return append_context(dictionary, context, list + shared, count - shared);
@@ -209,7 +216,7 @@ static context_id make_context(struct piece_contexts *contexts, const struct rec
 		name_of_kind(contexts, recipe->kind),
 		contexts->phase_names[recipe->phase],
 	};
-	return change_fields(dictionary, context, values);
+	return change_fields(contexts, context, values);
 }
 
 static context_id in_slice(struct piece_contexts *contexts, context_id plain, uint64_t slice)

@@ -25,6 +25,13 @@ line_of_waits() {
 	trace "${events[@]}" | sp-decode
 }
 
+@test "every sample has the lines culprit and culprit_tid, even when they are unknown" {
+	relay | sed '/thread_name: audio/s/audio/-/' | sp-blame --text thread=game >paths
+	grep -qx '  culprit: -' paths
+	same "$(grep -c '^  culprit: ' paths) $(grep -c '^  culprit_tid: ' paths)" \
+		"$(grep -c '^sample:' paths) $(grep -c '^sample:' paths)"
+}
+
 @test "each kind of time goes to its culprit, who lends it a state and a CPU" {
 	same "$(relay | sp-blame thread=game |
 		sp-aggregate --by thread,culprit,culprit_tid,via,sched,state -f tsv |
