@@ -270,13 +270,32 @@ size_t gap_counter_list(struct gap_counter *counter, const struct gap **gaps)
 	return counter->gaps.count;
 }
 
+/* These compile shaders to machine code, and write no map of it. */
+static bool has_software_driver(const struct gap_counter *counter)
+{
+	for (uint32_t i = 0; i < counter->files.strings.count; i++) {
+		struct text name = text_base_name(string_table_text(&counter->files, i));
+		if (text_is_among(name, "swrast_dri.so kms_swrast_dri.so libvulkan_lvp.so "
+					"libvk_swiftshader.so"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_driver_code(const struct gap_counter *counter, const struct gap *gap)
+{
+	return text_starts_with(gap->path, "/tmp/perf-") && path_holds_no_file(gap->path) &&
+	       !(gap->binary && binary_is_found(gap->binary)) && has_software_driver(counter);
+}
+
 void gap_counter_warn(struct gap_counter *counter)
 {
 	const struct gap *gaps;
 	size_t count = gap_counter_list(counter, &gaps);
 	size_t worthy = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (!is_worth_a_warning(&gaps[i]) || ++worthy > MAX_WARNINGS)
+		if (!is_worth_a_warning(&gaps[i]) || is_driver_code(counter, &gaps[i]) ||
+		    ++worthy > MAX_WARNINGS)
 			continue;
 		struct buffer advice = { 0 };
 		add_gap_advice(&advice, gaps[i].path, gaps[i].binary);

@@ -119,6 +119,16 @@ hidden|$address"
 	contains "$stderr" "loader.so: unnamed frames in 100.0% of the weight (1.0% as the leaf)"
 }
 
+@test "the code that a software driver generates gets no advice about a map" {
+	stream '1 5 t -@/tmp/perf-7.map' '2 5 t -@/lib/libmono.so' >in
+	run -0 --separate-stderr sp-symbolize in
+	contains "$stderr" 'give sp-symbolize --perf-map'
+	stream '1 5 t -@/tmp/perf-7.map' '2 5 t -@/lib/libvulkan_lvp.so' >in
+	run -0 --separate-stderr sp-symbolize in
+	contains "$stderr" 'libvulkan_lvp.so: unnamed frames'
+	[[ $stderr != *perf-* ]]
+}
+
 @test "--functions groups a stripped file's addresses by their unwind entry, on every machine" {
 	local flags hidden start
 	for flags in x86_64-linux-gnu aarch64-linux-android i686-linux-android 'armv7a-linux-androideabi -mthumb' \
