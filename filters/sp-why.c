@@ -193,6 +193,19 @@ static struct stage *make_stage(struct why *self, enum step step, struct argumen
 	return stage_from_arguments(types[step], self->stage.name, self->given[step], operands);
 }
 
+static bool is_standard_output(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
+static bool is_same_output(const char *a, const char *b)
+{
+	if (is_standard_output(a) || is_standard_output(b))
+		return is_standard_output(a) && is_standard_output(b);
+	return file_is_regular(a) ? file_is_same(file_status(a), file_status(b))
+				  : strcmp(a, b) == 0 && file_status(a).kind == FILE_IS_MISSING;
+}
+
 /* The later stages check their options before a recording is made. */
 static struct stage *make_later_stages(struct why *self)
 {
@@ -204,6 +217,11 @@ static struct stage *make_later_stages(struct why *self)
 		*link = make_stage(self, step, &none);
 		if (step == PLOT)
 			*link = make_branch(*link);
+		if (step == HITCHES && self->html &&
+		    is_same_output(self->html, (*link)->settings.output))
+			fail("the page and the table would both go to %s; give --html a file of "
+			     "its own",
+			     is_standard_output(self->html) ? "standard output" : self->html);
 		link = &(*link)->next;
 	}
 	return first;
