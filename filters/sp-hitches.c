@@ -5,6 +5,8 @@
 #include "frames/causes/sentences.h"
 #include "frames/path/path_record.h"
 #include "output/table/frames/hitch_table.h"
+#include "stream/closing.h"
+#include "stream/record.h"
 #include "stream/repeat.h"
 
 struct hitches_stage {
@@ -18,7 +20,7 @@ struct hitches_stage {
 	bool allows_percent;
 	struct hitches *hitches;
 	struct pace_labeller labeller;
-	bool has_early_lines;
+	bool has_early_lines, has_lost_packets;
 };
 
 static const struct option_spec options[] = {
@@ -126,14 +128,17 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 				     stage->view->segment.number == 1;
 	if (self->labels)
 		pace_hold(&self->labeller, &self->hitches->table, item);
+	self->has_lost_packets |=
+		item->kind == ITEM_RECORD && record_is(item->record, LOST_PACKETS_RECORD);
 	if (self->is_live && item->kind == ITEM_RECORD &&
 	    parse_path_end_record(&stage->view->segment, item->record, &slice))
 		tell_early(self, slice);
 }
 
 /* Why the frames cannot show that the program is fast enough; or NULL. */
-static const char *find_missing_evidence(const struct frame_table *table)
+static const char *find_missing_evidence(const struct hitches_stage *self)
 {
+	const struct frame_table *table = &self->hitches->table;
 	bool has_judged = false, can_lose_frames = false;
 	for (size_t i = 0; i < table->surfaces.count; i++) {
 		const struct surface *surface = &table->surfaces.items[i];
@@ -141,6 +146,7 @@ static const char *find_missing_evidence(const struct frame_table *table)
 			has_judged = !table->rows.items[surface->rows.items[row]].is_first;
 		can_lose_frames |= !surface->is_sliced && (surface->source == SOURCE_MARKER ||
 							   surface->source == SOURCE_BUFFERS);
+		can_lose_frames |= !surface->is_sliced && self->has_lost_packets;
 		if (surface->source == SOURCE_STARTUP && !table->has_budget)
 			return "a launch has no deadline; say with --budget how long it may take";
 	}
@@ -168,8 +174,8 @@ static void judge(struct hitches_stage *self)
 		     table->slow, table->count, table->has_frames ? "frames" : "slices",
 		     self->fail_above);
 		self->stage.status = EXIT_GATE_FAILED;
-	} else if (find_missing_evidence(table)) {
-		warning("--fail-above cannot pass: %s", find_missing_evidence(table));
+	} else if (find_missing_evidence(self)) {
+		warning("--fail-above cannot pass: %s", find_missing_evidence(self));
 		self->stage.status = EXIT_ERROR;
 	}
 }

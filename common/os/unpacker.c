@@ -19,7 +19,7 @@ static const char *const packing_names[] = {
 struct unpacker {
 	enum packing packing;
 	const char *name;
-	bool inside_frame, is_done;
+	bool inside_frame, is_done, is_corrupt;
 	ZSTD_DCtx *zstd;
 	z_stream zlib;
 };
@@ -77,10 +77,14 @@ void unpacker_free(struct unpacker *unpacker)
 	free(unpacker);
 }
 
-static _Noreturn void fail_corrupt(const struct unpacker *unpacker, const char *reason)
+/* Returns the number of bytes written, which is none. */
+static size_t stop_at_corruption(struct unpacker *unpacker, const char *reason)
 {
-	fail("%s: corrupt %s data (%s); copy it again, in binary mode", unpacker->name,
-	     packing_names[unpacker->packing], reason);
+	if (unpacker->name)
+		fail("%s: corrupt %s data (%s); copy it again, in binary mode", unpacker->name,
+		     packing_names[unpacker->packing], reason);
+	unpacker->is_done = unpacker->is_corrupt = true;
+	return 0;
 }
 
 static size_t step_zstd(struct unpacker *unpacker, struct text *packed, char *into, size_t size)
@@ -88,12 +92,12 @@ static size_t step_zstd(struct unpacker *unpacker, struct text *packed, char *in
 	ZSTD_inBuffer in = { packed->at, packed->size, 0 };
 	ZSTD_outBuffer out = { into, size, 0 };
 	size_t code = ZSTD_decompressStream(unpacker->zstd, &out, &in);
-	if (ZSTD_getErrorCode(code) == ZSTD_error_frameParameter_windowTooLarge)
+	if (unpacker->name && ZSTD_getErrorCode(code) == ZSTD_error_frameParameter_windowTooLarge)
 		fail("%s: its zstd window is past the limit of %d MiB; unpack it with zstd -d "
 		     "--long=31",
 		     unpacker->name, 1 << (LIMIT_ZSTD_WINDOW_LOG - 20));
 	if (ZSTD_isError(code))
-		fail_corrupt(unpacker, ZSTD_getErrorName(code));
+		return stop_at_corruption(unpacker, ZSTD_getErrorName(code));
 	unpacker->inside_frame = code != 0;
 	*packed = text_after(*packed, in.pos);
 	return out.pos;
@@ -113,7 +117,7 @@ static size_t step_zlib(struct unpacker *unpacker, struct text *packed, char *in
 	zlib->avail_out = (uInt)MIN(size, UINT_MAX);
 	int code = inflate(zlib, Z_NO_FLUSH);
 	if (code != Z_OK && code != Z_STREAM_END && code != Z_BUF_ERROR)
-		fail_corrupt(unpacker, zlib->msg ? zlib->msg : zError(code));
+		return stop_at_corruption(unpacker, zlib->msg ? zlib->msg : zError(code));
 	*packed = text_between((const char *)zlib->next_in, text_end(*packed));
 	size_t written = (size_t)((char *)zlib->next_out - into);
 	unpacker->inside_frame = code != Z_STREAM_END;
@@ -137,6 +141,11 @@ size_t unpacker_run(struct unpacker *unpacker, struct text *packed, char *into, 
 bool unpacker_is_done(const struct unpacker *unpacker)
 {
 	return unpacker->is_done;
+}
+
+bool unpacker_is_whole(const struct unpacker *unpacker)
+{
+	return !unpacker->is_corrupt && !unpacker->inside_frame;
 }
 
 void unpacker_finish(const struct unpacker *unpacker, bool allow_truncated)

@@ -1,5 +1,6 @@
 /* What the recorder says went wrong, in its statistics. Their counts are totals so far. */
 #include "input/perfetto/perfetto.h"
+#include "stream/closing.h"
 
 enum { TRACE_BUFFER = 1, TRACE_INVALID = 10 };
 enum { TRACE_FINAL_FLUSH = 15, FLUSH_FAILED = 2 };
@@ -124,6 +125,14 @@ static void report_service(struct perfetto *perfetto, const struct service_losse
 			  losses->overwritten);
 }
 
+/* FrameTimeline does not come through the kernel, so only these losses can cost its frames. */
+static void record_lost_packets(struct perfetto *perfetto, const struct service_losses *losses)
+{
+	sink_lost(perfetto->sink, perfetto->corrupt);
+	if (losses->discarded || losses->writer_losses || losses->broken || perfetto->corrupt)
+		sink_record(perfetto->sink, TEXT(LOST_PACKETS_RECORD ":\n"));
+}
+
 static void report_ftrace(struct perfetto *perfetto, struct perfetto_losses *losses)
 {
 	const char *name = perfetto->source.input->name;
@@ -152,6 +161,7 @@ void perfetto_losses_finish(struct perfetto *perfetto)
 {
 	struct perfetto_losses *losses = perfetto->losses;
 	report_service(perfetto, &losses->service);
+	record_lost_packets(perfetto, &losses->service);
 	report_ftrace(perfetto, losses);
 	buffer_release(&losses->errors);
 	buffer_release(&losses->failed);

@@ -170,6 +170,16 @@ static void note_gap(struct perfetto *perfetto, struct sequence *sequence)
 	sequence->is_valid = false;
 }
 
+/* The packets in it may have been any writer's. */
+static void note_corrupt_packet(struct perfetto *perfetto)
+{
+	for (size_t i = 0; i < perfetto->sequences.list.count; i++)
+		if (perfetto->sequences.list.items[i].is_valid)
+			note_gap(perfetto, &perfetto->sequences.list.items[i]);
+	perfetto_ftrace_add_gap(perfetto);
+	perfetto->corrupt++;
+}
+
 static void note_service_event(struct perfetto *perfetto, const struct envelope *envelope)
 {
 	struct small_message message;
@@ -212,7 +222,8 @@ static void add_packet(struct perfetto *perfetto, struct text packet)
 	if (rest.bad)
 		return;
 	if (envelope.packed.at) {
-		packets_unpack(source, envelope.packed, envelope.packing);
+		if (!packets_unpack(source, envelope.packed, envelope.packing))
+			note_corrupt_packet(perfetto);
 		return;
 	}
 	if (envelope.machine) {

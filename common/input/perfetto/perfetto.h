@@ -25,6 +25,7 @@ struct perfetto {
 	struct sorter *sorter;
 	struct buffer held;
 	uint64_t held_count;
+	uint64_t corrupt;	 /* compressed packets */
 	uint64_t undefined;	 /* references to what no packet defined */
 	uint64_t overwritten;	 /* packets whose definitions went before the trace's start */
 	uint64_t other_machines; /* packets */

@@ -114,14 +114,12 @@ bool packets_next(struct packet_source *source, struct text *packet)
 	return true;
 }
 
-void packets_unpack(struct packet_source *source, struct text packed, enum packing packing)
+bool packets_unpack(struct packet_source *source, struct text packed, enum packing packing)
 {
 	if (source->is_unpacked)
 		packets_fail(source, "has compressed packets inside compressed packets");
-	struct buffer place = { 0 }, *unpacked = &source->unpacked;
-	buffer_printf(&place, "%s: the packet at byte %" PRIu64, source->input->name,
-		      source->offset);
-	struct unpacker *unpacker = unpacker_create(packing, buffer_string(&place));
+	struct buffer *unpacked = &source->unpacked;
+	struct unpacker *unpacker = unpacker_create(packing, NULL);
 	unpacked->size = 0;
 	for (size_t size;
 	     (size = unpacker_run(unpacker, &packed, buffer_reserve(unpacked, UNPACK_STEP),
@@ -130,10 +128,13 @@ void packets_unpack(struct packet_source *source, struct text packed, enum packi
 		if (unpacked->size > LIMIT_RECORD_BYTES)
 			packets_fail(source, "unpacks to more than the limit of 64 MiB");
 	}
-	unpacker_finish(unpacker, source->input->allow_truncated);
+	bool is_whole = unpacker_is_whole(unpacker);
 	unpacker_free(unpacker);
-	buffer_release(&place);
-	source->unread = cursor_over(buffer_text(unpacked));
+	if (is_whole)
+		source->unread = cursor_over(buffer_text(unpacked));
+	else
+		packets_flaw(source, "has corrupt compressed data");
+	return is_whole;
 }
 
 void packets_release(struct packet_source *source)

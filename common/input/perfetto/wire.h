@@ -32,8 +32,8 @@ bool starts_with_symbols(struct text start);
 
 /* False at the end, or where no whole packet starts. The packet lasts until the next call. */
 bool packets_next(struct packet_source *source, struct text *packet);
-/* Makes the packets in a compressed field of the last packet the next ones. */
-void packets_unpack(struct packet_source *source, struct text packed, enum packing packing);
+/* Makes the packets in a compressed field of the last packet the next ones. False for a flaw. */
+bool packets_unpack(struct packet_source *source, struct text packed, enum packing packing);
 void packets_release(struct packet_source *source);
 
 /* Fails with the offset and the remedy. `problem` follows "the packet at byte N". */

@@ -214,6 +214,19 @@ read_save_file|sleep|game|usleep'
 	contains "$output" 'Events were lost'
 }
 
+@test "no gate passes on FrameTimeline when packets were lost" {
+	zstd -dcq "$PHONE/phone.pftrace.zst" >whole
+	sp-why whole --app com.example.notes --fail-above 20
+	for packet in 'packet({35: {1: {18: 3}}})' 'field(1, {50: b"not zlib"})'; do
+		PYTHONPATH=$ROOT/tests/helpers python3 -B -c "from perfetto import *; write($packet)" |
+			cat whole - >lossy
+		refuses 'cannot pass: the trace lost events' sp-why lossy --app com.example.notes --fail-above 20
+		contains "$output" '114 frames'
+		sp-decode --join lossy | sp-frames --app com.example.notes | sp-blame --text >paths
+		refuses 'cannot pass' sp-hitches paths --fail-above 20
+	done
+}
+
 @test "--show-pipeline prints commands that give the same bytes" {
 	marked a=2 a=2 "it's=9" >"a game's \$trace.txt"
 	for options in '' '-f json --all' '--marker ^Player --budget 3ms --by marker' '--html page.html'; do
@@ -238,6 +251,12 @@ sp-decode --join recording | sp-frames --app a.b | sp-blame | sp-hitches'
 	refuses trace.txt sp-why trace.txt --html trace.txt
 	refuses trace.txt sp-why trace.txt -o trace.txt
 	cmp trace.txt kept
+	refuses 'both go to out;' sp-why trace.txt --html out -o out
+	refuses 'both go to ./kept;' sp-why trace.txt --html ./kept -o kept
+	refuses 'both go to standard output' sp-why trace.txt --html -
+	sp-why trace.txt --html - -o table >page.html
+	grep -q '</html>' page.html
+	grep -q '1 late' table
 	refuses 'put -- before it' sp-why --duration 1s trace.txt
 }
 

@@ -227,7 +227,16 @@ frame;main;schedule 20'
 	damaged 'b"\x0a" + varint(1 << 30)' 'past the limit of 64 MiB'
 	damaged 'deflated(bytes(65 << 20))' 'unpacks to more than the limit'
 	damaged 'deflated(deflated(bundle(0)))' 'compressed packets inside compressed packets'
-	damaged 'field(1, {50: b"not zlib"})' zlib
+}
+
+@test "a corrupt compressed packet costs only what it holds" {
+	for packed in '50: b"not zlib"' '50: zlib.compress(bundle(0, switch(300, 0, 0, 7)))[:-5]' '133: b"not zstd"'; do
+		perfetto "deflated($RUN), field(1, {$packed}),
+			deflated(bundle(0, switch(900, 0, 0, 7), switch(950, 7, 1, 0)))" >trace
+		sp-decode trace >stream 2>said
+		same "$(states 7 <stream | head -n 5)" "$RUN_STATES"$'\n200-900 unknown partial\n900-950 running'
+		contains "$(<said)" 'has corrupt compressed data'
+	done
 }
 
 @test "a transfer in text mode and an empty trace are named" {
