@@ -38,7 +38,8 @@ static bool is_stream_file(const char *path)
 static void prepare(struct stage *stage, struct arguments *operands)
 {
 	struct blame_stage *self = (struct blame_stage *)stage;
-	if (self->takes_frames || !operands->count)
+	stage->imports_ids = self->takes_frames || !operands->count;
+	if (stage->imports_ids)
 		return;
 	self->pattern = operands_take(operands, "PATTERN");
 	if (is_stream_file(self->pattern))

@@ -47,18 +47,17 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-/* Large enough to repay a second thread, and none live, which needs each sample written at once. */
-static bool are_large_files(struct arguments files)
+/* 0 if one may be live, which needs each sample written at once. */
+static uint64_t stored_bytes(struct arguments files)
 {
-	enum { LARGE = 4 << 20 };
 	uint64_t total = 0;
 	for (size_t i = 0; i < files.count; i++) {
 		uint64_t size;
 		if (!input_file_size(files.items[i], &size))
-			return false;
+			return 0;
 		total += size;
 	}
-	return total >= LARGE;
+	return total;
 }
 
 /* Puts each directory's recording in its place. */
@@ -99,7 +98,7 @@ static void prepare(struct stage *stage, struct arguments *files)
 	join_check_options(&self->joining, *files);
 	open_bundles(self, *files);
 	stage->writes_report = settings->info;
-	stage->may_run_ahead = !self->report_sample && are_large_files(*files);
+	stage->stored_bytes = self->report_sample ? 0 : stored_bytes(*files);
 	settings->allow_truncated = stage->settings.allow_truncated;
 	settings->kallsyms = self->finding.kallsyms;
 	settings->finder = finder_create(&self->finding);
@@ -123,7 +122,7 @@ static void decode(const struct decode *self, const char *path, const struct bun
 {
 	struct input *input = input_open(path);
 	input->allow_truncated = self->settings.allow_truncated;
-	input->waiter = self->stage.may_run_ahead ? NULL : self->stage.output;
+	input->waiter = self->stage.runs_ahead ? NULL : self->stage.output;
 	const struct format *format = format_of(input);
 	if (format->is_symbolized)
 		warn_of_idle_options(self, input->name, format);

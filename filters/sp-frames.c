@@ -45,6 +45,7 @@ static void prepare(struct stage *stage, struct arguments *operands)
 		fail("--format is for the table of --list; add --list, or give it to a later "
 		     "stage");
 	stage->writes_report = self->lists;
+	stage->passes_ids = !self->marker; /* whose pattern may ask for the input */
 }
 
 static void pass_record(struct frames *self, struct text record)

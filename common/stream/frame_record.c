@@ -76,23 +76,43 @@ static bool parse_phase(struct text value, struct frame_facts *frame)
 	       phase->span.begin <= phase->span.end;
 }
 
+/* Where the frame keeps the unsigned number of that key, or NULL. */
+static uint64_t *number_of(struct frame_facts *frame, struct text key)
+{
+	return text_is(key, "slice")	  ? &frame->slice
+	       : text_is(key, "number")	  ? &frame->number
+	       : text_is(key, "begin")	  ? &frame->span.begin
+	       : text_is(key, "end")	  ? &frame->span.end
+	       : text_is(key, "deadline") ? &frame->deadline
+	       : text_is(key, "shown")	  ? &frame->shown
+	       : text_is(key, "period")	  ? &frame->period
+	       : text_is(key, "gap")	  ? &frame->gap
+	       : text_is(key, "gpu_time") ? &frame->gpu_time
+					  : NULL;
+}
+
 static bool parse_field(struct text key, struct text value, struct frame_facts *frame)
 {
-	uint64_t *numbers[] = { &frame->slice,	  &frame->number,   &frame->span.begin,
-				&frame->span.end, &frame->deadline, &frame->shown,
-				&frame->period,	  &frame->gap,	    &frame->gpu_time };
-	struct text *texts[] = { &frame->process, &frame->surface, &frame->jank };
+	uint64_t *number = number_of(frame, key);
 	size_t at = 0;
 	if (text_is(key, "phase"))
 		return parse_phase(value, frame);
-	if (find_word("slice number begin end deadline shown period gap gpu_time", key, &at))
-		return parse_decimal(value, numbers[at]);
-	if (find_word("pid vsync_id", key, &at))
-		return parse_signed(value, at ? &frame->vsync_id : &frame->pid);
-	if (find_word("process surface jank", key, &at))
-		*texts[at] = value;
-	else if (find_word("first unfinished", key, &at))
-		*(at ? &frame->is_unfinished : &frame->is_first) = text_is(value, "true");
+	if (number)
+		return parse_decimal(value, number);
+	if (text_is(key, "pid"))
+		return parse_signed(value, &frame->pid);
+	if (text_is(key, "vsync_id"))
+		return parse_signed(value, &frame->vsync_id);
+	if (text_is(key, "process"))
+		frame->process = value;
+	else if (text_is(key, "surface"))
+		frame->surface = value;
+	else if (text_is(key, "jank"))
+		frame->jank = value;
+	else if (text_is(key, "first"))
+		frame->is_first = text_is(value, "true");
+	else if (text_is(key, "unfinished"))
+		frame->is_unfinished = text_is(value, "true");
 	else if (text_is(key, "source") && find_word(FRAME_SOURCE_NAMES, value, &at))
 		frame->source = (enum frame_source)at;
 	else if (text_is(key, "verdict") && find_word(FRAME_VERDICT_NAMES, value, &at))

@@ -23,7 +23,8 @@ static context_id append_copy(struct importer *importer, context_id id)
 	}
 	context.event = copy_name(importer, context.event);
 	context.thread_name = copy_name(importer, context.thread_name);
-	context.input = copy_name(importer, context.input);
+	context.input =
+		importer->input.size ? importer->input_name : copy_name(importer, context.input);
 	context.fields = 0;
 	return append_context(importer->to, context, fields, count);
 }
@@ -46,6 +47,8 @@ void importer_rewrite(struct importer *importer, context_id *context, frame_id *
 		memo_forget(&importer->names);
 		memo_forget(&importer->frames);
 		memo_forget(&importer->contexts);
+		if (importer->input.size)
+			importer->input_name = intern_name(importer->to, importer->input);
 	}
 	uint32_t *known = memo_at(&importer->contexts, from, *context);
 	if (!*known)

@@ -4,12 +4,14 @@
 #include "stream/memo.h"
 #include "stream/sample.h"
 
-/* Set `to`, `from` and perhaps `appends`, and zero the rest. */
+/* Set `to`, `from` and perhaps `appends` and `input`, and zero the rest. */
 struct importer {
 	struct dictionary *to;
 	const struct dictionary *from;
 	bool appends;		  /* contexts, as append_context() does */
+	struct text input;	  /* if not empty, that of all appended contexts */
 	struct reset_watch watch; /* of `to` */
+	name_id input_name;
 	struct memo names, frames, contexts;
 	frame_list stack;
 };

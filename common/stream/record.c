@@ -11,7 +11,7 @@ struct text record_name(struct text record)
 
 bool record_is(struct text record, const char *name)
 {
-	return text_is(record_name(record), name);
+	return record.size && record.at[0] == name[0] && text_is(record_name(record), name);
 }
 
 bool split_field(struct text line, struct text *key, struct text *value)
@@ -50,12 +50,20 @@ bool record_find(struct text record, const char *key, struct text *value)
 void record_start(struct buffer *record, const char *name)
 {
 	record->size = 0;
-	buffer_printf(record, "%s:\n", name);
+	buffer_add(record, text_of(name));
+	buffer_add(record, TEXT(":\n"));
+}
+
+static void start_field(struct buffer *record, const char *key)
+{
+	buffer_add(record, TEXT("  "));
+	buffer_add(record, text_of(key));
+	buffer_add(record, TEXT(": "));
 }
 
 void record_add(struct buffer *record, const char *key, struct text value)
 {
-	buffer_printf(record, "  %s: ", key);
+	start_field(record, key);
 	add_stream_value(record, value);
 	if (record->bytes[record->size - 1] == ' ')
 		record->size--;
@@ -64,7 +72,10 @@ void record_add(struct buffer *record, const char *key, struct text value)
 
 void record_add_number(struct buffer *record, const char *key, uint64_t value)
 {
-	buffer_printf(record, "  %s: %" PRIu64 "\n", key, value);
+	char digits[NUMBER_MAX_SIZE];
+	start_field(record, key);
+	buffer_add(record, text_between(digits, put_decimal(digits, value)));
+	buffer_add_byte(record, '\n');
 }
 
 void record_add_hex(struct buffer *record, const char *key, uint64_t value)
@@ -81,7 +92,9 @@ void add_stream_value(struct buffer *out, struct text value)
 {
 	while (value.size && value.at[value.size - 1] == ' ')
 		value.size--;
-	for (size_t i = 0; i < value.size; i++) {
+	size_t plain = utf8_plain_size(value);
+	buffer_add(out, (struct text){ value.at, plain });
+	for (size_t i = plain; i < value.size; i++) {
 		if (is_control(value.at[i]))
 			buffer_printf(out, "\\x%02x", value.at[i]);
 		else

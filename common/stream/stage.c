@@ -172,8 +172,9 @@ void stage_emit(struct stage *stage, const struct stream_item *item)
 
 void stage_catch_up(struct stage *source)
 {
-	if (source->next && source->next->type->catch_up)
-		source->next->type->catch_up(source->next);
+	for (struct stage *later = source->next; later; later = later->next)
+		if (later->type->catch_up)
+			later->type->catch_up(later);
 }
 
 static const struct stage *next_worker(const struct stage *source)

@@ -64,11 +64,15 @@ struct stage {
 	const char *name; /* in messages */
 	struct stream_settings settings;
 	bool is_first;
+	bool runs_ahead; /* of a source: some later stages run in a second thread */
 
 	/* A stage may set these in `prepare`. */
 	bool writes_report;	/* to `output`, in place of handing items on; it needs weights */
 	struct stage *delegate; /* does all the work of a report, such as that of one format */
-	bool may_run_ahead;	/* of a source: the later stages may run in a second thread */
+	uint64_t stored_bytes;	/* of a source's files, if it may run ahead of the later stages */
+	/* With these two, a chain need not copy a source's items (chain/mirror.h). */
+	bool passes_ids;  /* it never resets its input's dictionary, nor reads a context's input */
+	bool imports_ids; /* it only reads that dictionary, and fills in the input itself */
 
 	enum trace_use trace_use; /* it may set this in `start` too */
 

@@ -2,17 +2,22 @@
 
 #include "stream/fields.h"
 
-#define STATE_NAMES "unknown running runnable sleeping uninterruptible stopped"
+static const char *const state_names[THREAD_STATES] = {
+	"unknown", "running", "runnable", "sleeping", "uninterruptible", "stopped",
+};
 
 struct text thread_state_name(enum thread_state state)
 {
-	return nth_word(STATE_NAMES, state);
+	return text_of(state_names[state]);
 }
 
 enum thread_state thread_state_named(struct text name)
 {
-	size_t state;
-	return find_word(STATE_NAMES, name, &state) ? (enum thread_state)state : THREAD_UNKNOWN;
+#pragma GCC unroll 6 /* so that each length is a constant */
+	for (enum thread_state state = 0; state < THREAD_STATES; state++)
+		if (text_is(name, state_names[state]))
+			return state;
+	return THREAD_UNKNOWN;
 }
 
 enum thread_state context_state(const struct dictionary *dictionary, const struct context *context)

@@ -54,10 +54,20 @@ static void note_keys(struct stream_view *view, fields_id fields)
 	ARRAY_PUSH(view->sample_keys, field->key);
 }
 
+static bool has_new_key(const struct stream_view *view, fields_id fields)
+{
+	for (; fields; fields = field_of(view->dictionary, fields)->previous)
+		if (!view_has_key(view, field_of(view->dictionary, fields)->key))
+			return true;
+	return false;
+}
+
 void view_note_context(struct stream_view *view, context_id context)
 {
 	*memo_at(&view->seen_contexts, view->dictionary, context) = 1;
-	note_keys(view, context_of(view->dictionary, context)->fields);
+	fields_id fields = context_of(view->dictionary, context)->fields;
+	if (has_new_key(view, fields))
+		note_keys(view, fields);
 }
 
 void view_note_timeless(const struct stream_view *view, const struct sample *sample)

@@ -61,6 +61,7 @@ static void begin_segment(struct each_frame *self, struct text meta)
 	sweep->owner = self;
 	if (record_find(meta, "input", &self->input))
 		self->input = keep_text(self, self->input);
+	sweep->history.importer.input = self->input.size ? self->input : TEXT("-");
 	stage_emit_record(sweep->stage, meta);
 }
 

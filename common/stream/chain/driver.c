@@ -13,6 +13,17 @@ static void insert_after(struct stage *stage, const struct stage_type *type)
 	stage->next = added;
 }
 
+/* The stage that hands the source's own ids to one that imports them, or NULL. */
+static struct stage *last_to_pass_ids(const struct stage *source)
+{
+	struct stage *stage = source->next;
+	return source->type->read && stage && stage->passes_ids && stage->next && stage->next->imports_ids ? stage
+											    : NULL;
+}
+
+/* Input of these sizes repays a second thread. Following paths is much work for each byte. */
+enum { LARGE_INPUT = 4 << 20, LARGE_INPUT_FOR_PATHS = 128 << 10 };
+
 /* Adds the stages that do what pipes would. */
 static void add_plumbing(struct stage *first)
 {
@@ -23,10 +34,13 @@ static void add_plumbing(struct stage *first)
 		insert_after(last, &writer_stage);
 		last->next->settings.text = last->settings.text;
 	}
-	if (first->type->read && first != last)
+	struct stage *passing = last_to_pass_ids(first);
+	if (first->type->read && first != last && !passing)
 		insert_after(first, &mirror_stage);
-	if (first->may_run_ahead && first->next)
-		insert_after(first, &relay_stage);
+	first->runs_ahead = first->next &&
+			    first->stored_bytes >= (passing ? LARGE_INPUT_FOR_PATHS : LARGE_INPUT);
+	if (first->runs_ahead)
+		insert_after(passing ? passing : first, &relay_stage);
 }
 
 static struct stream_view *new_view(struct dictionary *dictionary)

@@ -124,22 +124,46 @@ struct relay {
 /* The other core has just had these bytes, so they are fetched ahead. */
 enum { AHEAD = 1024, USUAL_SIZE = 256 };
 
+/* In a batch, a record follows a sample of this depth whose weight is its size. */
+#define RECORD_DEPTH UINT32_MAX
+
+static size_t padded(size_t record_size)
+{
+	return round_up(record_size, sizeof(frame_id));
+}
+
+/* Takes the tables of a `struct dictionary`, and keeps its own listener. */
+static void borrow_tables(struct dictionary *borrowed, const void *extent)
+{
+	void (*before_reset)(void *) = borrowed->before_reset;
+	void *listener = borrowed->listener;
+	memcpy(borrowed, extent, sizeof(*borrowed));
+	borrowed->is_borrowed = true;
+	borrowed->before_reset = before_reset;
+	borrowed->listener = listener;
+}
+
 static void receive_batch(void *receiver, struct text batch)
 {
 	struct stage *stage = receiver;
 	/* After a failure in here, there is nothing to catch up with. */
 	struct last_act act = diagnostics_swap_last_act((struct last_act){ 0 });
 	const char *extent = text_end(batch) - sizeof(struct dictionary);
-	memcpy(stage->dictionary, extent, sizeof(struct dictionary));
-	stage->dictionary->is_borrowed = true;
+	borrow_tables(stage->dictionary, extent);
 	for (const char *at = batch.at; at < extent;) {
 		if (extent - at > AHEAD)
 			prefetch_bytes(at + AHEAD, USUAL_SIZE);
 		struct sample sample;
 		memcpy(&sample, at, sizeof(sample));
-		sample.frames = (const frame_id *)(at + sizeof(sample));
+		at += sizeof(sample);
+		if (sample.depth == RECORD_DEPTH) {
+			stage_emit_record(stage, (struct text){ at, (size_t)sample.weight });
+			at += padded((size_t)sample.weight);
+			continue;
+		}
+		sample.frames = (const frame_id *)at;
 		stage_emit_sample(stage, &sample);
-		at = (const char *)(sample.frames + sample.depth);
+		at += sample.depth * sizeof(frame_id);
 	}
 	diagnostics_swap_last_act(act);
 }
@@ -162,12 +186,22 @@ static void catch_up_at_failure(void *stage)
 	catch_up(stage);
 }
 
+/* The source has caught up, so the second thread is idle. */
+static void tell_of_reset(void *stage)
+{
+	const struct dictionary *borrowed = ((struct stage *)stage)->dictionary;
+	if (borrowed->before_reset)
+		borrowed->before_reset(borrowed->listener);
+}
+
 static void start(struct stage *stage)
 {
-	dictionary_pin(stage->view->dictionary);
+	struct dictionary *lent = stage->view->dictionary;
+	dictionary_pin(lent);
+	lent->before_reset = tell_of_reset;
+	lent->listener = stage;
 	stage->dictionary = NEW(struct dictionary);
-	*stage->dictionary = *stage->view->dictionary;
-	stage->dictionary->is_borrowed = true;
+	borrow_tables(stage->dictionary, lent);
 	((struct relay *)stage)->handover = handover_create(receive_batch, stage);
 	diagnostics_swap_last_act((struct last_act){ catch_up_at_failure, stage });
 }
@@ -187,20 +221,36 @@ static void send_sample(struct stage *stage, const struct sample *sample)
 		handover_send(relay->handover, finished_batch(relay));
 }
 
+static void send_record(struct relay *relay, struct text record)
+{
+	struct sample head = { .weight = record.size, .depth = RECORD_DEPTH };
+	size_t size = sizeof(head) + padded(record.size);
+	char *at = buffer_reserve(&relay->batch, size);
+	memcpy(at, &head, sizeof(head));
+	memcpy(at + sizeof(head), record.at, record.size);
+	relay->batch.size += size;
+	if (relay->batch.size >= HANDOVER_BATCH_SIZE)
+		handover_send(relay->handover, finished_batch(relay));
+}
+
+/* The source sets itself up by what the later stages make of a segment's first record. */
 static void send_item(struct stage *stage, const struct stream_item *item)
 {
 	if (item_has_sample(item)) {
 		send_sample(stage, &item->sample);
-		return;
+	} else if (item->kind == ITEM_RECORD) {
+		send_record((struct relay *)stage, item->record);
+	} else {
+		catch_up(stage);
+		stage_emit(stage, item);
 	}
-	catch_up(stage);
-	stage_emit(stage, item);
 }
 
 static void finish(struct stage *stage)
 {
 	struct relay *relay = (struct relay *)stage;
 	catch_up(stage);
+	stage->view->dictionary->before_reset = NULL;
 	diagnostics_swap_last_act((struct last_act){ 0 });
 	handover_destroy(relay->handover);
 	buffer_release(&relay->batch);
