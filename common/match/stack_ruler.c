@@ -338,6 +338,8 @@ static frame_id *variant_of(struct stack_ruler *ruler, frame_id given, ruling_id
 static void change_ruling(struct stack_ruler *ruler, frame_id given, ruling_id ruling)
 {
 	struct ruled_frame *known = &ruler->frames.items[given];
+	if (ruler->key == NO_CLASS_KEY)
+		known->ruling = ruling;
 	if (ruling == known->ruling)
 		return;
 	frame_id none = 0, *variant = &none;

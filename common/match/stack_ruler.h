@@ -6,6 +6,9 @@
 
 #include "match/rules.h"
 
+/* As a `key`: the frames stay as they are, for a caller that wants only the deciding rule. */
+#define NO_CLASS_KEY UINT32_MAX
+
 /* Classes go into the frames' field `key`. The others are borrowed. */
 struct stack_ruler *stack_ruler_create(struct dictionary *dictionary, const struct rules *rules,
 				       key_id key);

@@ -1,36 +1,63 @@
 #include "trace/holdback.h"
 
-/* About 20 MB each, counting what is released and not yet removed. */
+/* About 12 MB each. */
 enum { MAX_HELD = 1 << 17, MAX_HELD_FRAMES = 1 << 21 };
+
+static size_t held_count(const struct holdback *holdback)
+{
+	return (size_t)(holdback->added - holdback->released);
+}
+
+static struct held_sample *oldest_held(const struct holdback *holdback)
+{
+	return &holdback->blocks.items[0][holdback->released % HELD_PER_BLOCK];
+}
+
+static frame_id *stack_of(const struct holdback *holdback, const struct held_sample *held)
+{
+	return holdback->stacks.items + (held->stack_at - holdback->removed_frames);
+}
+
+/* Those of released samples, which are still at the front of the stacks. */
+static size_t dead_frames(const struct holdback *holdback)
+{
+	return held_count(holdback)
+		       ? (size_t)(oldest_held(holdback)->stack_at - holdback->removed_frames)
+		       : holdback->stacks.count;
+}
 
 static size_t visit_held(void *owner, struct keeper *keeper, id_rewriter *rewrite)
 {
 	struct holdback *holdback = owner;
-	for (size_t i = holdback->released; i < holdback->held.count; i++) {
-		struct held_sample *held = &holdback->held.items[i];
-		rewrite(keeper, &held->sample.context, holdback->stacks.items + held->stack_at,
+	for (uint64_t position = holdback->released + 1; position <= holdback->added; position++) {
+		struct held_sample *held = holdback_find(holdback, position);
+		rewrite(keeper, &held->sample.context, stack_of(holdback, held),
 			held->sample.depth);
 	}
-	return holdback->held.count - holdback->released;
+	return held_count(holdback);
 }
 
 uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, struct hold hold,
 		      uint64_t older)
 {
 	holdback->latest_end = sample_end(sink_dictionary(holdback->sink), sample);
-	if (!hold.awaits && !holdback->held.count && !holdback->is_paused && !holdback->delay) {
+	if (!hold.awaits && !held_count(holdback) && !holdback->is_paused && !holdback->delay) {
 		sink_sample(holdback->sink, sample);
 		return 0;
 	}
-	if (!holdback->held.items)
+	if (!holdback->added)
 		sink_add_holder(holdback->sink, (struct id_holder){ visit_held, holdback });
 	frame_list *stacks = &holdback->stacks;
 	size_t stack_at = stacks->count + 1; /* after room for a leaf */
 	ARRAY_RESERVE(*stacks, stack_at + sample->depth);
 	memcpy(stacks->items + stack_at, sample->frames, sample->depth * sizeof(frame_id));
 	stacks->count = stack_at + sample->depth;
-	ARRAY_PUSH(holdback->held, (struct held_sample){ *sample, hold, stack_at, older });
-	return holdback_last_position(holdback);
+	if (holdback->added % HELD_PER_BLOCK == 0)
+		ARRAY_PUSH(holdback->blocks,
+			   reallocate(NULL, HELD_PER_BLOCK, sizeof(struct held_sample)));
+	holdback->blocks.items[holdback->blocks.count - 1][holdback->added % HELD_PER_BLOCK] =
+		(struct held_sample){ *sample, hold, holdback->removed_frames + stack_at, older };
+	return ++holdback->added;
 }
 
 struct summed_intervals {
@@ -74,21 +101,18 @@ static void add_sums(struct holdback *holdback)
 
 void holdback_add_leaf(struct holdback *holdback, struct held_sample *held, frame_id leaf)
 {
-	frame_id former = holdback->stacks.items[held->stack_at];
+	frame_id former = *stack_of(holdback, held);
 	if (frame_of(sink_dictionary(holdback->sink), former)->file) {
 		held->stack_at--;
 		held->sample.depth++;
 	}
-	holdback->stacks.items[held->stack_at] = leaf;
+	*stack_of(holdback, held) = leaf;
 }
 
 bool holdback_is_full(const struct holdback *holdback)
 {
-	size_t count = holdback->held.count - holdback->released;
-	if (!count)
-		return false;
-	size_t frames = holdback->stacks.count - holdback->held.items[holdback->released].stack_at;
-	return count > MAX_HELD || frames > MAX_HELD_FRAMES;
+	return held_count(holdback) > MAX_HELD ||
+	       holdback->stacks.count - dead_frames(holdback) > MAX_HELD_FRAMES;
 }
 
 static uint64_t end_of(const struct holdback *holdback, const struct held_sample *held)
@@ -105,45 +129,45 @@ static bool must_wait(const struct holdback *holdback, const struct held_sample 
 
 static void write_oldest(struct holdback *holdback)
 {
-	struct held_sample *held = &holdback->held.items[holdback->released++];
-	held->sample.frames = holdback->stacks.items + held->stack_at;
+	struct held_sample *held = oldest_held(holdback), *spent = NULL;
+	if (++holdback->released % HELD_PER_BLOCK == 0) {
+		spent = holdback->blocks.items[0];
+		memmove(holdback->blocks.items, holdback->blocks.items + 1,
+			--holdback->blocks.count * ARRAY_ITEM_SIZE(holdback->blocks));
+	}
+	held->sample.frames = stack_of(holdback, held);
 	if (holdback->delay)
 		holdback->make_way(holdback->owner, end_of(holdback, held));
 	if (!held->hold.is_void)
 		sink_sample(holdback->sink, &held->sample);
+	if (spent)
+		free(spent);
 }
 
-static void remove_released(struct holdback *holdback)
+/* The oldest sample keeps its room for a leaf. */
+static void remove_dead_frames(struct holdback *holdback)
 {
-	size_t kept = holdback->held.count - holdback->released;
-	if (!holdback->released || holdback->released < kept / 4)
-		return;
-	struct held_sample *held = holdback->held.items;
-	const struct held_sample *last = &held[holdback->released - 1];
-	size_t dead_frames = last->stack_at + last->sample.depth;
 	frame_list *stacks = &holdback->stacks;
-	stacks->count -= dead_frames;
-	memmove(stacks->items, stacks->items + dead_frames, stacks->count * sizeof(frame_id));
-	for (size_t i = 0; i < kept; i++) {
-		held[i] = held[holdback->released + i];
-		held[i].stack_at -= dead_frames;
-	}
-	holdback->removed += holdback->released;
-	holdback->held.count = kept;
-	holdback->released = 0;
+	size_t dead = dead_frames(holdback);
+	if (dead < 2 || dead < stacks->count / 3)
+		return;
+	dead--;
+	stacks->count -= dead;
+	memmove(stacks->items, stacks->items + dead, stacks->count * sizeof(frame_id));
+	holdback->removed_frames += dead;
 }
 
 uint64_t holdback_release(struct holdback *holdback)
 {
 	uint64_t without_outcome = 0;
-	while (holdback->released < holdback->held.count) {
-		const struct held_sample *oldest = &holdback->held.items[holdback->released];
+	while (held_count(holdback)) {
+		const struct held_sample *oldest = oldest_held(holdback);
 		if (must_wait(holdback, oldest) && !holdback_is_full(holdback))
 			break;
 		without_outcome += (oldest->hold.awaits & AWAITS_OUTCOME) != 0;
 		write_oldest(holdback);
 	}
-	remove_released(holdback);
+	remove_dead_frames(holdback);
 	if (holdback->summed.count && dictionary_is_full(sink_dictionary(holdback->sink)))
 		add_sums(holdback);
 	sink_checkpoint(holdback->sink);
@@ -155,9 +179,11 @@ void holdback_finish(struct holdback *holdback)
 	add_sums(holdback);
 	free(holdback->sums.items);
 	free(holdback->summed.items);
-	while (holdback->released < holdback->held.count)
+	while (held_count(holdback))
 		write_oldest(holdback);
 	sink_remove_holder(holdback->sink, holdback);
-	free(holdback->held.items);
+	if (holdback->blocks.count)
+		free(holdback->blocks.items[0]);
+	free(holdback->blocks.items);
 	free(holdback->stacks.items);
 }

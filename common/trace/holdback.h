@@ -25,9 +25,11 @@ struct hold {
 struct held_sample {
 	struct sample sample; /* its `frames` are not valid */
 	struct hold hold;
-	size_t stack_at;
-	uint64_t older; /* the position of its thread's previous one that awaited something */
+	uint64_t stack_at; /* counts all frames ever held */
+	uint64_t older;	   /* the position of its thread's previous one that awaited something */
 };
+
+enum { HELD_PER_BLOCK = 512 };
 
 /* Set `sink`, and zero the rest. */
 struct holdback {
@@ -43,12 +45,12 @@ struct holdback {
 	void (*make_way)(void *owner, uint64_t end);
 	void *owner;
 
-	ARRAY(struct held_sample) held;
+	ARRAY(struct held_sample *) blocks; /* so that a sample is never moved */
+	uint64_t added, released;	    /* samples, ever */
 	frame_list stacks;
-	size_t released;		     /* of `held` */
+	uint64_t removed_frames;
 	ARRAY(struct summed_intervals) sums; /* by context */
 	ARRAY(struct keyed_index) summed;    /* those contexts that have a sum */
-	uint64_t removed;		     /* from the front of `held`, ever */
 };
 
 /* Samples come in the order of their ends. Returns a position for holdback_find(), or 0. */
@@ -62,16 +64,18 @@ uint64_t holdback_add(struct holdback *holdback, const struct sample *sample, st
 void holdback_add_to_sum(struct holdback *holdback, const struct sample *interval);
 
 /* NULL for 0, and once it has been released. The pointer lasts until the next other call. */
-static inline struct held_sample *holdback_find(struct holdback *holdback, uint64_t position)
+static inline struct held_sample *holdback_find(const struct holdback *holdback, uint64_t position)
 {
-	if (position <= holdback->removed + holdback->released)
+	if (position <= holdback->released)
 		return NULL;
-	return &holdback->held.items[position - holdback->removed - 1];
+	size_t block =
+		(size_t)((position - 1) / HELD_PER_BLOCK - holdback->released / HELD_PER_BLOCK);
+	return &holdback->blocks.items[block][(position - 1) % HELD_PER_BLOCK];
 }
 
 static inline uint64_t holdback_last_position(const struct holdback *holdback)
 {
-	return holdback->removed + holdback->held.count;
+	return holdback->added;
 }
 
 /* Adds a leaf to a sample that awaits a reason; it replaces the frame of an empty stack. */

@@ -66,6 +66,23 @@ static uint32_t describe_thread(struct activities *activities, struct named_thre
 	return 1 + string_table_intern(&activities->texts, buffer_text(out));
 }
 
+/* Fast path of describe_thread(): a few threads recur in every frame. */
+static uint32_t thread_text(struct activities *activities, struct named_thread thread,
+			    int64_t own_pid)
+{
+	if (dictionary_was_reset(activities->view->dictionary, &activities->watch))
+		tuple_table_release(&activities->threads);
+	int64_t key[] = { (int64_t)((uint64_t)thread.name << 32 | thread.process), thread.tid,
+			  thread.pid, own_pid };
+	size_t known = activities->threads.count;
+	uint32_t index = tuple_table_intern(&activities->threads, key, sizeof(key));
+	ARRAY_EXTEND(activities->thread_texts, (size_t)index + 1);
+	if (index == known)
+		activities->thread_texts.items[index] =
+			describe_thread(activities, thread, own_pid);
+	return activities->thread_texts.items[index];
+}
+
 /* `fields` are by built-in key. */
 static void add_frame_details(struct activities *activities, const struct context *context,
 			      const name_id *fields, struct activity *activity,
@@ -82,10 +99,10 @@ static void add_frame_details(struct activities *activities, const struct contex
 	struct named_thread culprit = { fields[KEY_CULPRIT], fields[KEY_CULPRIT_PROCESS],
 					details->culprit_tid,
 					number_in(dictionary, fields[KEY_CULPRIT_PID]) };
-	activity->waiter = describe_thread(activities, waiter, context->pid);
+	activity->waiter = thread_text(activities, waiter, context->pid);
 	activity->culprit = culprit.tid == waiter.tid
 				    ? activity->waiter
-				    : describe_thread(activities, culprit, context->pid);
+				    : thread_text(activities, culprit, context->pid);
 	details->waker_tid = number_in(dictionary, fields[KEY_WAKER_TID]);
 	details->waits_on = keep_name(activities, fields[KEY_WAITS_ON]);
 	details->khz = (uint32_t)MIN(MAX(number_in(dictionary, fields[KEY_KHZ]), 0), UINT32_MAX);
@@ -157,5 +174,7 @@ void activities_release(struct activities *activities)
 	string_table_release(&activities->texts);
 	memo_release(&activities->by_context);
 	memo_release(&activities->by_name);
+	tuple_table_release(&activities->threads);
+	free(activities->thread_texts.items);
 	buffer_release(&activities->scratch);
 }

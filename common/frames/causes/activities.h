@@ -35,6 +35,9 @@ struct activities {
 	bool has_several_threads; /* in the slices of one segment */
 
 	struct memo by_context, by_name;
+	struct tuple_table threads; /* whose names are ids of the dictionary */
+	struct reset_watch watch;
+	ARRAY(uint32_t) thread_texts; /* by those */
 	struct buffer scratch;
 	uint64_t segment; /* whose first thread this is */
 	int64_t first_tid;

@@ -11,6 +11,7 @@ struct each_frame {
 
 	/* Of this segment. */
 	bool has_frames; /* sp-frames has seen it */
+	bool will_write_piece;
 	uint64_t frames_from, slices;
 	struct span span; /* of the frames */
 	struct tuple_table pids;
@@ -48,7 +49,9 @@ static bool concerns_frames(void *owner, const struct dictionary *dictionary,
 		return true;
 	bool is_on_thread =
 		context->kind == KIND_JOB || !fields_find(dictionary, context->fields, KEY_TRACK);
-	return is_on_thread && history_thread(history, context->tid)->on_path_until > timed->time;
+	const struct timeline *thread =
+		is_on_thread ? history_known_thread(history, context->tid) : NULL;
+	return thread && thread->on_path_until > timed->time;
 }
 
 static void begin_segment(struct each_frame *self, struct text meta)
@@ -88,7 +91,12 @@ static void take_sample(struct each_frame *self, const struct sample *sample)
 				     history_traits(history, history->input, sample->context));
 	if (kind == KIND_JOB)
 		history_add_job(history, sample);
-	if (kind >= KIND_MARKER)
+	if (kind < KIND_MARKER)
+		return;
+	if (kind != KIND_JOB && self->will_write_piece &&
+	    self->sweep->stage->next->view->skips_markers)
+		history_skip_passing(history, sample);
+	else
 		history_add_passing(history, sample);
 }
 
@@ -98,6 +106,7 @@ static void take_frame(struct each_frame *self, const struct frame_facts *frame)
 		self->slices ? MIN(self->span.begin, frame->span.begin) : frame->span.begin;
 	self->span.end = MAX(self->span.end, frame->span.end);
 	self->slices = MAX(self->slices, frame->slice + 1);
+	self->will_write_piece |= frame->span.begin < frame->span.end;
 	if (frame->pid != NO_ID)
 		tuple_table_intern(&self->pids, &frame->pid, sizeof(frame->pid));
 	sweep_add_frame(self->sweep, frame,

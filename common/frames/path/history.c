@@ -62,6 +62,15 @@ struct timeline *history_thread(struct history *history, int64_t tid)
 	return timeline_of(history, TIMELINE_THREAD, tid);
 }
 
+struct timeline *history_known_thread(struct history *history, int64_t tid)
+{
+	int64_t key[] = { TIMELINE_THREAD, tid };
+	uint32_t index;
+	return tuple_table_find(&history->timeline_keys, key, sizeof(key), &index)
+		       ? history->timelines.items[index]
+		       : NULL;
+}
+
 static struct timeline *queue_named(struct history *history, struct text text)
 {
 	return timeline_of(history, TIMELINE_QUEUE,
@@ -256,9 +265,14 @@ void history_add_job(struct history *history, const struct sample *sample)
 	append_holder(history, queue, interval, sample->frames);
 }
 
-void history_add_passing(struct history *history, const struct sample *sample)
+void history_skip_passing(struct history *history, const struct sample *sample)
 {
 	note_added(history, sample_end(history->input, sample));
+}
+
+void history_add_passing(struct history *history, const struct sample *sample)
+{
+	history_skip_passing(history, sample);
 	if (history->passed >= history->passing.count / 2) {
 		ARRAY_DROP_FIRST(history->passing, history->passed);
 		ARRAY_DROP_FIRST(history->passing_frames, history->passed_frames);

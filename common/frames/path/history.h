@@ -84,6 +84,8 @@ void history_free(struct history *history);
 
 /* Timelines stay at their addresses. */
 struct timeline *history_thread(struct history *history, int64_t tid);
+/* The same, but NULL in place of a new one. */
+struct timeline *history_known_thread(struct history *history, int64_t tid);
 
 /* The dictionary is the same in every call. The result lasts until the next. */
 const struct context_traits *
@@ -94,6 +96,8 @@ void history_add_interval(struct history *history, const struct sample *sample,
 void history_add_job(struct history *history, const struct sample *sample);
 
 void history_add_passing(struct history *history, const struct sample *sample);
+/* Counts as that, for one that nobody will read. */
+void history_skip_passing(struct history *history, const struct sample *sample);
 /* The oldest, or NULL; and the dictionary of its ids. It lasts until the history changes. */
 const struct sample *history_first_passing(struct history *history,
 					   const struct dictionary **dictionary);

@@ -32,8 +32,7 @@ struct kinds *kinds_create(struct dictionary *dictionary, const char *path)
 									: TEXT("unknown"));
 	kinds->sleep = kind_named(kinds, TEXT("sleep"));
 	kinds->kernel = kind_named(kinds, TEXT("kernel"));
-	kinds->ruler = stack_ruler_create(dictionary, rules,
-					  intern_frame_label_key(dictionary, TEXT("kind")));
+	kinds->ruler = stack_ruler_create(dictionary, rules, NO_CLASS_KEY);
 	return kinds;
 }
 

@@ -17,8 +17,10 @@ static void insert_after(struct stage *stage, const struct stage_type *type)
 static struct stage *last_to_pass_ids(const struct stage *source)
 {
 	struct stage *stage = source->next;
-	return source->type->read && stage && stage->passes_ids && stage->next && stage->next->imports_ids ? stage
-											    : NULL;
+	return source->type->read && stage && stage->passes_ids && stage->next &&
+			       stage->next->imports_ids
+		       ? stage
+		       : NULL;
 }
 
 /* Input of these sizes repays a second thread. Following paths is much work for each byte. */
