@@ -138,7 +138,7 @@ static process_list list_processes(const struct thread_tally *tally)
 		if (pid == NO_ID || !tally->sums.items[thread])
 			continue;
 		size_t index = tuple_table_intern(&pids, &pid, sizeof(pid));
-		if (index == list.count)
+		if (index >= list.count)
 			ARRAY_PUSH(list, (struct process_matches){ .pid = pid, .thread = thread });
 		struct process_matches *process = &list.items[index];
 		process->matches += tally->sums.items[thread];

@@ -202,12 +202,12 @@ static void write_event(void *receiver, const struct sim_event *event)
 {
 	struct perfetto_writer *writer = receiver;
 	struct bundle *bundle = &writer->bundles.items[event->cpu];
-	if (event->target)
-		list_thread(writer, event->target);
 	if (writer->is_compact && (event->kind == SIM_SWITCH || event->kind == SIM_WAKING))
 		add_compact(bundle, event);
 	else
 		add_full(writer, event);
+	if (event->target)
+		list_thread(writer, event->target);
 	if (++bundle->count == LEAST_BUNDLE_EVENTS * (1 + event->cpu % 4))
 		write_bundle(writer, event->cpu);
 }

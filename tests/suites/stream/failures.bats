@@ -166,6 +166,7 @@ print(subprocess.run(sys.argv[1:], stdout=writer).returncode)' $command
 	message='is also an input, and only a stream may replace a stream'
 	refuses "$message" sp decode oncpu.data 'then' aggregate -o oncpu.data
 	refuses "$message" sp-decode oncpu.data -o link
+	# shellcheck disable=SC2094
 	refuses "$message" sp-decode -o oncpu.data - <oncpu.data
 	refuses "$message" sp-aggregate stream.sp -o stream.sp
 	refuses "$message" sp-classify layers.rules stream.sp -o layers.rules
