@@ -45,6 +45,8 @@ struct json_samples *json_samples_create(void)
 /* `owner` is 0 for "stackFrames", and else a profile's index plus one. */
 static uint32_t find_node(struct json_samples *samples, uint64_t owner, struct text id)
 {
+	/* Some writers give every number a fraction. */
+	id.size -= text_ends_with(id, ".0") ? 2 : 0;
 	uint64_t key[2] = { owner, hash_bytes(id.at, id.size) };
 	uint32_t index = tuple_table_intern(&samples->node_keys, key, sizeof(key));
 	if (index == samples->tree.nodes.count) {

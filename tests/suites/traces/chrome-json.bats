@@ -162,6 +162,7 @@ raw|1|2000|2000'
 	echo '{"samples":[{"ts":"2","pid":7,"tid":"8","weight":"3","sf":2},{"ts":1,"pid":7,"tid":8,"sf":"1"}],
 		"stackFrames":{"1":{"name":"main"},"2":{"name":"diff","parent":1}},"traceEvents":[]}' >trace.json
 	same "$(sp-decode trace.json | sp-export --format folded)" $'main 1\nmain;diff 3'
+	same "$(sed -E 's/("(sf|parent)":[0-9])/\1.0/g' trace.json | sp-decode | sp-export --format folded)" $'main 1\nmain;diff 3'
 }
 
 @test "DevTools' profile chunks give the sampled thread's JavaScript stacks" {
