@@ -20,7 +20,7 @@ struct hitches_stage {
 	bool allows_percent;
 	struct hitches *hitches;
 	struct pace_labeller labeller;
-	bool has_early_lines, has_lost_packets;
+	bool has_early_lines, is_incomplete;
 };
 
 static const struct option_spec options[] = {
@@ -128,8 +128,8 @@ static void take_item(struct stage *stage, const struct stream_item *item)
 				     stage->view->segment.number == 1;
 	if (self->labels)
 		pace_hold(&self->labeller, &self->hitches->table, item);
-	self->has_lost_packets |=
-		item->kind == ITEM_RECORD && record_is(item->record, LOST_PACKETS_RECORD);
+	self->is_incomplete |=
+		item->kind == ITEM_RECORD && record_is(item->record, INCOMPLETE_RECORD);
 	if (self->is_live && item->kind == ITEM_RECORD &&
 	    parse_path_end_record(&stage->view->segment, item->record, &slice))
 		tell_early(self, slice);
@@ -146,7 +146,6 @@ static const char *find_missing_evidence(const struct hitches_stage *self)
 			has_judged = !table->rows.items[surface->rows.items[row]].is_first;
 		can_lose_frames |= !surface->is_sliced && (surface->source == SOURCE_MARKER ||
 							   surface->source == SOURCE_BUFFERS);
-		can_lose_frames |= !surface->is_sliced && self->has_lost_packets;
 		if (surface->source == SOURCE_STARTUP && !table->has_budget)
 			return "a launch has no deadline; say with --budget how long it may take";
 	}
@@ -159,6 +158,10 @@ static const char *find_missing_evidence(const struct hitches_stage *self)
 	if (can_lose_frames && table->view->totals.lost)
 		return "the trace lost events, and slow frames may have gone with them; record it "
 		       "again with a larger buffer";
+	if (table->has_frames && self->is_incomplete)
+		return "parts of the trace are lost or damaged, and slow frames may have gone with "
+		       "them; "
+		       "follow sp-decode's warning, and record it again";
 	return NULL;
 }
 

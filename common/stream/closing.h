@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 
 /* A record with no fields, which says that any of a trace's data may be missing. */
-#define LOST_PACKETS_RECORD "lost_packets"
+#define INCOMPLETE_RECORD "incomplete"
 
 /* One whose last number cannot be cut short unnoticed. */
 void build_closing_record(struct buffer *record, uint64_t samples, uint64_t lost);

@@ -6,9 +6,10 @@
  *		trace_model_add(model, &event);
  *	trace_model_end(model);
  *
- * In between, a reader may call sink_fact(), sink_record(), sink_lost(), sink_note_binary() and
- * sink_truncated(). The model makes the other calls, among them sink_checkpoint(): so the
- * dictionary may be reset at the end of every trace_model_add(), and at no other time.
+ * In between, a reader may call sink_fact(), sink_record(), sink_lost(), sink_incomplete(),
+ * sink_note_binary() and sink_truncated(). The model makes the other calls, among them
+ * sink_checkpoint(): so the dictionary may be reset at the end of every trace_model_add(), and at
+ * no other time.
  */
 #pragma once
 

@@ -104,6 +104,8 @@ static void report_counted(const struct trace_model *model, const struct trouble
 static void report_flawed_events(const struct trace_model *model)
 {
 	const struct troubles *troubles = &model->troubles;
+	if (troubles->bad_times.count)
+		sink_incomplete(model->sink);
 	report_counted(model, &troubles->bad_times, "event",
 		       "copy the trace again if there are many", "left out for a damaged time");
 	report_counted(model, &troubles->bad_cpus, "event", "copy the trace again",

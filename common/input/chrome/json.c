@@ -383,6 +383,8 @@ static void report(struct chrome_json *reader, enum json_flaw flaw, struct sink 
 		"have the program escape its strings");
 	warn_of(reader, reader->timeless, "with no \"ts\", or a bad \"ts\" or \"dur\",",
 		"give each a number of microseconds");
+	if (reader->malformed.count || reader->timeless.count)
+		sink_incomplete(sink);
 	if (reader->earliest < JSON_TIME_ZERO)
 		note("%s: some times are below zero, so all are moved later by %" PRIu64 " ns",
 		     name, JSON_TIME_ZERO - reader->earliest);

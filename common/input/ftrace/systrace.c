@@ -63,6 +63,8 @@ static void text_trace_add(struct text_trace *trace, struct text line)
 static void text_trace_end(struct text_trace *trace)
 {
 	ftrace_parser_finish(&trace->parser);
+	if (trace->parser.damaged_lines)
+		sink_incomplete(trace->sink);
 	if (!trace->parser.events)
 		warning("%s: the trace holds no events; name some to record, such as atrace's "
 			"sched gfx view",

@@ -78,9 +78,16 @@ static void pass_heading(const struct parts *parts)
 	for (size_t i = 0; i < heading->records.count; i++)
 		sink_record(parts->sink, buffer_text(&heading->records.items[i]));
 	sink_lost(parts->sink, heading->lost);
-	for (size_t i = 0; i < parts->layers.count; i++)
-		if (parts->layers.items[i]->gives_states)
-			sink_lost(parts->sink, parts->layers.items[i]->heading.lost);
+	bool is_incomplete = heading->is_incomplete;
+	for (size_t i = 0; i < parts->layers.count; i++) {
+		const struct layer *layer = parts->layers.items[i];
+		if (layer->gives_states)
+			sink_lost(parts->sink, layer->heading.lost);
+		is_incomplete |= layer->heading.is_incomplete ||
+				 (layer->heading.lost && !layer->gives_states);
+	}
+	if (is_incomplete)
+		sink_incomplete(parts->sink);
 }
 
 /* Makes one trace of all the layers. */

@@ -3,6 +3,7 @@
 #include "input/join/inner_sink.h"
 #include "input/join/joiner.h"
 #include "input/join/stacks.h"
+#include "stream/closing.h"
 #include "stream/fields.h"
 #include "stream/record.h"
 #include "stream/timed.h"
@@ -51,6 +52,8 @@ static void take_record(void *receiver, const struct stream_view *view, struct t
 			parse_decimal(value, &heading->lost);
 		heading->span = view->segment.span;
 		heading->has_span = view->segment.has_span || view->segment.has_times;
+	} else if (record_is(record, INCOMPLETE_RECORD)) {
+		heading->is_incomplete = true;
 	} else if (!record_is(record, "span")) {
 		ARRAY_PUSH(heading->records, (struct buffer){ 0 });
 		buffer_add(&heading->records.items[heading->records.count - 1], record);

@@ -16,6 +16,7 @@ struct heading {
 	struct span span;
 	bool has_span;
 	uint64_t lost;
+	bool is_incomplete;
 	struct trace_clocks clocks;
 };
 

@@ -1,6 +1,5 @@
 /* What the recorder says went wrong, in its statistics. Their counts are totals so far. */
 #include "input/perfetto/perfetto.h"
-#include "stream/closing.h"
 
 enum { TRACE_BUFFER = 1, TRACE_INVALID = 10 };
 enum { TRACE_FINAL_FLUSH = 15, FLUSH_FAILED = 2 };
@@ -129,8 +128,9 @@ static void report_service(struct perfetto *perfetto, const struct service_losse
 static void record_lost_packets(struct perfetto *perfetto, const struct service_losses *losses)
 {
 	sink_lost(perfetto->sink, perfetto->corrupt);
-	if (losses->discarded || losses->writer_losses || losses->broken || perfetto->corrupt)
-		sink_record(perfetto->sink, TEXT(LOST_PACKETS_RECORD ":\n"));
+	if (losses->discarded || losses->writer_losses || losses->broken ||
+	    perfetto->source.flaws->count)
+		sink_incomplete(perfetto->sink);
 }
 
 static void report_ftrace(struct perfetto *perfetto, struct perfetto_losses *losses)

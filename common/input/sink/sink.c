@@ -386,6 +386,11 @@ void sink_lost(struct sink *sink, uint64_t count)
 	sink->segment.lost = checked_add(sink->segment.lost, count);
 }
 
+void sink_incomplete(struct sink *sink)
+{
+	sink_record(sink, TEXT(INCOMPLETE_RECORD ":\n"));
+}
+
 void sink_fact(struct sink *sink, const char *title, const char *format, ...)
 {
 	struct buffer value = { 0 };

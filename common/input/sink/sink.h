@@ -170,6 +170,8 @@ void sink_unread(struct sink *sink, struct text name, uint64_t count);
 
 /* Adds to lost_count. */
 void sink_lost(struct sink *sink, uint64_t count);
+/* Something is missing that may have been any part of a trace, such as a slow frame. */
+void sink_incomplete(struct sink *sink);
 
 /*
  * A line for --info, as in ("architecture", "%s", "arm64"). The sink works out events, threads,

@@ -214,13 +214,26 @@ read_save_file|sleep|game|usleep'
 	contains "$output" 'Events were lost'
 }
 
+@test "no gate passes when the slow frame's event is damaged" {
+	marked a=2 a=2 a=30 a=2 a=2 | awk '/PlayerLoop/ && ++seen == 3 { sub(/[0-9]: /, "#: ") } 1' >trace.txt
+	refuses 'cannot pass' sp-why trace.txt --fail-above 0
+	hitches=$ROOT/examples/hitches
+	zstd -dcq "$hitches/trace.txt.zst" | awk '/doFrame/ && ++seen == 30 { sub(/[0-9]: /, "#: ") } 1' >trace.txt
+	refuses 'cannot pass' sp-why "$hitches/perf.data" --trace trace.txt --fail-above 100
+	for bad in '"ts":"x"' '"ts" 40'; do
+		printf '{"ph":"X","name":"PlayerLoop","pid":1,"tid":1,%s,"dur":%s},\n' \
+			'"ts":10' 5 '"ts":20' 5 '"ts":30' 5 "$bad" 900 '"ts":950' 5 | sed '1s/^/[/' >trace.json
+		refuses 'cannot pass' sp-why trace.json --fail-above 0
+	done
+}
+
 @test "no gate passes on FrameTimeline when packets were lost" {
 	zstd -dcq "$PHONE/phone.pftrace.zst" >whole
 	sp-why whole --app com.example.notes --fail-above 20
 	for packet in 'packet({35: {1: {18: 3}}})' 'field(1, {50: b"not zlib"})'; do
 		PYTHONPATH=$ROOT/tests/helpers python3 -B -c "from perfetto import *; write($packet)" |
 			cat whole - >lossy
-		refuses 'cannot pass: the trace lost events' sp-why lossy --app com.example.notes --fail-above 20
+		refuses 'cannot pass: parts of the trace are lost' sp-why lossy --app com.example.notes --fail-above 20
 		contains "$output" '114 frames'
 		sp-decode --join lossy | sp-frames --app com.example.notes | sp-blame --text >paths
 		refuses 'cannot pass' sp-hitches paths --fail-above 20

@@ -199,16 +199,21 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 		sp-decode <(trace "10002"{0..9}' 1 b/3 mark hi' {10..19}' 0 a/2 mark hi')
 }
 
+# The stream must say that it is incomplete. The rest of it is printed.
+decode_incomplete() {
+	sp-decode | awk '$0 == "incomplete:" { said = 1; next } { print } END { exit !said }'
+}
+
 @test "one damaged time costs its line, wherever it is" {
 	local line time
 	for line in 2 3 6; do
 		for time in 1.900000 99999.000000 99999999999999999999.000000; do
 			handover | sed "${line}i x-9 [003] .... $time: tracing_mark_write: B|9|bad" |
-				sp-decode 2>warnings | cmp - <(handover | sp-decode)
+				decode_incomplete 2>warnings | cmp - <(handover | sp-decode)
 			grep -Eq "1 (damaged line|event) is left out.* line $line" warnings
 		done
 	done
-	handover | sed "6i x-9 [003] .... 0.100000: tracing_mark_write: B|9|bad" | sp-decode 2>warnings |
+	handover | sed "6i x-9 [003] .... 0.100000: tracing_mark_write: B|9|bad" | decode_incomplete 2>warnings |
 		cmp - <(handover | sp-decode)
 	contains "$(cat warnings)" '1 event is left out for a damaged time, the first at line 6'
 }
@@ -216,9 +221,9 @@ b|sleeping|off-cpu|-|-|[interrupt]|-|15000'
 @test "a first or last line that is hours from the rest has a damaged time" {
 	handover | sed 's/ 1\.0000/ 9000.0000/' >late
 	sp-decode <late >expected
-	sed '2i x-9 [003] .... 0.000000: tracing_mark_write: B|9|bad' late | sp-decode 2>warnings | cmp - expected
+	sed '2i x-9 [003] .... 0.000000: tracing_mark_write: B|9|bad' late | decode_incomplete 2>warnings | cmp - expected
 	contains "$(cat warnings)" '1 damaged line is left out, the first being line 2'
-	sed '$a x-9 [003] .... 90000.000000: tracing_mark_write: B|9|bad' late | sp-decode 2>warnings | cmp - expected
+	sed '$a x-9 [003] .... 90000.000000: tracing_mark_write: B|9|bad' late | decode_incomplete 2>warnings | cmp - expected
 	contains "$(cat warnings)" '1 damaged line is left out, the first being line 12'
 }
 
