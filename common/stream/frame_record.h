@@ -52,6 +52,15 @@ static inline key_id timeline_key(struct dictionary *dictionary, size_t field)
 	return intern_key(dictionary, nth_word(TIMELINE_FIELD_NAMES, field));
 }
 
+/* The same for each frame of a trace. `known` starts zeroed, and outlasts resets as keys do. */
+static inline key_id known_timeline_key(struct dictionary *dictionary,
+					key_id known[TIMELINE_FIELDS], size_t field)
+{
+	if (!known[field])
+		known[field] = timeline_key(dictionary, field);
+	return known[field];
+}
+
 /* A span of one thread. Its end is not part of it. */
 struct phase {
 	enum phase_kind kind;

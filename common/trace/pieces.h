@@ -33,6 +33,7 @@ struct pieces {
 	frame_id empty_frame;
 	fields_id sched_fields[SCHED_DEAD];
 	name_id core_names[CORE_BIG + 1];
+	key_id timeline_keys[TIMELINE_FIELDS];
 	struct memo marker_frames;    /* by name */
 	struct cached_context *cache; /* of recent records; most recur */
 	uint32_t identities;	      /* given out so far; see thread_identity() */

@@ -43,8 +43,10 @@ static void look_up_item(struct pieces *pieces, const struct track_item *item, s
 	struct frame_verdict verdict = item->verdict;
 	for (size_t i = 0; item->kind == KIND_MARKER && i < TIMELINE_FIELDS; i++)
 		if (verdict_field(&verdict, i)->size)
-			fields = with_text(pieces, fields, timeline_key(pieces->dictionary, i),
-					   *verdict_field(&verdict, i));
+			fields = with_text(
+				pieces, fields,
+				known_timeline_key(pieces->dictionary, pieces->timeline_keys, i),
+				*verdict_field(&verdict, i));
 	struct context context = {
 		.tid = item->tid,
 		.pid = item->pid,

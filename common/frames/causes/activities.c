@@ -139,6 +139,25 @@ static uint32_t learn(struct activities *activities, const struct context *conte
 	return tuple_table_intern(&activities->circumstances, &details, sizeof(details));
 }
 
+/* Fast path of learn(), which reads no label: many contexts differ only in their slice. */
+static uint32_t learn_or_recall(struct activities *activities, context_id id, bool is_in_frame)
+{
+	const struct dictionary *dictionary = activities->view->dictionary;
+	const struct context *context = context_of(dictionary, id);
+	const struct field *last = field_of(dictionary, context->fields);
+	if (last->key < BUILT_IN_KEYS)
+		return learn(activities, context, is_in_frame);
+	uint32_t *known = memo_at(&activities->by_unlabelled, dictionary, last->previous);
+	if (*known) {
+		struct context earlier = *context_of(dictionary, *known - 1);
+		earlier.fields = context->fields;
+		if (tuples_equal((const char *)&earlier, (const char *)context, sizeof(earlier)))
+			return *memo_at(&activities->by_context, dictionary, *known - 1) - 2;
+	}
+	*known = id + 1;
+	return learn(activities, context, is_in_frame);
+}
+
 /* Each segment is a run of its own, with other ids for the same threads. */
 static void count_threads(struct activities *activities, int64_t tid, uint32_t thread)
 {
@@ -158,7 +177,7 @@ uint32_t find_circumstances(struct activities *activities, const struct sample *
 	const struct context *context = context_of(dictionary, sample->context);
 	uint32_t *known = memo_at(&activities->by_context, dictionary, sample->context);
 	if (!*known)
-		*known = learn(activities, context, is_in_frame) + 2;
+		*known = learn_or_recall(activities, sample->context, is_in_frame) + 2;
 	uint32_t found = *known - 2;
 	if (found != NO_CIRCUMSTANCES && !is_in_frame)
 		count_threads(activities, context->tid,
@@ -174,6 +193,7 @@ void activities_release(struct activities *activities)
 	string_table_release(&activities->texts);
 	memo_release(&activities->by_context);
 	memo_release(&activities->by_name);
+	memo_release(&activities->by_unlabelled);
 	tuple_table_release(&activities->threads);
 	free(activities->thread_texts.items);
 	buffer_release(&activities->scratch);

@@ -35,6 +35,7 @@ struct activities {
 	bool has_several_threads; /* in the slices of one segment */
 
 	struct memo by_context, by_name;
+	struct memo by_unlabelled;  /* a list of fields: a context that has it and one label */
 	struct tuple_table threads; /* whose names are ids of the dictionary */
 	struct reset_watch watch;
 	ARRAY(uint32_t) thread_texts; /* by those */

@@ -74,6 +74,7 @@ struct android {
 	bool has_timeline, has_do_frames;
 	QUEUE(struct timeline_frame) timeline;
 	history displayed;
+	key_id timeline_keys[TIMELINE_FIELDS];
 };
 
 void android_add_marker(struct android *android, const struct marker *marker);

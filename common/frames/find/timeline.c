@@ -2,19 +2,19 @@
 #include "frames/find/android.h"
 #include "stream/fields.h"
 
-static struct text field_text(struct dictionary *dictionary, const struct marker *marker,
-			      size_t field)
+static struct text field_text(struct android *android, const struct marker *marker, size_t field)
 {
+	struct dictionary *dictionary = android->surfaces->stage->view->dictionary;
+	key_id key = known_timeline_key(dictionary, android->timeline_keys, field);
 	fields_id fields = context_of(dictionary, marker->sample->context)->fields;
-	name_id value = fields_find(dictionary, fields, timeline_key(dictionary, field));
+	name_id value = fields_find(dictionary, fields, key);
 	return value ? name_text(dictionary, value) : TEXT("");
 }
 
-static int64_t field_number(struct dictionary *dictionary, const struct marker *marker,
-			    size_t field)
+static int64_t field_number(struct android *android, const struct marker *marker, size_t field)
 {
 	int64_t number;
-	return parse_signed(field_text(dictionary, marker, field), &number) ? number : NO_ID;
+	return parse_signed(field_text(android, marker, field), &number) ? number : NO_ID;
 }
 
 static enum frame_verdict_kind verdict_of_jank(struct text type)
@@ -57,32 +57,29 @@ static void add_surface_frame(struct android *android, const struct marker *mark
 			      struct text name)
 {
 	struct surfaces *surfaces = android->surfaces;
-	struct dictionary *dictionary = surfaces->stage->view->dictionary;
-	struct text jank = field_text(dictionary, marker, TIMELINE_JANK);
+	struct text jank = field_text(android, marker, TIMELINE_JANK);
 	struct frame_facts frame = BLANK_FRAME_FACTS;
 	frame.span = marker->span;
-	frame.vsync_id = field_number(dictionary, marker, TIMELINE_VSYNC_ID);
+	frame.vsync_id = field_number(android, marker, TIMELINE_VSYNC_ID);
 	frame.jank =
 		string_table_text(&surfaces->janks, string_table_intern(&surfaces->janks, jank));
-	frame.verdict = verdict_of(
-		jank, text_is(field_text(dictionary, marker, TIMELINE_PRESENT), "dropped"));
+	frame.verdict =
+		verdict_of(jank, text_is(field_text(android, marker, TIMELINE_PRESENT), "dropped"));
 	frame.is_unfinished = marker->is_partial;
 	if (!marker->is_partial)
-		set_expected_times(&frame, field_number(dictionary, marker, TIMELINE_AFTER_VSYNC),
-				   field_number(dictionary, marker, TIMELINE_ALLOWED));
+		set_expected_times(&frame, field_number(android, marker, TIMELINE_AFTER_VSYNC),
+				   field_number(android, marker, TIMELINE_ALLOWED));
 	layers_add_timeline_frame(&android->layers, name, marker->span);
-	ARRAY_PUSH(
-		android->timeline,
-		(struct timeline_frame){ surface_named(surfaces, marker->process, name), frame,
-					 marker->span.begin,
-					 field_number(dictionary, marker, TIMELINE_DISPLAY_ID) });
+	ARRAY_PUSH(android->timeline,
+		   (struct timeline_frame){ surface_named(surfaces, marker->process, name), frame,
+					    marker->span.begin,
+					    field_number(android, marker, TIMELINE_DISPLAY_ID) });
 }
 
 void timeline_add(struct android *android, const struct marker *marker)
 {
-	struct dictionary *dictionary = android->surfaces->stage->view->dictionary;
-	struct text surface = field_text(dictionary, marker, TIMELINE_SURFACE);
-	if (!field_text(dictionary, marker, TIMELINE_JANK).size)
+	struct text surface = field_text(android, marker, TIMELINE_SURFACE);
+	if (!field_text(android, marker, TIMELINE_JANK).size)
 		return; /* a program's own marker of that name */
 	android->has_timeline = true;
 	if (!text_is(surface, TIMELINE_DISPLAY)) {
@@ -90,13 +87,12 @@ void timeline_add(struct android *android, const struct marker *marker)
 		return;
 	}
 	android->layers.compositor = marker->process->pid;
-	if (marker->is_partial ||
-	    text_is(field_text(dictionary, marker, TIMELINE_PRESENT), "dropped"))
+	if (marker->is_partial || text_is(field_text(android, marker, TIMELINE_PRESENT), "dropped"))
 		return;
 	vsyncs_add(&android->vsyncs, TICK_PRESENT, marker->span.end);
 	history_add(&android->displayed,
 		    (struct past_marker){ marker->span,
-					  field_number(dictionary, marker, TIMELINE_VSYNC_ID) });
+					  field_number(android, marker, TIMELINE_VSYNC_ID) });
 }
 
 /* One doFrame may draw several windows. They end in the order in which they were drawn. */

@@ -19,7 +19,8 @@ enum { LONGEST_READ_PERIOD = 1000000000 }; /* ns between two reads of the kernel
 struct cpu_history {
 	bool has_events, has_loss, may_have_loss;
 	uint64_t last_time; /* on ftrace's clock */
-	bool has_switched;  /* in the second pass */
+	bool has_switched;  /* this and the next are of the second pass */
+	size_t open_bundles;
 };
 
 struct open_bundle {
@@ -53,6 +54,7 @@ struct perfetto_ftrace {
 	ARRAY(size_t) unused; /* of `bundles` */
 	merge_heap heap;
 	uint64_t opened, last_cpu;
+	uint64_t last_goes_on; /* the next time in the last event's bundle, or 0 at its end */
 };
 
 struct perfetto_ftrace *perfetto_ftrace_create(void)
@@ -302,6 +304,7 @@ void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held)
 	ftrace->stale_events += bundle->first = bundle->next;
 	bundle->follows_loss &= !bundle->next;
 	uint64_t rank = (uint64_t)bundle->cpu << CPU_SHIFT | ftrace->opened++;
+	ftrace->cpus.items[bundle->cpu].open_bundles += bundle->next < rows->count;
 	if (bundle->next == rows->count)
 		ARRAY_PUSH(ftrace->unused, index);
 	else
@@ -365,6 +368,11 @@ static void settle_tie(struct perfetto_ftrace *ftrace)
 	if (!(count > 1 && heads[1].time == heads[0].time) &&
 	    !(count > 2 && heads[2].time == heads[0].time))
 		return;
+	/* Fast path for many CPUs: the last one has won already, or is not in the tie. */
+	size_t open = ftrace->cpus.items[ftrace->last_cpu].open_bundles;
+	if (heads[0].rank >> CPU_SHIFT == ftrace->last_cpu || !open ||
+	    (open == 1 && ftrace->last_goes_on > heads[0].time))
+		return;
 	for (size_t i = 1; i < MIN(count, MOST_TIED); i++) {
 		bool is_better = heads[i].rank >> CPU_SHIFT == ftrace->last_cpu &&
 				 (heads[chosen].rank >> CPU_SHIFT != ftrace->last_cpu ||
@@ -389,9 +397,11 @@ void perfetto_ftrace_give_before(struct perfetto *perfetto, uint64_t time)
 		ftrace->last_cpu = (uint64_t)bundle->cpu;
 		give_row(perfetto, bundle);
 		if (bundle->next < bundle->rows.count) {
-			head.time = bundle->rows.items[bundle->next].time;
+			ftrace->last_goes_on = head.time = bundle->rows.items[bundle->next].time;
 			merge_heap_replace_first(&ftrace->heap, head);
 		} else {
+			ftrace->last_goes_on = 0;
+			ftrace->cpus.items[bundle->cpu].open_bundles--;
 			merge_heap_remove_first(&ftrace->heap);
 			ARRAY_PUSH(ftrace->unused, head.source);
 		}

@@ -196,3 +196,14 @@ game() {
 	shown_commands sp-frames.1 EXAMPLES | run_in_example
 	contains "$(cat "$ROOT/man/sp-frames.1")" "$(sp-decode "$PHONE" | sp-frames --list --app com.example.racer)"
 }
+
+@test "a chain that shares the decoder's dictionary between two threads equals its pipeline" {
+	simulate-trace --android --format perfetto --rounds 2 --apps 2 >first
+	simulate-trace --android >second
+	sp-decode first second | sp-frames | sp-blame --text >paths
+	grep -q '^marker:' paths
+	sp decode first second 'then' frames 'then' blame --text | cmp - paths
+	sp-hitches --all -f tsv paths >piped
+	same "$(columns input <piped | sort -u)" $'first\nsecond'
+	sp-why first second --all -f tsv | cmp - piped
+}
