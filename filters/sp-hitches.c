@@ -94,6 +94,8 @@ static void start(struct stage *stage)
 {
 	struct hitches_stage *self = (struct hitches_stage *)stage;
 	self->hitches = hitches_create(stage->view, &self->settings);
+	stage->view->skips_markers =
+		!self->labels && !self->settings.by.count && !self->settings.where.count;
 }
 
 /* The lines go before a table for people, and otherwise to standard error. */
