@@ -96,9 +96,9 @@ static bool pipe_is_closed(void)
 int64_t file_read(int fd, void *into, size_t size)
 {
 	DWORD got;
-	/* On a pipe, an empty read is only an empty write. Its end comes as an error. */
+	/* On a pipe that is still open, an empty read is only an empty write. */
 	while (ReadFile(handle_of(fd), into, (DWORD)MIN(size, LARGEST_TRANSFER), &got, NULL))
-		if (got || !size || GetFileType(handle_of(fd)) != FILE_TYPE_PIPE)
+		if (got || !size || !PeekNamedPipe(handle_of(fd), NULL, 0, NULL, NULL, NULL))
 			return got;
 	if (pipe_is_closed())
 		return 0;
