@@ -166,8 +166,6 @@ print(subprocess.run(sys.argv[1:], stdout=writer).returncode)' $command
 	message='is also an input, and only a stream may replace a stream'
 	refuses "$message" sp decode oncpu.data 'then' aggregate -o oncpu.data
 	refuses "$message" sp-decode oncpu.data -o link
-	# shellcheck disable=SC2094
-	refuses "$message" sp-decode -o oncpu.data - <oncpu.data
 	refuses "$message" sp-aggregate stream.sp -o stream.sp
 	refuses "$message" sp-classify layers.rules stream.sp -o layers.rules
 	refuses "$message" sp-diff stream.sp <(cat stream.sp) -o stream.sp
@@ -175,6 +173,13 @@ print(subprocess.run(sys.argv[1:], stdout=writer).returncode)' $command
 	sp-decode stream.sp -o stream.sp
 	sp-classify layers.rules stream.sp -o stream.sp
 	grep -q label.layer stream.sp
+}
+
+@test "-o does not replace a recording on standard input" {
+	cp "$FRAMELOOP/oncpu.data" .
+	# shellcheck disable=SC2094
+	refuses 'is also an input' sp-decode -o oncpu.data - <oncpu.data
+	cmp oncpu.data "$FRAMELOOP/oncpu.data"
 }
 
 @test "codes that control a terminal or reorder text are spelt out in tables, pages and messages" {
