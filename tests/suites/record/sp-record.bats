@@ -62,12 +62,12 @@ load ../../helpers/record
 
 @test "events that a stalled recorder loses are counted, and no time is made up for them" {
 	build waits
-	prlimit --memlock=0 sp-record --frequency 10000 -- sh -c 'kill -STOP $PPID; ./waits compute compute; kill -CONT $PPID; ./waits compute' 2>messages
+	prlimit --memlock=0 sp-record --frequency 10000 -- sh -c 'kill -STOP $PPID; ./waits compute doze; kill -CONT $PPID; ./waits compute' 2>messages
 	! grep -q 'are refused' messages || skip "perf events are refused here"
 	grep -q 'events were lost, since the recorder could not keep up' messages
 	sp-decode recording >stream
 	grep -q '^  lost_count: [1-9]' stream
-	(($(ms sched=running) < 600))
+	(($(ms sched=running) < 800)) # it ran for 600 ms, and slept for 300 during the loss
 	at_least 100 sched=running symbol=compute
 }
 
