@@ -166,7 +166,7 @@ static bool is_recorded_program(struct text meta_info, int64_t pid, struct text 
 		return true;
 	return (record_find(meta_info, META_PROGRAM, &value) ||
 		record_find(meta_info, "app_package_name", &value)) &&
-	       is_name_of_process(name, value);
+	       (text_equal(name, value) || is_kernel_form(name, value));
 }
 
 static _Noreturn void refuse_processes(const struct thread_tally *tally, process_list list,
@@ -184,8 +184,7 @@ static _Noreturn void refuse_processes(const struct thread_tally *tally, process
 		buffer_release(&narrower);
 	}
 	fail("%s matches in %zu processes, and the recording does not say which is yours; choose "
-	     "one "
-	     "with a pattern above",
+	     "one with a pattern above",
 	     option, list.count);
 }
 

@@ -32,8 +32,7 @@ static void refuse_replacing(const struct known_file *input, bool may_be_stream)
 		if (file_is_same(output->status, input->status) &&
 		    !(output->is_stream && may_be_stream))
 			fail("%s is also an input, and only a stream may replace a stream; write "
-			     "to "
-			     "another file",
+			     "to another file",
 			     output->path);
 	}
 }

@@ -164,13 +164,11 @@ struct text short_marker_name(struct text name)
 	}
 }
 
-bool is_name_of_process(struct text known, struct text full)
+bool is_kernel_form(struct text name, struct text whole)
 {
-	enum { KERNEL_NAME_SIZE = 15 };
-	if (known.size != KERNEL_NAME_SIZE || full.size <= known.size)
-		return text_equal(known, full);
-	return text_equal(known, (struct text){ full.at, known.size }) ||
-	       text_equal(known, text_after(full, full.size - known.size));
+	return name.size == KERNEL_NAME_SIZE && whole.size > name.size &&
+	       (text_equal(name, (struct text){ whole.at, name.size }) ||
+		text_equal(name, text_after(whole, whole.size - name.size)));
 }
 
 /* Past the '>' that closes the '<' at `open`, or 0. */

@@ -35,8 +35,7 @@ void add_fitted_prose(struct buffer *out, struct text text, size_t width);
 /* A marker's name without the numbers after it: "DrawFrames 812" and "job #7 -1.5" lose them. */
 struct text short_marker_name(struct text name);
 
-/*
- * Whether a process has this full name. The kernel keeps 15 bytes of a name: the first ones, or the
- * last ones of an Android package.
- */
-bool is_name_of_process(struct text known, struct text full);
+enum { KERNEL_NAME_SIZE = 15 };
+
+/* Whether it is what the kernel keeps of a longer name: its start, or an Android package's end. */
+bool is_kernel_form(struct text name, struct text whole);

@@ -1,6 +1,6 @@
 #include "trace/threads.h"
 
-enum { KERNEL_NAME_SIZE = 15 };
+#include "stream/short_name.h"
 
 bool lasting_name_set(struct lasting_name *name, struct text text)
 {
@@ -104,17 +104,9 @@ void trace_threads_release(struct trace_threads *threads)
 	tuple_table_release(&threads->pids);
 }
 
-/* The kernel keeps a name's start. Android gives it the end of a package's name. */
-static bool is_short_form(struct text name, struct text whole)
-{
-	return name.size == KERNEL_NAME_SIZE && whole.size > name.size &&
-	       (text_equal(name, (struct text){ whole.at, name.size }) ||
-		text_equal(name, text_after(whole, whole.size - name.size)));
-}
-
 void trace_thread_set_name(struct trace_thread *thread, struct text name, bool is_sure)
 {
 	thread->name_is_sure = is_sure;
-	if (!is_short_form(name, buffer_text(&thread->name.text)))
+	if (!is_kernel_form(name, buffer_text(&thread->name.text)))
 		lasting_name_set(&thread->name, name);
 }

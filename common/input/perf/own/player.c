@@ -3,11 +3,11 @@
 #include "input/ftrace/atrace_marker.h"
 #include "input/perf/own/intervals.h"
 #include "stream/record.h"
+#include "stream/short_name.h"
 #include "stream/timed.h"
 
 /* Keeps a present apart from the program's own markers, should those not be balanced. */
 enum { PRESENT_COOKIE = 1 };
-enum { KERNEL_NAME_SIZE = 15 };
 
 struct surface {
 	uint64_t handle;
