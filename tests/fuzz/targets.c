@@ -56,6 +56,7 @@ const struct fuzz_target fuzz_targets[] = {
 		{ sp_decode_main, { "-c", "--allow-truncated", "--symdir", "symbols", INPUT_PATH } } } },
 	{ "perf-sched", {
 		{ sp_decode_main, { "-c", "--allow-truncated", "--sched", INPUT_PATH } },
+		{ sp_decode_main, { "-c", "--allow-truncated", "--join", INPUT_PATH } },
 		{ sp_decode_main, { "--info", "--format", "json", INPUT_PATH, "--trace", "trace.txt" } } } },
 	{ "joined-trace", {
 		{ sp_decode_main, { "-c", "--allow-truncated", "run.data", "--trace", INPUT_PATH } },
@@ -76,7 +77,8 @@ const struct fuzz_target fuzz_targets[] = {
 		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } } } },
 	{ "perfetto", {
 		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } },
-		{ sp_decode_main, { "--sched", "--allow-truncated", INPUT_PATH } } } },
+		{ sp_decode_main, { "--sched", "--allow-truncated", INPUT_PATH } },
+		{ sp_decode_main, { "-c", "--join", "--allow-truncated", INPUT_PATH } } } },
 	{ "chrome-json", {
 		{ sp_decode_main, { "-c", "--allow-truncated", INPUT_PATH } } } },
 	{ "tar", {
