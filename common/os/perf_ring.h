@@ -9,6 +9,8 @@
 int perf_open(const void *attr, int32_t tid, int cpu, uint64_t *id);
 /* Has the event write to the ring of another one of its CPU. */
 bool perf_redirect(int fd, int ring_fd);
+/* Turns the event on or off, in each thread that has inherited it too. */
+void perf_enable(int fd, bool is_on);
 
 struct perf_ring {
 	void *page;	   /* NULL until it is mapped */

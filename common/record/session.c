@@ -196,7 +196,6 @@ static void check_app(const struct record_request *request)
 
 void record_request_check(struct record_request *request)
 {
-	enum { DEFAULT_FREQUENCY = 1000 };
 	int targets = (request->command.count > 0) + (request->pid > 0) + (request->app != NULL);
 	if (targets != 1)
 		fail("name %s to record: -- COMMAND, --pid PID or --app PACKAGE",
@@ -209,8 +208,6 @@ void record_request_check(struct record_request *request)
 		request->directory = "recording";
 	if (!*request->directory || !strcmp(request->directory, "-"))
 		fail("-o takes a directory; a recording cannot go to standard output");
-	if (!request->frequency)
-		request->frequency = DEFAULT_FREQUENCY;
 }
 
 static void run_recorder(struct session *session)

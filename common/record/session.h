@@ -28,6 +28,12 @@ struct record_request {
 	const char *app, *serial, *categories;
 };
 
+static inline uint64_t record_frequency(const struct record_request *request)
+{
+	enum { DEFAULT_FREQUENCY = 1000 };
+	return request->frequency ? request->frequency : DEFAULT_FREQUENCY;
+}
+
 struct session {
 	const struct record_request *request;
 	char *directory;

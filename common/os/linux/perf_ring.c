@@ -18,6 +18,11 @@ bool perf_redirect(int fd, int ring_fd)
 	return syscall(SYS_ioctl, fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) == 0;
 }
 
+void perf_enable(int fd, bool is_on)
+{
+	syscall(SYS_ioctl, fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 bool perf_ring_map(struct perf_ring *ring, int fd, size_t size)
 {
 	size_t page_size = (size_t)getpagesize();

@@ -112,6 +112,11 @@ bool perf_redirect(int fd, int ring_fd)
 	refuse();
 }
 
+void perf_enable(int fd, bool is_on)
+{
+	refuse();
+}
+
 bool perf_ring_map(struct perf_ring *ring, int fd, size_t size)
 {
 	refuse();

@@ -24,7 +24,7 @@ static void build_simpleperf_script(const struct android_run *run, struct buffer
 	command_add_words(&command, "simpleperf record --app");
 	command_add(&command, "%s", request->app);
 	command_add(&command, "-f");
-	command_add(&command, "%" PRIu64, request->frequency);
+	command_add(&command, "%" PRIu64, record_frequency(request));
 	command_add_words(&command, run->samples_kernel ? "-e cpu-clock" : "-e cpu-clock:u");
 	if (run->samples_waits)
 		command_add(&command, "--trace-offcpu");

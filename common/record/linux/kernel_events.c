@@ -10,7 +10,9 @@
 #include "record/linux/proc.h"
 #include "record/preload/channel.h"
 
-enum { EVENT_CLOCK, EVENT_FAULTS, EVENT_WAKING, EVENT_COUNT };
+/* The period of an inherited event cannot be changed, so there are two clocks, of which one is on.
+ */
+enum { EVENT_TASKS, EVENT_CLOCK, EVENT_SLOW_CLOCK, EVENT_FAULTS, EVENT_WAKING, EVENT_COUNT };
 enum { LARGEST_RING = 4 << 20, SMALLEST_RING = 64 << 10, ALL_RINGS = 16 << 20 };
 /* Any user may lock this much for each CPU. */
 enum { GRANTED_RING = 512 << 10 };
@@ -25,26 +27,42 @@ struct cpu_ring {
 	uint64_t next_time; /* of the record at the tail, or NO_TIME */
 };
 
+struct open_event {
+	int fd;
+	size_t event;
+};
+
 struct kernel_events {
 	struct event_settings settings;
-	bool samples_kernel;
+	bool samples_kernel, is_slow;
 	size_t ring_size;
 	uint64_t waking_id, waking_target_offset; /* of the tracepoint; the id is 0 without it */
 	struct events events;
 	ARRAY(struct cpu_ring) rings;
-	ARRAY(int) fds;
+	ARRAY(struct open_event) opened;
 	struct buffer scratch;
 };
 
+static struct perf_attr plain_attr(const struct kernel_events *self, size_t event)
+{
+	if (event == EVENT_TASKS)
+		return software_attr(PERF_COUNT_SW_DUMMY, 1, false);
+	if (event == EVENT_FAULTS || event == EVENT_WAKING)
+		return software_attr(PERF_COUNT_SW_PAGE_FAULTS, FAULTS_PER_SAMPLE,
+				     event == EVENT_WAKING);
+	return software_attr(PERF_COUNT_SW_CPU_CLOCK,
+			     event == EVENT_CLOCK ? self->settings.period
+						  : self->settings.slow_period,
+			     self->samples_kernel);
+}
+
 static struct perf_attr attr_of(const struct kernel_events *self, size_t event)
 {
-	bool is_clock = event == EVENT_CLOCK;
-	struct perf_attr attr = is_clock
-					? software_attr(PERF_COUNT_SW_CPU_CLOCK,
-							self->settings.period, self->samples_kernel)
-					: software_attr(PERF_COUNT_SW_PAGE_FAULTS,
-							FAULTS_PER_SAMPLE, event == EVENT_WAKING);
-	if (self->settings.awaits_exec)
+	bool is_clock = event == EVENT_CLOCK || event == EVENT_SLOW_CLOCK;
+	struct perf_attr attr = plain_attr(self, event);
+	if (event == EVENT_SLOW_CLOCK)
+		attr.flags |= ATTR_BIT(ATTR_DISABLED);
+	else if (self->settings.awaits_exec)
 		attr.flags |= ATTR_BIT(ATTR_DISABLED) | ATTR_BIT(ATTR_ENABLE_ON_EXEC);
 	if (event == EVENT_WAKING) {
 		attr.type = PERF_TYPE_TRACEPOINT;
@@ -53,10 +71,12 @@ static struct perf_attr attr_of(const struct kernel_events *self, size_t event)
 		attr.sample_type |= PERF_SAMPLE_RAW;
 		return attr;
 	}
-	if (is_clock)
+	if (event == EVENT_TASKS) {
 		attr.flags |= ATTR_BIT(ATTR_MMAP) | ATTR_BIT(ATTR_MMAP2) | ATTR_BIT(ATTR_COMM) |
 			      ATTR_BIT(ATTR_COMM_EXEC) | ATTR_BIT(ATTR_TASK) |
 			      ATTR_BIT(ATTR_CONTEXT_SWITCH);
+		return attr;
+	}
 	attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
 	if (!is_clock || !self->samples_kernel)
 		attr.flags |= ATTR_BIT(ATTR_EXCLUDE_KERNEL_CALLCHAIN);
@@ -78,7 +98,7 @@ static bool open_event(struct kernel_events *self, size_t event, int32_t tid, st
 	int fd = perf_open(&attr, tid, ring->cpu, &id);
 	if (fd < 0)
 		return false;
-	ARRAY_PUSH(self->fds, fd);
+	ARRAY_PUSH(self->opened, (struct open_event){ fd, event });
 	events_add_ids(&self->events, event, (struct words){ (const char *)&id, 1 });
 	if (ring->ring.page)
 		return perf_redirect(fd, ring->fd);
@@ -95,7 +115,10 @@ static bool open_on_cpu(struct kernel_events *self, int cpu, const id_list *tids
 	struct cpu_ring *ring = &self->rings.items[self->rings.count - 1];
 	bool is_sound = true;
 	for (size_t i = 0; i < tids->count && is_sound; i++) {
-		if (!open_event(self, EVENT_CLOCK, tids->items[i], ring)) {
+		if (!open_event(self, EVENT_TASKS, tids->items[i], ring) ||
+		    !open_event(self, EVENT_CLOCK, tids->items[i], ring) ||
+		    (self->settings.slow_period &&
+		     !open_event(self, EVENT_SLOW_CLOCK, tids->items[i], ring))) {
 			is_sound = errno == ESRCH ||
 				   errno == ENODEV; /* it has ended; it is off line */
 			continue;
@@ -115,9 +138,9 @@ static void close_all(struct kernel_events *self)
 	int error = errno;
 	for (size_t i = 0; i < self->rings.count; i++)
 		perf_ring_unmap(&self->rings.items[i].ring);
-	for (size_t i = 0; i < self->fds.count; i++)
-		file_close(self->fds.items[i]);
-	self->rings.count = self->fds.count = 0;
+	for (size_t i = 0; i < self->opened.count; i++)
+		file_close(self->opened.items[i].fd);
+	self->rings.count = self->opened.count = 0;
 	events_release(&self->events);
 	self->events = (struct events){ 0 };
 	errno = error;
@@ -187,7 +210,7 @@ void kernel_events_close(struct kernel_events *events)
 		return;
 	close_all(events);
 	free(events->rings.items);
-	free(events->fds.items);
+	free(events->opened.items);
 	buffer_release(&events->scratch);
 	free(events);
 }
@@ -195,6 +218,22 @@ void kernel_events_close(struct kernel_events *events)
 bool kernel_events_sample_kernel(const struct kernel_events *events)
 {
 	return events->samples_kernel;
+}
+
+static void enable(const struct kernel_events *self, size_t event, bool is_on)
+{
+	for (size_t i = 0; i < self->opened.count; i++)
+		if (self->opened.items[i].event == event)
+			perf_enable(self->opened.items[i].fd, is_on);
+}
+
+void kernel_events_slow_down(struct kernel_events *events, bool is_slow)
+{
+	if (!events->settings.slow_period || is_slow == events->is_slow)
+		return;
+	events->is_slow = is_slow;
+	enable(events, is_slow ? EVENT_SLOW_CLOCK : EVENT_CLOCK, true);
+	enable(events, is_slow ? EVENT_CLOCK : EVENT_SLOW_CLOCK, false);
 }
 
 /* Records are whole words, so no word straddles the ring's end. */

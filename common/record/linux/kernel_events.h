@@ -5,7 +5,8 @@
 #include "record/linux/facts.h"
 
 struct event_settings {
-	uint64_t period; /* in ns */
+	uint64_t period;      /* in ns */
+	uint64_t slow_period; /* for kernel_events_slow_down(), or 0 */
 	bool by_frame_pointers;
 	bool awaits_exec; /* the one thread has yet to run its program */
 };
@@ -16,6 +17,8 @@ struct kernel_events *kernel_events_open(struct event_settings settings, const i
 void kernel_events_close(struct kernel_events *events);
 
 bool kernel_events_sample_kernel(const struct kernel_events *events);
+/* Samples by the slow period from now on, or by the usual one again. */
+void kernel_events_slow_down(struct kernel_events *events, bool is_slow);
 
 /* Adds what happened before `until`, in time order. */
 void kernel_events_read(struct kernel_events *events, uint64_t until, struct buffer *facts);

@@ -47,9 +47,10 @@ static void add_sample(struct stack_slot *slot, struct fact fact, struct buffer 
 	slot->state = SLOT_FREE;
 }
 
-static void count_present(struct messages *self, int32_t pid)
+static void count_present(struct messages *self, int32_t pid, uint64_t time)
 {
 	self->present_count++;
+	self->last_present = MAX(self->last_present, time);
 	for (size_t i = 0; i < self->presenters.count; i++)
 		if (self->presenters.items[i] == pid)
 			return;
@@ -75,7 +76,7 @@ static void add_message(struct messages *self, const struct message *message, co
 	struct text text = { bytes, MIN(size, MESSAGE_TEXT_SIZE) };
 	self->has_library = true;
 	if (kind == MESSAGE_PRESENT)
-		count_present(self, fact.pid);
+		count_present(self, fact.pid, fact.time);
 	if (kind == MESSAGE_SAMPLE) {
 		add_sample(&self->channel->stacks[fact.value % STACK_SLOTS], fact, facts);
 	} else if (kind < COUNT_OF(notes) && notes[kind]) {

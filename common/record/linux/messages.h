@@ -21,7 +21,7 @@ struct messages {
 	uint64_t dropped;
 
 	bool has_library; /* some program has loaded it */
-	uint64_t present_count;
+	uint64_t present_count, last_present;
 	id_list presenters; /* the processes */
 };
 

@@ -8,6 +8,7 @@
 #include "os/launch.h"
 #include "os/signals.h"
 #include "record/linux/command.h"
+#include "record/linux/frame_rate.h"
 #include "record/linux/kernel_events.h"
 #include "record/linux/messages.h"
 #include "record/linux/proc.h"
@@ -19,6 +20,8 @@
 #define OFFER_PERIOD (40 * MILLISECOND)
 /* How long a launcher's orphans may take to present, and a stopped command to end. */
 #define PATIENCE (5 * SECOND)
+/* Of the samples, while the frame rate is high. */
+#define SLOW_PERIOD (8 * MILLISECOND)
 /* While more than this waits for the worker, facts are dropped. */
 enum { MOST_WAITING_BYTES = 20 << 20, MOST_FREQUENCY = 100000 };
 
@@ -33,6 +36,7 @@ struct recorder {
 
 	struct kernel_events *events; /* NULL where they are refused */
 	struct watch watch;
+	struct frame_rate frame_rate;
 	struct worker *worker;
 	int fd;
 	struct buffer facts, text;
@@ -42,7 +46,7 @@ struct recorder {
 
 static uint64_t period_of(const struct record_request *request)
 {
-	return SECOND / request->frequency;
+	return SECOND / record_frequency(request);
 }
 
 static void check_process(struct recorder *self)
@@ -106,10 +110,11 @@ static void open_events(struct recorder *self)
 	inspect_ids(proc_path(self->pid, self->pid, "..").text, &tids);
 	launch_allow_many_files();
 	self->events = kernel_events_open(
-		(struct event_settings){ .period = period_of(request),
-					 .by_frame_pointers =
-						 request->unwinding == UNWIND_BY_FRAME_POINTERS,
-					 .awaits_exec = !request->pid },
+		(struct event_settings){
+			.period = period_of(request),
+			.slow_period = self->has_preload && !request->frequency ? SLOW_PERIOD : 0,
+			.by_frame_pointers = request->unwinding == UNWIND_BY_FRAME_POINTERS,
+			.awaits_exec = !request->pid },
 		&tids);
 	if (!self->events)
 		poll_instead(self, errno);
@@ -201,7 +206,13 @@ static void look(struct recorder *self)
 	if (self->events)
 		kernel_events_read(self->events, self->now, &self->facts);
 	messages_read(&self->messages, self->now, &self->facts);
-	watch_look(&self->watch, first, self->now);
+	watch_take_facts(&self->watch, first);
+	frame_rate_update(&self->frame_rate, self->messages.present_count,
+			  self->messages.last_present, self->now);
+	if (!self->frame_rate.skips_look || self->watch.is_last_look)
+		watch_look(&self->watch, self->now);
+	if (self->events)
+		kernel_events_slow_down(self->events, self->frame_rate.is_high);
 	if (first > MOST_WAITING_BYTES)
 		shed_facts(self, first);
 	/* Ctrl-C at a terminal ends the command too, which must not hide that it hung. */

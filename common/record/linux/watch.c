@@ -326,7 +326,7 @@ static void look_at(struct watch *watch, struct watched_thread *thread, uint64_t
 		read_run_delay(watch, thread);
 }
 
-void watch_look(struct watch *watch, size_t new_facts, uint64_t now)
+void watch_take_facts(struct watch *watch, size_t new_facts)
 {
 	size_t end = watch->facts->size;
 	while (new_facts < end) {
@@ -336,6 +336,10 @@ void watch_look(struct watch *watch, size_t new_facts, uint64_t now)
 		else
 			take_fact(watch, *fact);
 	}
+}
+
+void watch_look(struct watch *watch, uint64_t now)
+{
 	if (watch->polls)
 		polling_look(watch, now);
 	for (size_t i = 0; !watch->polls && i < watch->threads.count; i++)

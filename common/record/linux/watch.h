@@ -60,8 +60,10 @@ struct watch {
 
 /* Takes up a process that is already running, with all its threads. */
 void watch_adopt(struct watch *watch, int32_t pid, uint64_t now);
-/* Takes in the facts from this offset on, and adds what /proc now shows. */
-void watch_look(struct watch *watch, size_t new_facts, uint64_t now);
+/* Takes in the facts from this offset on. */
+void watch_take_facts(struct watch *watch, size_t new_facts);
+/* Adds what /proc now shows. */
+void watch_look(struct watch *watch, uint64_t now);
 bool watch_has_process(const struct watch *watch, int32_t pid);
 void watch_release(struct watch *watch);
 

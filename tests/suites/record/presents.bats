@@ -116,3 +116,24 @@ ctypes.CDLL("./presenter").main(2, (ctypes.c_char_p * 2)(b"", b"ten"))'
 	'a b:c/bin/sp-record' -- ./presenter ten
 	same "$(presents)" 'glXSwapBuffers surface 1|10'
 }
+
+@test "very short frames get fewer samples of a longer period, and a stall gets them all" {
+	build_presenter
+	run -0 --separate-stderr sp-record -- ./presenter fast stall
+	[[ $stderr != *'perf events are refused'* ]] || skip 'perf events are refused'
+	# How many samples have this period, in ms.
+	samples() {
+		python3 "$ROOT/tests/helpers/unpack_recording.py" recording/perf.data |
+			python3 -c 'import struct, sys
+data, at, count = sys.stdin.buffer.read() + bytes(8), 16, 0
+while at < len(data) - 8:
+    kind, size, event = struct.unpack_from("<I2xHQ", data, at)
+    count += kind == 9 and event == 1 and struct.unpack_from("<Q", data, at + 48)[0] == int(sys.argv[1]) * 10**6
+    at += size
+print(count)' "$1"
+	}
+	(($(samples 8) > 0 && $(samples 1) >= 200))
+	at_least 850 state=on-cpu 'has spin'
+	sp-record --frequency 1000 -- ./presenter fast
+	same "$(samples 8)" 0
+}

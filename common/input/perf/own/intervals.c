@@ -305,7 +305,7 @@ static void see_running(struct intervals *self, struct own_thread *thread,
 void intervals_add_sample(struct intervals *intervals, struct own_thread *thread,
 			  const struct sample_fields *fields)
 {
-	int64_t period = (int64_t)intervals->period;
+	int64_t period = (int64_t)MIN(fields->period, UINT32_MAX);
 	keep(intervals, &thread->sample, fields);
 	thread->sample.place = thread->next_place;
 	thread->next_place = IN_USER;

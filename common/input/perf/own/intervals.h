@@ -50,13 +50,12 @@ struct own_thread {
 	uint64_t born, running_time, burst, last_ran; /* a burst is the running since a long wait */
 };
 
-/* Set the first seven, and zero the rest. */
+/* Set the first six, and zero the rest. */
 struct intervals {
 	struct machine *machine;
 	struct stack_cache *stacks;
 	struct dictionary *dictionary;
 	struct trace_model *model;
-	uint64_t period; /* of the samples */
 	bool is_polled;
 	bool lacks_kernel_samples;
 

@@ -72,7 +72,6 @@ static void begin(struct own_player *self, int32_t pid, struct own_note start)
 					     self->machine->kernel_space),
 		.dictionary = sink_dictionary(self->sink),
 		.model = trace_model_begin(self->sink, &source),
-		.period = clock ? MIN(clock->period_or_frequency, UINT32_MAX) : 0,
 		.is_polled = is_polled,
 		.lacks_kernel_samples =
 			!is_polled && clock && event_has(clock, ATTR_EXCLUDE_KERNEL),
