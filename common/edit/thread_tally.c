@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "stream/fields.h"
 #include "stream/record.h"
+#include "stream/segment.h"
 #include "stream/short_name.h"
 #include "stream/timed.h"
 
@@ -159,14 +160,10 @@ static struct text name_of_process(const struct thread_tally *tally,
 
 static bool is_recorded_program(struct text meta_info, int64_t pid, struct text name)
 {
-	struct text value;
-	int64_t recorded;
-	if (record_find(meta_info, META_PROGRAM_PID, &value) && parse_signed(value, &recorded) &&
-	    recorded == pid)
-		return true;
-	return (record_find(meta_info, META_PROGRAM, &value) ||
-		record_find(meta_info, "app_package_name", &value)) &&
-	       (text_equal(name, value) || is_kernel_form(name, value));
+	struct recorded_program program = find_recorded_program(meta_info);
+	return (program.pid != NO_ID && program.pid == pid) ||
+	       (program.name.size &&
+		(text_equal(name, program.name) || is_kernel_form(name, program.name)));
 }
 
 static _Noreturn void refuse_processes(const struct thread_tally *tally, process_list list,

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "stream/record.h"
+#include "stream/timed.h"
 
 struct class_list *totals_find_label(const struct stream_totals *totals, struct text label)
 {
@@ -169,4 +170,15 @@ void totals_release(struct stream_totals *totals)
 		string_table_release(&totals->labels.items[i].defaults);
 	}
 	free(totals->labels.items);
+}
+
+struct recorded_program find_recorded_program(struct text meta_info)
+{
+	struct recorded_program program = { TEXT(""), NO_ID };
+	struct text pid;
+	if (!record_find(meta_info, META_PROGRAM, &program.name))
+		record_find(meta_info, "app_package_name", &program.name);
+	if (record_find(meta_info, META_PROGRAM_PID, &pid))
+		parse_signed(pid, &program.pid);
+	return program;
 }

@@ -88,6 +88,14 @@ static inline uint64_t whole_slice_count(const struct segment *segment)
 	return segment->slices_are_whole ? segment->slices : MAX(segment->slices, 2) - 2;
 }
 
+/* The program that sp-record started, or the app that simpleperf was told to record. */
+struct recorded_program {
+	struct text name; /* points into the record; empty if it names none */
+	int64_t pid;	  /* or NO_ID */
+};
+
+struct recorded_program find_recorded_program(struct text meta_info);
+
 /* For the view. The first returns what is wrong with the record, or NULL. */
 const char *segment_note_record(struct segment *segment, struct stream_totals *totals,
 				struct text record);

@@ -152,15 +152,13 @@ struct frame_finder *frame_finder_create(const struct frame_search *search, stru
 {
 	struct frame_finder *finder = NEW(struct frame_finder);
 	struct surfaces *surfaces = &finder->surfaces;
-	*surfaces = (struct surfaces){ .search = search, .stage = stage, .program_pid = NO_ID };
+	struct recorded_program program = find_recorded_program(meta_info);
+	*surfaces =
+		(struct surfaces){ .search = search, .stage = stage, .program_pid = program.pid };
+	buffer_add(&surfaces->program, program.name);
 	finder->markers.is_fallback = !search->marker;
 	finder->android = (struct android){ .surfaces = surfaces, .layers.compositor = NO_ID };
 	finder->first_time = NO_TIME;
-	struct text value;
-	if (record_find(meta_info, META_PROGRAM, &value))
-		buffer_add(&surfaces->program, value);
-	if (record_find(meta_info, META_PROGRAM_PID, &value))
-		parse_signed(value, &surfaces->program_pid);
 	return finder;
 }
 

@@ -129,7 +129,7 @@ static bool was_recorded(const struct surfaces *surfaces, const struct app_surfa
 	if (surfaces->program_pid != NO_ID)
 		return source == SOURCE_PRESENTS || process->pid == surfaces->program_pid ||
 		       process->is_sampled;
-	return !surfaces->program.size || source == SOURCE_PRESENTS ||
+	return !surfaces->program.size || source == SOURCE_PRESENTS || process->is_sampled ||
 	       belongs_to(surface, buffer_text(&surfaces->program));
 }
 

@@ -127,6 +127,13 @@ game|7|surface 1|2|presents|-|loop/7=16000000'
 	same "$(with_meta 'recorded_program: game' 'recorded_pid: 7' <stream | pids --app other)" 9
 }
 
+@test "a recording of an Android app gives that app's frames, unless --app names another" {
+	simulate-trace --android | sp-decode --text |
+		sed '1a\  app_package_name: com.example.racer' >stream
+	same "$(sp-frames --list -f tsv stream | columns process)" com.example.racer
+	same "$(sp-frames --list -f tsv --app com.example.notes stream | columns process)" com.example.notes
+}
+
 @test "a frame's GPU time is that of the whole jobs that its process submitted during it" {
 	every 0 10 5 "game/7/7 X 1 $SWAP" | events >trace
 	{
