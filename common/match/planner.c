@@ -13,7 +13,9 @@ struct planner_state {
 
 	struct string_table situations; /* lists of sets of terms */
 	number_list standing; /* by situation, a list: the owners that need no term of a frame */
-	struct string_table plan_keys; /* a situation, then the frame's sets of terms */
+	const struct dictionary *dictionary;
+	struct memo frame_sets;	      /* by frame, plus one: the list of its sets of terms */
+	struct tuple_table plan_keys; /* a situation, and such a list */
 	number_list key, visits, steps, anchors;
 };
 
@@ -83,6 +85,7 @@ void planner_start(struct planner *planner, const struct dictionary *dictionary,
 {
 	struct planner_state *state = NEW(struct planner_state);
 	*planner = (struct planner){ .rules = rules, .state = state };
+	state->dictionary = dictionary;
 	state->terms = term_index_create(dictionary, &planner->lists);
 	state->test_count = (uint32_t)(rules->skips.count + rules->list.count);
 	for (uint32_t test = 0; test < state->test_count; test++) {
@@ -98,10 +101,9 @@ size_t planner_size(const struct planner *planner)
 {
 	enum { BYTES_BESIDE_A_STRING = 40 };
 	const struct planner_state *state = planner->state;
-	size_t strings = planner->lists.strings.count + state->situations.strings.count +
-			 state->plan_keys.strings.count;
-	return planner->lists.bytes + state->situations.bytes + state->plan_keys.bytes +
-	       strings * BYTES_BESIDE_A_STRING + planner->plans.count * sizeof(struct plan);
+	size_t strings = planner->lists.strings.count + state->situations.strings.count;
+	return planner->lists.bytes + state->situations.bytes + strings * BYTES_BESIDE_A_STRING +
+	       planner->plans.count * (sizeof(struct plan) + BYTES_BESIDE_A_STRING);
 }
 
 void planner_forget(struct planner *planner)
@@ -110,7 +112,8 @@ void planner_forget(struct planner *planner)
 	term_index_forget(state->terms);
 	string_table_release(&planner->lists);
 	string_table_release(&state->situations);
-	string_table_release(&state->plan_keys);
+	tuple_table_release(&state->plan_keys);
+	memo_forget(&state->frame_sets);
 	planner->plans.count = state->standing.count = 0;
 }
 
@@ -119,6 +122,7 @@ void planner_release(struct planner *planner)
 	struct planner_state *state = planner->state;
 	planner_forget(planner);
 	term_index_destroy(state->terms);
+	memo_release(&state->frame_sets);
 	free(state->owners.items);
 	free(state->is_true.items);
 	free(state->nests_searches.items);
@@ -261,13 +265,16 @@ static struct plan make_plan(struct planner *planner, uint32_t situation, struct
 uint32_t planner_plan(struct planner *planner, uint32_t situation, frame_id frame)
 {
 	struct planner_state *state = planner->state;
-	state->key.count = 0;
-	ARRAY_PUSH(state->key, situation);
-	term_index_ask_frame(state->terms, frame, &state->key);
-	uint32_t id = intern_numbers(&state->plan_keys, &state->key);
-	if (id == planner->plans.count) {
-		struct numbers sets = { state->key.items + 1, state->key.count - 1 };
-		ARRAY_PUSH(planner->plans, make_plan(planner, situation, sets));
+	uint32_t *sets = memo_at(&state->frame_sets, state->dictionary, frame);
+	if (!*sets) {
+		state->key.count = 0;
+		term_index_ask_frame(state->terms, frame, &state->key);
+		*sets = 1 + intern_numbers(&planner->lists, &state->key);
 	}
+	uint32_t key[] = { situation, *sets - 1 };
+	uint32_t id = tuple_table_intern(&state->plan_keys, key, sizeof(key));
+	if (id == planner->plans.count)
+		ARRAY_PUSH(planner->plans,
+			   make_plan(planner, situation, numbers_of(&planner->lists, key[1])));
 	return id;
 }

@@ -13,8 +13,10 @@ struct clue {
 struct field_terms {
 	struct attribute attribute;
 	ARRAY(struct clue) clues;
-	struct word_search *search; /* for the clues; made at first use */
-	struct memo by_name;	    /* the set, plus one */
+	struct word_search *search;    /* for the clues; made at first use */
+	struct memo by_name, by_alias; /* the set, plus one */
+	struct string_table values;    /* of contexts, where they are no names */
+	number_list by_value;
 };
 
 struct term_index {
@@ -44,6 +46,9 @@ void term_index_destroy(struct term_index *index)
 			word_search_destroy(field->search);
 		free(field->clues.items);
 		memo_release(&field->by_name);
+		memo_release(&field->by_alias);
+		string_table_release(&field->values);
+		free(field->by_value.items);
 	}
 	free(index->fields.items);
 	free(index->tested_in.items);
@@ -170,13 +175,28 @@ static uint32_t set_of_context(struct term_index *index, struct field_terms *fie
 	const struct dictionary *dictionary = index->dictionary;
 	struct attribute attribute = field->attribute;
 	name_id name = attribute_name_id(dictionary, attribute, context_of(dictionary, context));
-	uint32_t unknown = 0, *known = &unknown;
-	if (name || (attribute.kind == ATTRIBUTE_LABEL && !attribute.is_main))
+	uint32_t *known;
+	if (name || (attribute.kind == ATTRIBUTE_LABEL && !attribute.is_main)) {
 		known = memo_at(&field->by_name, dictionary, name);
+	} else {
+		size_t id = string_table_intern(
+			&field->values,
+			attribute_of_context(dictionary, attribute, context, &index->scratch));
+		ARRAY_EXTEND(field->by_value, id + 1);
+		known = &field->by_value.items[id];
+	}
 	if (!*known)
 		*known = 1 + set_of_value(index, field,
 					  attribute_of_context(dictionary, attribute, context,
 							       &index->scratch));
+	return *known - 1;
+}
+
+static uint32_t set_of_alias(struct term_index *index, struct field_terms *field, name_id alias)
+{
+	uint32_t *known = memo_at(&field->by_alias, index->dictionary, alias);
+	if (!*known)
+		*known = 1 + find_set(index, field, name_text(index->dictionary, alias), true);
 	return *known - 1;
 }
 
@@ -189,13 +209,17 @@ void term_index_ask_context(struct term_index *index, context_id context, number
 		ARRAY_PUSH(*sets, set_of_context(index, field, context));
 		name_id alias = attribute_alias(index->dictionary, field->attribute, context);
 		if (alias)
-			ARRAY_PUSH(*sets, find_set(index, field,
-						   name_text(index->dictionary, alias), true));
+			ARRAY_PUSH(*sets, set_of_alias(index, field, alias));
 	}
 }
 
 void term_index_forget(struct term_index *index)
 {
-	for (size_t i = 0; i < index->fields.count; i++)
-		memo_forget(&index->fields.items[i].by_name);
+	for (size_t i = 0; i < index->fields.count; i++) {
+		struct field_terms *field = &index->fields.items[i];
+		memo_forget(&field->by_name);
+		memo_forget(&field->by_alias);
+		string_table_release(&field->values);
+		field->by_value.count = 0;
+	}
 }
