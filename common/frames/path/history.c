@@ -13,6 +13,7 @@ void history_import(struct history *history, const struct timeline *timeline,
 	else
 		importer_rewrite(&history->importer, &interval->context, stack, interval->depth);
 	interval->is_imported = true;
+	history->uses++;
 }
 
 static void import_all(void *listener);
@@ -355,10 +356,11 @@ static size_t visit_ids(void *owner, struct keeper *keeper, id_rewriter *rewrite
 
 void history_renew_dictionary(struct history *history)
 {
-	if (!dictionary_is_full(history->dictionary) || history->added < history->renew_after)
+	if (++history->uses < history->renew_after || !dictionary_is_full(history->dictionary))
 		return;
 	size_t held =
 		reset_keeping(history->dictionary, &(struct id_holder){ visit_ids, history }, 1);
-	/* If what is held fills it alone, as many samples must come before it is moved again. */
-	history->renew_after = dictionary_is_full(history->dictionary) ? history->added + held : 0;
+	/* What is held may all but fill it, so moving that again must wait for as much other work.
+	 */
+	history->renew_after = history->uses + held;
 }

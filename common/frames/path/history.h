@@ -68,7 +68,7 @@ struct history {
 	struct importer importer;
 	ARRAY(struct context_traits) traits; /* by context */
 	struct reset_watch watch;
-	uint64_t renew_after; /* in `added` */
+	uint64_t uses, renew_after; /* count imports, and calls of history_renew_dictionary() */
 
 	/* Samples that pass unchanged, first in, first out. */
 	ARRAY(struct sample) passing;
