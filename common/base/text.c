@@ -51,11 +51,21 @@ char *text_copy(struct text text)
 	return copy;
 }
 
+static inline struct text take_listed_word(const char **words)
+{
+	while (**words == ' ')
+		++*words;
+	struct text word = { *words, 0 };
+	while (word.at[word.size] && word.at[word.size] != ' ')
+		word.size++;
+	*words += word.size;
+	return word;
+}
+
 bool find_word(const char *words, struct text word, size_t *index)
 {
-	struct text rest = text_of(words);
-	for (size_t i = 0; rest.size; i++) {
-		if (text_equal(text_take_word(&rest), word)) {
+	for (size_t i = 0; *words; i++) {
+		if (text_equal(take_listed_word(&words), word)) {
 			*index = i;
 			return true;
 		}
@@ -71,8 +81,7 @@ bool text_is_among(struct text word, const char *words)
 
 struct text nth_word(const char *words, size_t index)
 {
-	struct text rest = text_of(words);
 	while (index--)
-		text_take_word(&rest);
-	return text_take_word(&rest);
+		take_listed_word(&words);
+	return take_listed_word(&words);
 }

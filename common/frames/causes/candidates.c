@@ -25,6 +25,7 @@ struct stack_part {
 	const frame_id *frames;
 	const uint32_t *known;
 	size_t leaf, root;
+	unsigned all_roles; /* of the whole stack, which saves searching for others */
 };
 
 static void check_titles(const struct candidates *candidates)
@@ -164,25 +165,28 @@ static uint32_t learn_frame(struct candidates *candidates, frame_id id, bool is_
 	       role;
 }
 
+static unsigned role_at(struct stack_part part, size_t i)
+{
+	return 1U << (part.known[part.frames[i]] & ((1U << ROLE_BITS) - 1));
+}
+
 static struct stack_part learn_stack(struct candidates *candidates, const struct sample *sample,
 				     bool is_on_path)
 {
 	const struct dictionary *dictionary = candidates->view->dictionary;
 	struct memo *memo = is_on_path ? &candidates->by_frame_of_path : &candidates->by_frame;
 	uint32_t *known = memo_values(memo, dictionary, dictionary->frames.count);
-	for (size_t i = sample->depth; i--;)
+	struct stack_part stack = { sample->frames, known, 0, sample->depth };
+	for (size_t i = sample->depth; i--;) {
 		if (!known[sample->frames[i]])
 			known[sample->frames[i]] =
 				learn_frame(candidates, sample->frames[i], is_on_path);
+		stack.all_roles |= role_at(stack, i);
+	}
 	ARRAY_RESERVE(candidates->found, (size_t)sample->depth + 1);
 	candidates->found.count = 0;
 	candidates->serial++;
-	return (struct stack_part){ sample->frames, known, 0, sample->depth };
-}
-
-static unsigned role_at(struct stack_part part, size_t i)
-{
-	return 1U << (part.known[part.frames[i]] & ((1U << ROLE_BITS) - 1));
+	return stack;
 }
 
 static uint32_t candidate_at(struct stack_part part, size_t i)
@@ -199,16 +203,18 @@ static unsigned roles_in(struct stack_part part)
 }
 
 /* These give part.root when there is none. */
-static size_t find_innermost(struct stack_part part, unsigned roles)
+static inline size_t find_innermost(struct stack_part part, unsigned roles)
 {
+	if (!(part.all_roles & roles))
+		return part.root;
 	while (part.leaf < part.root && !(role_at(part, part.leaf) & roles))
 		part.leaf++;
 	return part.leaf;
 }
 
-static size_t find_outermost(struct stack_part part, unsigned roles)
+static inline size_t find_outermost(struct stack_part part, unsigned roles)
 {
-	for (size_t i = part.root; i > part.leaf; i--)
+	for (size_t i = part.root; part.all_roles & roles && i > part.leaf; i--)
 		if (role_at(part, i - 1) & roles)
 			return i - 1;
 	return part.root;
@@ -288,6 +294,8 @@ static uint32_t find_library(struct stack_part part)
 {
 	static const unsigned by_preference[] = { ROLE(LIBRARY), ROLE(UNNAMED_LIBRARY),
 						  ROLE(RUNTIME) };
+	if (!(part.all_roles & (ROLE(LIBRARY) | ROLE(UNNAMED_LIBRARY) | ROLE(RUNTIME))))
+		return NO_CANDIDATE;
 	size_t above = find_innermost(part, ROLE(CODE) | ROLE(UNNAMED_CODE) | ROLE(JOINT));
 	bool is_called = above < part.root && role_at(part, above) != ROLE(JOINT);
 	part.root = above;
@@ -328,7 +336,8 @@ static void add_path_candidates(struct candidates *candidates, struct stack_part
 		    !text_starts_with(function_name(candidates, candidate_at(stack, joint)),
 				      "preempted"))
 			return;
-		struct stack_part waiting = { stack.frames, stack.known, joint + 1, stack.root };
+		struct stack_part waiting = stack;
+		waiting.leaf = joint + 1;
 		size_t last = find_innermost(waiting, ROLE(JOINT));
 		candidates->library = last < stack.root ? candidate_at(stack, last) : NO_CANDIDATE;
 		stack.root = joint + 1;
@@ -351,7 +360,7 @@ void find_path_candidates(struct candidates *candidates, const struct sample *sa
 	struct stack_part stack = learn_stack(candidates, sample, true);
 	struct stack_part waiter = outermost_thread(stack);
 	size_t site = find_innermost(waiter, ROLE(CODE) | ROLE(MARKER));
-	unsigned roles = roles_in(stack);
+	unsigned roles = stack.all_roles;
 	candidates->site = site < waiter.root ? candidate_at(stack, site) : NO_CANDIDATE;
 	candidates->library = find_library(stack);
 	candidates->has_code =

@@ -166,28 +166,36 @@ void explainer_release(struct explainer *explainer)
 {
 	free(explainer->shares.items);
 	free(explainer->chosen.items);
+	tuple_table_release(&explainer->choices);
 	free(explainer->votes.items);
 }
 
-static int compare_votes(const void *first, const void *second)
+static void clear_votes(struct explainer *explainer)
 {
-	const struct vote *a = first, *b = second;
-	return a->detail != b->detail ? COMPARE(a->detail, b->detail) : COMPARE(a->value, b->value);
+	tuple_table_release(&explainer->choices);
+	explainer->votes.count = 0;
 }
 
-/* Of sorted votes. */
+static void add_vote(struct explainer *explainer, uint32_t detail, uint32_t value, uint64_t time)
+{
+	uint32_t key[] = { detail, value };
+	uint32_t index = tuple_table_intern(&explainer->choices, key, sizeof(key));
+	if (index == explainer->votes.count)
+		ARRAY_PUSH(explainer->votes, (struct vote){ detail, value });
+	explainer->votes.items[index].time += time;
+}
+
+/* A tie goes to the lower value. */
 static struct vote count_votes(const struct explainer *explainer, enum detail detail,
 			       uint32_t otherwise)
 {
-	struct vote best = { detail, otherwise }, run = best;
+	struct vote best = { detail, otherwise };
 	for (size_t i = 0; i < explainer->votes.count; i++) {
-		const struct vote *vote = &explainer->votes.items[i];
-		if (vote->detail != detail)
-			continue;
-		run.time = vote->time + (vote->value == run.value ? run.time : 0);
-		run.value = vote->value;
-		if (run.time > best.time)
-			best = run;
+		struct vote vote = explainer->votes.items[i];
+		if (vote.detail == detail &&
+		    (vote.time > best.time ||
+		     (vote.time && vote.time == best.time && vote.value < best.value)))
+			best = vote;
 	}
 	return best;
 }
@@ -226,7 +234,7 @@ static void add_details(struct explainer *explainer, struct baseline *baseline, 
 	struct paths *paths = &explainer->hitches->paths;
 	const struct activity *own = activity_at(&paths->activities, cause->activity);
 	struct running running = { 0 };
-	explainer->votes.count = 0;
+	clear_votes(explainer);
 	FOR_EACH_PIECE(piece, paths, cause->row)
 	{
 		const struct circumstances *how = piece_circumstances(paths, piece);
@@ -238,10 +246,8 @@ static void add_details(struct explainer *explainer, struct baseline *baseline, 
 		uint32_t values[] = { piece->site, piece->library, how->waits_on,
 				      how->is_inferred };
 		for (uint32_t detail = 0; detail < COUNT_OF(values); detail++)
-			ARRAY_PUSH(explainer->votes,
-				   (struct vote){ detail, values[detail], piece->time });
+			add_vote(explainer, detail, values[detail], piece->time);
 	}
-	ARRAY_SORT(explainer->votes, compare_votes);
 	cause->site = count_votes(explainer, DETAIL_SITE, NO_CANDIDATE).value;
 	cause->library = count_votes(explainer, DETAIL_LIBRARY, NO_CANDIDATE).value;
 	cause->waits_on = count_votes(explainer, DETAIL_WAITS_ON, 0).value;
@@ -255,16 +261,14 @@ static void add_details(struct explainer *explainer, struct baseline *baseline, 
 static void find_followed(struct explainer *explainer, struct slow_frame *frame)
 {
 	uint64_t behind = 0;
-	explainer->votes.count = 0;
+	clear_votes(explainer);
 	FOR_EACH_PIECE(piece, &explainer->hitches->paths, frame->row)
 	{
 		if (piece->behind == NO_FRAME)
 			continue;
-		ARRAY_PUSH(explainer->votes,
-			   (struct vote){ DETAIL_BEHIND, piece->behind, piece->time });
+		add_vote(explainer, DETAIL_BEHIND, piece->behind, piece->time);
 		behind += piece->time;
 	}
-	ARRAY_SORT(explainer->votes, compare_votes);
 	if (!frame->excess || behind <= frame->excess / 2)
 		return;
 	frame->follows = count_votes(explainer, DETAIL_BEHIND, NO_FRAME).value;

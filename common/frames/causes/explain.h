@@ -10,7 +10,8 @@ struct explainer {
 	bool ignores_sleep;
 
 	share_list shares, chosen;
-	ARRAY(struct vote) votes;
+	struct tuple_table choices; /* a detail and its value */
+	ARRAY(struct vote) votes;   /* by choice */
 };
 
 /* Appends to hitches->slow and hitches->causes. */
