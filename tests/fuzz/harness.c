@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <search.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -108,6 +109,12 @@ WRAP(Dwarf *, dwarf_begin_elf, Elf *elf, Dwarf_Cmd command, Elf_Scn *group)
 WRAP(int, dwarf_end, Dwarf *dwarf)
 {
 	return __real_dwarf_end(forget(dwarf, &dwarfs));
+}
+
+/* A thread would outlive a failed run, and with none the programs do the work themselves. */
+WRAP(bool, thread_start, pthread_t *thread, void *(*start)(void *), void *argument)
+{
+	return !is_running && __real_thread_start(thread, start, argument);
 }
 
 static void free_unpacker(void *context)

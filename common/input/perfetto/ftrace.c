@@ -24,9 +24,8 @@ struct cpu_history {
 };
 
 struct open_bundle {
-	struct buffer bytes;
-	row_list rows;
-	size_t first, next; /* of `rows` */
+	struct bundle_contents contents;
+	size_t first, next; /* of its rows */
 	int64_t cpu;
 	uint64_t offset, generation;
 	bool follows_loss;
@@ -46,10 +45,7 @@ struct perfetto_ftrace {
 
 	struct trace_event blank; /* copying it is much faster than clearing one */
 	struct kernel_events events;
-	struct bundle_scratch scratch;
 	row_list births;
-	int64_t file_start; /* where the input begins in a file that can be read again, or -1 */
-	bool knows_file_start;
 	ARRAY(struct open_bundle) bundles;
 	ARRAY(size_t) unused; /* of `bundles` */
 	merge_heap heap;
@@ -168,44 +164,6 @@ static void add_births(struct perfetto *perfetto, uint64_t clock)
 	}
 }
 
-/* A large bundle of a plain file is read again later, which costs far less than keeping it. */
-static void hold_bytes(struct perfetto *perfetto, struct buffer *held, struct text bytes)
-{
-	enum { SMALLEST_READ_AGAIN = 2048 };
-	const struct input *input = perfetto->source.input;
-	struct perfetto_ftrace *ftrace = perfetto->ftrace;
-	if (!ftrace->knows_file_start) {
-		bool is_plain = input->at_start.kind == FILE_IS_REGULAR && !input->packed;
-		ftrace->file_start =
-			is_plain ? file_position(input->fd) - (int64_t)input->end_offset : -1;
-		ftrace->knows_file_start = true;
-	}
-	if (ftrace->file_start < 0 || perfetto->source.is_unpacked ||
-	    bytes.size < SMALLEST_READ_AGAIN) {
-		add_protobuf_varint(held, 0);
-		add_protobuf_bytes(held, bytes);
-		return;
-	}
-	add_protobuf_varint(held, (uint64_t)ftrace->file_start + input_offset(input) -
-					  (uint64_t)(input->at - bytes.at));
-	add_protobuf_varint(held, bytes.size);
-}
-
-static void take_bytes(const struct input *input, struct cursor *held, struct buffer *bytes)
-{
-	uint64_t offset = protobuf_varint(held);
-	bytes->size = 0;
-	if (!offset) {
-		buffer_add(bytes, protobuf_bytes(held));
-		return;
-	}
-	size_t size = (size_t)protobuf_varint(held);
-	if (file_read_at(input->fd, buffer_reserve(bytes, size), size, offset) != (int64_t)size)
-		fail("cannot read %s a second time; run this again once nothing is writing to it",
-		     input->name);
-	bytes->size = size;
-}
-
 void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload *payload)
 {
 	struct perfetto_ftrace *ftrace = perfetto->ftrace;
@@ -230,11 +188,11 @@ void perfetto_ftrace_add_bundle(struct perfetto *perfetto, const struct payload 
 	*cpu = (struct cpu_history){ .has_events = true, .last_time = bundle.last_time };
 
 	struct buffer *held = perfetto_start_held(perfetto, HELD_BUNDLE);
+	read_ahead_hold(perfetto->ahead, &perfetto->source, payload->bytes, held);
 	add_protobuf_varint(held, bundle.cpu);
 	add_protobuf_varint(held, clock);
 	add_protobuf_varint(held, is_after_loss);
 	add_protobuf_varint(held, payload->sequence->generation);
-	hold_bytes(perfetto, held, payload->bytes);
 	add_births(perfetto, clock);
 	uint64_t time = perfetto_clocks_convert(&perfetto->clocks, 0, clock, bundle.first_time);
 	if (!perfetto_clocks_is_primary(&perfetto->clocks, clock))
@@ -277,9 +235,10 @@ static void convert_times(struct perfetto *perfetto, uint64_t clock, row_list *r
 	}
 }
 
-void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held)
+void perfetto_ftrace_open(struct perfetto *perfetto, struct held_packet *packet)
 {
 	struct perfetto_ftrace *ftrace = perfetto->ftrace;
+	struct cursor *held = &packet->rest;
 	size_t index = ftrace->unused.count ? ftrace->unused.items[--ftrace->unused.count]
 					    : ftrace->bundles.count;
 	ARRAY_EXTEND(ftrace->bundles, index + 1);
@@ -290,9 +249,12 @@ void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held)
 	bundle->follows_loss = protobuf_varint(held);
 	bundle->generation = protobuf_varint(held);
 	bundle->next = 0;
-	take_bytes(perfetto->source.input, held, &bundle->bytes);
-	row_list *rows = &bundle->rows;
-	read_bundle_rows(&perfetto->source, buffer_text(&bundle->bytes), &ftrace->scratch, rows);
+	struct bundle_contents spent = bundle->contents;
+	bundle->contents = *packet->bundle;
+	*packet->bundle = spent;
+	row_list *rows = &bundle->contents.rows;
+	if (packet->flaw)
+		packets_flaw(&perfetto->source, packet->flaw);
 	if (!perfetto_clocks_is_primary(&perfetto->clocks, clock))
 		convert_times(perfetto, clock, rows);
 	if (rows->count && rows->items[rows->count - 1].time > INT64_MAX) {
@@ -337,10 +299,10 @@ static void fill_compact(struct perfetto_ftrace *ftrace, const struct bundle_row
 static void give_row(struct perfetto *perfetto, struct open_bundle *bundle)
 {
 	struct perfetto_ftrace *ftrace = perfetto->ftrace;
-	const struct bundle_row *row = &bundle->rows.items[bundle->next++];
+	const struct bundle_row *row = &bundle->contents.rows.items[bundle->next++];
 	/* Those at a bundle's ends still tell how long its CPU was traced. */
 	if (row->kind == ROW_EVENT && !kernel_event_is_used(&ftrace->events, row) &&
-	    bundle->next - 1 != bundle->first && bundle->next != bundle->rows.count)
+	    bundle->next - 1 != bundle->first && bundle->next != bundle->contents.rows.count)
 		return;
 	struct trace_event event = ftrace->blank;
 	event.time = row->time;
@@ -396,8 +358,9 @@ void perfetto_ftrace_give_before(struct perfetto *perfetto, uint64_t time)
 		struct open_bundle *bundle = &ftrace->bundles.items[head.source];
 		ftrace->last_cpu = (uint64_t)bundle->cpu;
 		give_row(perfetto, bundle);
-		if (bundle->next < bundle->rows.count) {
-			ftrace->last_goes_on = head.time = bundle->rows.items[bundle->next].time;
+		if (bundle->next < bundle->contents.rows.count) {
+			ftrace->last_goes_on = head.time =
+				bundle->contents.rows.items[bundle->next].time;
 			merge_heap_replace_first(&ftrace->heap, head);
 		} else {
 			ftrace->last_goes_on = 0;
@@ -439,11 +402,9 @@ void perfetto_ftrace_finish(struct perfetto *perfetto)
 			ftrace->parse_errors == 1 ? "" : "s");
 	}
 	report_early_wakings(perfetto);
-	if (ftrace->knows_file_start && ftrace->file_start >= 0)
-		input_check_unchanged(perfetto->source.input);
 	for (size_t i = 0; i < ftrace->bundles.count; i++) {
-		buffer_release(&ftrace->bundles.items[i].bytes);
-		free(ftrace->bundles.items[i].rows.items);
+		buffer_release(&ftrace->bundles.items[i].contents.bytes);
+		free(ftrace->bundles.items[i].contents.rows.items);
 	}
 	free(ftrace->bundles.items);
 	free(ftrace->unused.items);
@@ -451,7 +412,6 @@ void perfetto_ftrace_finish(struct perfetto *perfetto)
 	free(ftrace->heap.items);
 	free(ftrace->cpus.items);
 	free(ftrace->capacities.items);
-	bundle_scratch_release(&ftrace->scratch);
 	kernel_events_finish(&ftrace->events, perfetto->sink);
 	free(ftrace);
 }

@@ -272,22 +272,20 @@ static void begin_model(struct perfetto *perfetto)
 	perfetto_ftrace_begin(perfetto);
 }
 
-static void give_held(struct perfetto *perfetto, const struct sorter_item *item)
+static void give_held(struct perfetto *perfetto, struct held_packet *packet)
 {
-	struct cursor held = cursor_over(item->bytes);
-	enum held_kind kind = (enum held_kind)protobuf_varint(&held);
-	perfetto->source.offset = protobuf_varint(&held);
+	perfetto->source.offset = packet->offset;
 	perfetto->source.flaws->is_in_last = false;
-	if (kind == HELD_BUNDLE) {
-		perfetto_ftrace_open(perfetto, &held);
-	} else if (kind == HELD_TRACK_EVENT) {
-		perfetto_tracks_give(perfetto, item->time, &held);
-	} else if (kind == HELD_SAMPLE) {
-		perfetto_samples_give(perfetto, item->time, &held);
+	if (packet->kind == HELD_BUNDLE) {
+		perfetto_ftrace_open(perfetto, packet);
+	} else if (packet->kind == HELD_TRACK_EVENT) {
+		perfetto_tracks_give(perfetto, packet->time, &packet->rest);
+	} else if (packet->kind == HELD_SAMPLE) {
+		perfetto_samples_give(perfetto, packet->time, &packet->rest);
 	} else {
 		struct trace_event event;
 		struct frame_verdict verdict;
-		held_event_unpack(&held, item->time, &event, &verdict);
+		held_event_unpack(&packet->rest, packet->time, &event, &verdict);
 		trace_model_add(perfetto->model, &event);
 	}
 }
@@ -344,6 +342,7 @@ static void read_perfetto(struct input *input, const struct decode_options *opti
 		.symbols = perfetto_symbols_create(),
 		.losses = perfetto_losses_create(),
 	};
+	perfetto.ahead = read_ahead_create(input, perfetto.sorter);
 	for (struct text packet; packets_next(&perfetto.source, &packet);)
 		add_packet(&perfetto, packet);
 	uint64_t end_offset = perfetto.source.offset;
@@ -351,11 +350,12 @@ static void read_perfetto(struct input *input, const struct decode_options *opti
 	sequences_release(&perfetto.sequences);
 
 	begin_model(&perfetto);
-	for (struct sorter_item item; sorter_next(perfetto.sorter, &item);) {
-		perfetto_ftrace_give_before(&perfetto, item.time);
-		give_held(&perfetto, &item);
+	for (struct held_packet *packet; (packet = read_ahead_next(perfetto.ahead));) {
+		perfetto_ftrace_give_before(&perfetto, packet->time);
+		give_held(&perfetto, packet);
 	}
 	perfetto_ftrace_give_before(&perfetto, NO_TIME);
+	read_ahead_finish(perfetto.ahead);
 	sorter_destroy(perfetto.sorter);
 
 	report(&perfetto, end_offset, has_events);

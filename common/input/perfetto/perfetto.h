@@ -5,14 +5,12 @@
  */
 #pragma once
 
-#include "hold/sorter.h"
 #include "input/format.h"
 #include "input/perfetto/clocks.h"
+#include "input/perfetto/read_ahead.h"
 #include "input/perfetto/sequence.h"
 #include "trace/held_event.h"
 #include "trace/model.h"
-
-enum held_kind { HELD_EVENT, HELD_BUNDLE, HELD_TRACK_EVENT, HELD_SAMPLE };
 
 enum { UNREAD_KINDS = 200 }; /* the last stands for all higher field numbers */
 
@@ -23,6 +21,7 @@ struct perfetto {
 	struct perfetto_clocks clocks;
 	struct sequences sequences;
 	struct sorter *sorter;
+	struct read_ahead *ahead;
 	struct buffer held;
 	uint64_t held_count;
 	uint64_t corrupt;	 /* compressed packets */
@@ -128,7 +127,7 @@ void perfetto_ftrace_add_gap(struct perfetto *perfetto);
 bool perfetto_ftrace_has_switches(const struct perfetto *perfetto);
 void perfetto_ftrace_begin(struct perfetto *perfetto);
 /* Its events are given later, among those of the other open bundles. */
-void perfetto_ftrace_open(struct perfetto *perfetto, struct cursor *held);
+void perfetto_ftrace_open(struct perfetto *perfetto, struct held_packet *packet);
 void perfetto_ftrace_give_before(struct perfetto *perfetto, uint64_t time);
 void perfetto_ftrace_finish(struct perfetto *perfetto);
 

@@ -1,6 +1,6 @@
 #include "input/perf/stacks/lookahead.h"
 
-#include "input/perf/stacks/thread_pool.h"
+#include "os/thread_pool.h"
 
 /* A batch is some 100 us of work, which repays a hand-over. All of them stay resident. */
 enum { BATCH_BYTES = 256 << 10, FEWEST_BATCHES = 24, BATCHES_PER_WORKER = 4 };

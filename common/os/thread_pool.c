@@ -1,4 +1,4 @@
-#include "input/perf/stacks/thread_pool.h"
+#include "os/thread_pool.h"
 
 #include "base/memory.h"
 #include "os/thread.h"
