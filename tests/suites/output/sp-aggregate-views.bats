@@ -51,6 +51,12 @@ two_inputs() {
 	[[ $(profile | sp-aggregate --by thread) != *unaccounted* ]]
 }
 
+@test "a thread with unaccounted time has its last name, though it had that one before" {
+	stream '0 100000000 busy/1 a' '0 0 busy/1 w state=off-cpu' '60000000 1 last/2 a' \
+		'70000000 1 other/2 a' '80000000 1 last/2 a' | sp-aggregate --by tid >table
+	contains "$(tail -1 table)" '2  last'
+}
+
 @test "--tree has a row for each path, below its caller" {
 	same "$(profile | rows 'depth symbol weight inclusive_weight' --tree --weight samples)" \
 		'0|main|0|2;1|draw|1|2;2|draw|0|1;3|copy|1|1;0|run|1|2;1|load|0|1;2|copy|1|1'

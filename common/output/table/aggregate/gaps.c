@@ -27,15 +27,17 @@ void gaps_add(struct gaps *gaps, const struct stream_view *view, const struct sa
 	if (!is_shown)
 		return;
 	uint32_t *known = memo_at(&gaps->thread_of_context, dictionary, sample->context);
+	const struct context *context = context_of(dictionary, sample->context);
 	if (!*known) {
-		const struct context *context = context_of(dictionary, sample->context);
-		uint32_t name = string_table_intern(&gaps->names,
-						    name_text(dictionary, context->thread_name));
 		*known = 1 + tuple_table_intern(&gaps->tids, &context->tid, sizeof(context->tid));
 		ARRAY_EXTEND(gaps->current, *known);
 		gaps->current.items[*known - 1].tid = context->tid;
-		gaps->current.items[*known - 1].name = string_table_text(&gaps->names, name);
 	}
+	uint32_t *name = memo_at(&gaps->kept_names, dictionary, context->thread_name);
+	if (!*name)
+		*name = 1 + string_table_intern(&gaps->names,
+						name_text(dictionary, context->thread_name));
+	gaps->current.items[*known - 1].name = *name - 1;
 	gaps->current.items[*known - 1].samples += sample->count;
 }
 
@@ -77,6 +79,7 @@ void gaps_release(struct gaps *gaps)
 	coverage_release(&gaps->coverage);
 	tuple_table_release(&gaps->tids);
 	memo_release(&gaps->thread_of_context);
+	memo_release(&gaps->kept_names);
 	string_table_release(&gaps->names);
 	free(gaps->threads.items);
 	free(gaps->current.items);
@@ -100,7 +103,7 @@ void write_gaps(const struct gaps *gaps, uint64_t top, struct output *output)
 		table_number(&table, "%.1f%%",
 			     percent_of((double)thread->unaccounted, thread->span));
 		table_number(&table, "%" PRId64, thread->tid);
-		table_name(&table, thread->name);
+		table_name(&table, string_table_text(&gaps->names, thread->name));
 	}
 	table_write(&table, FORMAT_TABLE, output);
 	if (shown < gaps->threads.count)
@@ -118,7 +121,7 @@ void note_gaps(const struct gaps *gaps)
 		const struct thread_gap *thread = &gaps->threads.items[i];
 		buffer_printf(&list, "%s%.1f%% for %.*s", i ? ", " : "",
 			      percent_of((double)thread->unaccounted, thread->span),
-			      TEXT_BRIEF(thread->name));
+			      TEXT_BRIEF(string_table_text(&gaps->names, thread->name)));
 	}
 	note("the rows leave part of the span unaccounted for: %s%s; " REASONS,
 	     buffer_string(&list),

@@ -7,7 +7,7 @@
 
 struct thread_gap {
 	int64_t tid;
-	struct text name;
+	uint32_t name;	  /* its last, in `names` */
 	uint64_t samples; /* that the table shows */
 	uint64_t unaccounted, span;
 };
@@ -21,6 +21,7 @@ struct gaps {
 	struct tuple_table tids;
 	ARRAY(struct thread_gap) current; /* by index in `tids` */
 	struct memo thread_of_context;
+	struct memo kept_names; /* by name, plus one: in `names` */
 	struct string_table names;
 };
 
