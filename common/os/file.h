@@ -76,6 +76,9 @@ void file_widen_pipe(int fd);
  */
 bool pipe_announce_reader(int fd);
 bool pipe_has_announced_reader(int fd);
+/* The same for one number from 1 to 255. Asking gives 0 while there is none. */
+void pipe_announce_number(int fd, uint8_t number);
+uint8_t pipe_announced_number(int fd);
 
 bool file_remove(const char *path);
 /* Replaces what `to` names. */

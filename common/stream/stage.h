@@ -51,7 +51,10 @@ struct stream_settings {
 	bool allow_truncated, compact, text, fixed_strings;
 };
 
-/* What a report reads of a trace. A source that comes right before it may leave the rest out. */
+/*
+ * What a report reads of a trace. A source that comes right before it, in a chain or through a
+ * pipe, may leave the rest out. The numbers are part of the stream format.
+ */
 enum trace_use {
 	USES_WHOLE_TRACE,
 	USES_ONLY_STACKS, /* no CPU, waker, marker or other field that varies within a state */
@@ -125,10 +128,17 @@ void stage_suggest_encoding(struct stage *stage, enum stream_encoding encoding);
 bool stage_asks_for_compact(const struct stage *stage);
 /* Returns when the later stages have taken all that a source has handed on. */
 void stage_catch_up(struct stage *source);
-/* Whether what it hands on needs no callers. */
+
+/* What a started stage leaves unread, as a number for stream_reader.unread; 0 for nothing. */
+uint8_t stage_unread_parts(const struct stage *stage);
+/*
+ * These ask the stage or program that takes what `source` hands on. A program may not have started
+ * yet, so ask again later, but not often.
+ */
 bool stage_feeds_only_leaves(const struct stage *source);
-/* That of the stage that takes what it hands on. */
 enum trace_use stage_next_trace_use(const struct stage *source);
+/* Whether the last stage writes a stream into a pipe, and may suit it to the reader. */
+bool stage_may_ask_reader(const struct stage *last);
 
 /* The `repeat` of a report that has no use for markers and counters. */
 bool stage_skip_timed_repeats(struct stage *stage, const struct sample *packed);

@@ -3,12 +3,22 @@
 #include "base/quantity.h"
 #include "trace/model_parts.h"
 
+static void ask_for_use(struct trace_model *model)
+{
+	enum trace_use use = sink_trace_use(model->sink);
+	if (!model->has_stacks)
+		model->pieces.use = use;
+	else if (use == USES_ONLY_STATES || use == USES_ONLY_STACKS)
+		model->pieces.use = USES_ONLY_STACKS;
+}
+
 struct trace_model *trace_model_begin(struct sink *sink, const struct trace_source *source)
 {
 	struct trace_model *model = NEW(struct trace_model);
 	model->sink = model->pieces.out.sink = sink;
 	model->name = source->name;
 	model->place_unit = source->place_unit;
+	model->has_stacks = source->has_stacks;
 	model->clocks_wanted = source->clocks;
 	model->pieces.dictionary = sink_dictionary(sink);
 	model->jobs.pieces = &model->pieces;
@@ -27,7 +37,7 @@ struct trace_model *trace_model_begin(struct sink *sink, const struct trace_sour
 						   .event_count = source->event_count + 1,
 						   .fields = source->fields });
 	free(events);
-	model->pieces.use = sink_trace_use(sink);
+	ask_for_use(model);
 	return model;
 }
 
@@ -49,6 +59,10 @@ static void advance(struct trace_model *model, uint64_t time)
 		model->first = time;
 	model->has_times = true;
 	model->event_count++;
+	/* At each power of two, since the program after a pipe may start late. */
+	if (model->pieces.use == USES_WHOLE_TRACE &&
+	    !(model->event_count & (model->event_count - 1)))
+		ask_for_use(model);
 	model->troubles.far_steps_in_a_row = 0;
 	if (model->due_ends.count)
 		markers_end_due(model, time);

@@ -28,6 +28,7 @@ struct trace_source {
 	const char *place_unit; /* what an event's `place` counts: "line" or "offset" */
 	bool has_switches;	/* set it when that is known before the first one */
 	bool has_pids;		/* likewise, when a thread's own events will give its process */
+	bool has_stacks; /* in its intervals; their unnamed frames are counted for any reader */
 	/* Those of TRACE_SAMPLE's samples, and further lines of meta_info; see recording_meta. */
 	const struct text *events;
 	size_t event_count;

@@ -65,6 +65,7 @@ struct recent_call {
 struct trace_model {
 	struct sink *sink;
 	const char *name, *place_unit;
+	bool has_stacks; /* see trace_source */
 	struct trace_clocks clocks, *clocks_wanted;
 
 	bool has_times;

@@ -22,7 +22,6 @@ struct destination *destination_create(struct stage *source, const struct sink_s
 	destination->product = settings->product;
 	destination->is_json = settings->info_is_json;
 	destination->adapter.source = source;
-	destination->needs_only_leaves = stage_feeds_only_leaves(source);
 	return destination;
 }
 
@@ -82,11 +81,16 @@ static bool stands_for_several(const struct sample *sample)
 
 static void count_gaps(struct destination *destination, const struct sample *sample)
 {
-	if (destination->product == PRODUCT_INFO ||
-	    context_of(destination->source->dictionary, sample->context)->off_cpu) {
+	const struct context *context =
+		context_of(destination->source->dictionary, sample->context);
+	if (context->kind >= KIND_MARKER)
+		return;
+	if (destination->product == PRODUCT_INFO || context_lasts(context)) {
 		gap_counter_add(destination->gaps, sample);
 	} else if (is_counted_exactly(destination, sample)) {
-		destination->on_cpu_samples++;
+		if (++destination->on_cpu_samples == EXACT_GAP_SAMPLES)
+			destination->needs_only_leaves =
+				stage_feeds_only_leaves(destination->source);
 		gap_counter_add(destination->gaps, sample);
 	} else if (stands_for_several(sample)) {
 		struct sample several = *sample;

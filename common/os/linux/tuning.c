@@ -12,25 +12,41 @@ void file_widen_pipe(int fd)
 	fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
-/* A lock on a byte that no other program has a reason to lock. It is part of the stream format. */
-static struct flock reader_lock(short type)
+/* Bytes that no other program has a reason to lock. They are part of the stream format. */
+enum { READER_BYTE = 0x73700001, NUMBER_BYTES = 0x73700100 };
+
+static bool lock_byte(int fd, off_t byte)
 {
-	return (struct flock){
-		.l_type = type, .l_whence = SEEK_SET, .l_start = 0x73700001, .l_len = 1
-	};
+	struct flock lock = { .l_type = F_RDLCK, .l_start = byte, .l_len = 1 };
+	return fcntl(fd, F_SETLK, &lock) == 0;
+}
+
+/* 0 unless a lock there covers exactly one byte. */
+static off_t find_locked_byte(int fd, off_t first, off_t count)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = first, .l_len = count };
+	bool is_found = fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type == F_RDLCK && lock.l_len == 1;
+	return is_found ? lock.l_start : 0;
 }
 
 bool pipe_announce_reader(int fd)
 {
-	struct flock lock = reader_lock(F_RDLCK);
-	return fcntl(fd, F_SETLK, &lock) == 0;
+	return lock_byte(fd, READER_BYTE);
 }
 
 bool pipe_has_announced_reader(int fd)
 {
-	struct flock lock = reader_lock(F_WRLCK);
-	return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type == F_RDLCK &&
-	       lock.l_start == reader_lock(F_RDLCK).l_start && lock.l_len == 1;
+	return find_locked_byte(fd, READER_BYTE, 1);
+}
+
+void pipe_announce_number(int fd, uint8_t number)
+{
+	lock_byte(fd, NUMBER_BYTES + number);
+}
+
+uint8_t pipe_announced_number(int fd)
+{
+	return (uint8_t)find_locked_byte(fd, NUMBER_BYTES, UINT8_MAX + 1);
 }
 
 void thread_give_way(void)

@@ -40,6 +40,18 @@ bool pipe_has_announced_reader(int fd)
 	return false;
 }
 
+void pipe_announce_number(int fd, uint8_t number)
+{
+	(void)fd;
+	(void)number;
+}
+
+uint8_t pipe_announced_number(int fd)
+{
+	(void)fd;
+	return 0;
+}
+
 void file_widen_pipe(int fd)
 {
 	(void)fd;

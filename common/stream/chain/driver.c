@@ -113,6 +113,8 @@ static int drive_from_streams(struct stage *first, struct arguments files, struc
 	reader->waiter = output;
 	stream_reader_announce(reader);
 	start_all(first, &reader->view, output);
+	reader->unread = stage_unread_parts(first);
+	stream_reader_announce(reader);
 	diagnostics_program = first->name;
 	for (struct stream_item item; stream_read(reader, &item);)
 		stage_take(first, &item);

@@ -70,13 +70,20 @@ bool looks_like_stream(struct text start)
 	return false;
 }
 
+static bool announce_on(const struct stream_reader *reader, int fd)
+{
+	if (reader->unread)
+		pipe_announce_number(fd, reader->unread);
+	return pipe_announce_reader(fd);
+}
+
 static void announce(struct stream_reader *reader)
 {
 	struct reader_state *state = reader->state;
 	const struct input *input = state->input;
 	if (reader->allows_switch && !reader->allow_truncated && !state->is_announced &&
 	    input->at_start.kind == FILE_IS_PIPE)
-		state->is_announced = pipe_announce_reader(input->fd);
+		state->is_announced = announce_on(reader, input->fd);
 }
 
 void stream_reader_announce(const struct stream_reader *reader)
@@ -84,7 +91,7 @@ void stream_reader_announce(const struct stream_reader *reader)
 	if (reader->allows_switch && !reader->allow_truncated &&
 	    !strcmp(reader->state->files.items[0], "-") &&
 	    file_status_of(STANDARD_INPUT).kind == FILE_IS_PIPE)
-		pipe_announce_reader(STANDARD_INPUT);
+		announce_on(reader, STANDARD_INPUT);
 }
 
 static bool open_next_file(struct stream_reader *reader)

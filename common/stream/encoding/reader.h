@@ -16,6 +16,7 @@ struct stream_reader {
 	 * timing, which would show in compact output and in what is left of a cut stream.
 	 */
 	bool allows_switch;
+	uint8_t unread;	       /* what such a writer may leave out; see stage_unread_parts() */
 	struct output *waiter; /* flushed before a read that would wait */
 
 	struct reader_state *state;

@@ -134,11 +134,10 @@ static bool write_repeat(struct stage *stage, const struct sample *packed)
 static void write_item(struct stage *stage, const struct stream_item *item)
 {
 	struct writer_stage *self = (struct writer_stage *)stage;
-	struct output *output = stage->output;
 	if (!self->writer) {
-		self->writer = stream_writer_create(output, stage->dictionary, stage->encoding);
-		self->writer->may_switch = !stage->settings.text && !output->compressor &&
-					   file_status_of(output->fd).kind == FILE_IS_PIPE;
+		self->writer =
+			stream_writer_create(stage->output, stage->dictionary, stage->encoding);
+		self->writer->may_switch = stage_may_ask_reader(stage);
 	}
 	stream_write_item(self->writer, item);
 }

@@ -104,3 +104,14 @@ load ../../helpers/record
 	contains "${lines[0]}" 'kernel.perf_event_paranoid=2'
 	contains "$(sp-decode --info recording)" 'sp-record, without perf events'
 }
+
+@test "the warning about a stripped program does not depend on what the report reads" {
+	build waits -s
+	sp-record -- ./waits compute doze
+	sp-decode recording 2>expected >/dev/null
+	contains "$(cat expected)" 'waits: unnamed frames'
+	for report in markers 'aggregate --by=thread,sched' aggregate; do
+		# shellcheck disable=SC2086
+		sp decode recording 'then' $report 2>&1 >/dev/null | grep ^sp-decode | diff expected -
+	done
+}

@@ -169,8 +169,10 @@ large_recording() {
 	EOF
 	for keys in symbol thread,file; do
 		sp decode perf.data 'then' aggregate --by $keys >chain 2>chain.log
-		sp-decode -c perf.data 2>pipeline.log | sp-aggregate --by $keys | cmp - chain
-		same "$(cat chain.log)" "$(cat pipeline.log)"
+		for between in '| cat |' '|'; do
+			bash -c "sp-decode -c perf.data 2>pipeline.log $between sp-aggregate --by $keys" | cmp - chain
+			same "$(cat chain.log)" "$(cat pipeline.log)"
+		done
 	done
 	contains "$(cat chain.log)" 'lib1.so: unnamed frames in 5'
 }

@@ -45,6 +45,34 @@ late() {
 	done
 }
 
+@test "a report's pipe carries only what it reads, and its table is the same whenever that begins" {
+	needs python3
+	simulate-trace --events 6000 --exits >trace
+	sp-decode -c trace >whole
+	for report in '6 aggregate --by thread,sched' '5 aggregate --by tid,symbol' '1 aggregate --tree' '3 markers'; do
+		read -ra stage <<<"${report#* }"
+		sp "${stage[@]}" <whole >expected
+		for bytes in 0 1 200000; do
+			UNREAD=${report%% *} between_filters $bytes sp-decode trace | tee passed-$bytes | sp "${stage[@]}" | cmp expected -
+		done
+		(($(wc -c <passed-0) < $(wc -c <whole)))
+	done
+	UNREAD=255 between_filters 0 sp-decode -c trace | cmp whole -
+	UNREAD=6 between_filters 0 sp-decode --text trace | cmp <(sp-decode trace) -
+}
+
+@test "a report says on its pipe what it does not read" {
+	needs python3
+	number() {
+		python3 -c 'import fcntl, struct, sys, time
+time.sleep(0.5)
+lock = struct.unpack("hhqqi4x", fcntl.fcntl(1, fcntl.F_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0x73700100, 256, 0)))
+print(lock[2] & 255, file=sys.stderr)' 2>number | "$@" &>/dev/null || true
+		cat number
+	}
+	same "$(number sp-aggregate --by thread,sched) $(number sp-markers) $(number sp-select .)" '6 3 0'
+}
+
 @test "a stored switch is refused, and a cut after one is noticed" {
 	needs python3
 	between_filters 0 sp-decode "$FRAMELOOP/oncpu.data" >passed

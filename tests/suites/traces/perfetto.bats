@@ -184,6 +184,13 @@ RUN_STATES=$'100-110 running\n110-150 running frame\n150-200 running'
 	contains "$(cat said)" '5 call stack samples were lost, and 3 kept'
 }
 
+@test "the share of unnamed frames in a few samples is exact, however many intervals there are" {
+	perfetto '*[bundle(0, *[switch(100 + 1000 * b + n, 7 * (n % 2), 1, 7 - 7 * (n % 2)) for n in range(1000)]) for b in range(50)],
+		sampler({1: 10, 4: 1}), packet({12: {6: {1: 9, 3: 1, 4: 0x900}, 7: {1: 9, 2: [1, 9]}}}, sequence=2, flags=NEEDS),
+		*[sample(60000 + n, 7, 9 if n else 1) for n in range(4)]' >trace
+	contains "$(sp-decode trace 2>&1 >/dev/null)" 'unnamed frames in 75.0% of the weight'
+}
+
 @test "a counter sampled at a frequency weighs the step in its total" {
 	perfetto 'sampler({2: 1000, 4: 10}), *[sample(10**6 * n, 7, 1, total) for n, total in enumerate((90000, 90500, 91200), 1)]' >trace
 	same "$(sp-decode trace 2>said | sed -n 's/^  event_count: //p' | xargs)" '1 500 700'

@@ -65,6 +65,7 @@ static void begin(struct own_player *self, int32_t pid, struct own_note start)
 	sink_fact(self->sink, "kernel", "%.*s", TEXT_BRIEF(description->kernel_release));
 	struct trace_source source = { .name = description->input_name,
 				       .place_unit = "offset",
+				       .has_stacks = true,
 				       .fields = buffer_text(&self->text) };
 	self->intervals = (struct intervals){
 		.machine = self->machine,
