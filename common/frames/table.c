@@ -2,6 +2,7 @@
 #include "frames/table.h"
 
 #include "base/limits.h"
+#include "base/protobuf.h"
 #include "stream/fields.h"
 
 /* In ns: samples this close to each other leave no doubt about the boundary between them. */
@@ -100,6 +101,37 @@ static uint32_t find_surface(struct frame_table *table, const struct frame_facts
 	return index;
 }
 
+static void pack_phases(struct frame_table *table, const struct frame_facts *frame)
+{
+	uint64_t time = frame->span.begin;
+	for (size_t i = 0; i < frame->phase_count; i++) {
+		const struct phase *phase = &frame->phases[i];
+		add_protobuf_varint(&table->phases, phase->kind);
+		add_protobuf_varint(&table->phases, (uint64_t)phase->tid + 1);
+		add_protobuf_varint(&table->phases, phase->span.end - time);
+		time = phase->span.end;
+	}
+	if (table->phases.size > UINT32_MAX)
+		fail("the input has too many frames; take a part of it with sp-window");
+}
+
+size_t frame_phases(const struct frame_table *table, const struct frame_row *row,
+		    struct phase phases[PHASE_KINDS])
+{
+	if (!row->phase_count)
+		return 0;
+	struct cursor packed =
+		cursor_over(text_after(buffer_text(&table->phases), row->first_phase));
+	uint64_t time = row->span.begin;
+	for (size_t i = 0; i < row->phase_count; i++) {
+		phases[i].kind = (enum phase_kind)protobuf_varint(&packed);
+		phases[i].tid = (int64_t)(protobuf_varint(&packed) - 1);
+		phases[i].span.begin = time;
+		phases[i].span.end = time += protobuf_varint(&packed);
+	}
+	return row->phase_count;
+}
+
 static uint32_t add_frame(struct frame_table *table, const struct frame_facts *frame)
 {
 	uint32_t index = (uint32_t)(table->first + frame->slice);
@@ -119,7 +151,7 @@ static uint32_t add_frame(struct frame_table *table, const struct frame_facts *f
 		.number = (uint32_t)frame->number,
 		.surface = find_surface(table, frame),
 		.name = keep_text(table, frame->jank),
-		.first_phase = (uint32_t)table->phases.count,
+		.first_phase = (uint32_t)table->phases.size,
 		.phase_count = (uint8_t)frame->phase_count,
 		.recorded = (uint8_t)frame->verdict,
 		.is_whole = true,
@@ -127,12 +159,7 @@ static uint32_t add_frame(struct frame_table *table, const struct frame_facts *f
 		.is_unfinished = frame->is_unfinished,
 		.is_known = true,
 	};
-	for (const struct phase *phase = frame->phases; phase < frame->phases + frame->phase_count;
-	     phase++)
-		ARRAY_PUSH(table->phases,
-			   (struct stored_phase){ phase->span.end, phase->kind,
-						  tuple_table_intern(&table->tids, &phase->tid,
-								     sizeof(phase->tid)) });
+	pack_phases(table, frame);
 	struct surface *surface = &table->surfaces.items[row->surface];
 	if (frame->process.size)
 		surface->process = frame_text(table, keep_text(table, frame->process));
@@ -268,9 +295,8 @@ void frame_table_release(struct frame_table *table)
 		surface_release(&table->surfaces.items[i]);
 	free(table->surfaces.items);
 	free(table->rows.items);
-	free(table->phases.items);
+	buffer_release(&table->phases);
 	memo_release(&table->by_context);
 	string_table_release(&table->texts);
 	tuple_table_release(&table->surface_index);
-	tuple_table_release(&table->tids);
 }

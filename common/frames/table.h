@@ -21,15 +21,15 @@ struct frame_row {
 	uint64_t deadline, shown, gpu_time;
 	int64_t vsync_id;
 	uint32_t gap, period;
-	uint32_t slice;	  /* its label `slice`, in its segment */
-	uint32_t number;  /* on its surface; of a slice, the same as `slice` */
-	uint32_t surface; /* in table.surfaces */
-	uint32_t name;	  /* for frame_text(): a slice's marker, or a frame's jank types */
-	uint32_t input;	  /* the same: its recording */
-	uint32_t first_phase;
-	uint8_t phase_count; /* 0 for a slice */
-	uint8_t recorded;    /* the verdict of its record */
-	bool is_whole;	     /* else it is a partial slice or a hole, and never counts */
+	uint32_t slice;	      /* its label `slice`, in its segment */
+	uint32_t number;      /* on its surface; of a slice, the same as `slice` */
+	uint32_t surface;     /* in table.surfaces */
+	uint32_t name;	      /* for frame_text(): a slice's marker, or a frame's jank types */
+	uint32_t input;	      /* the same: its recording */
+	uint32_t first_phase; /* in table.phases */
+	uint8_t phase_count;  /* 0 for a slice */
+	uint8_t recorded;     /* the verdict of its record */
+	bool is_whole;	      /* else it is a partial slice or a hole, and never counts */
 	bool is_first, is_unfinished;
 	bool is_known, ends_wait; /* from a record or a sample; whether a wait ends last in it */
 
@@ -38,11 +38,6 @@ struct frame_row {
 	bool is_seen;	    /* the screen showed a longer gap before it than is usual */
 	uint8_t verdict;    /* an enum frame_verdict_kind, and not VERDICT_OPEN if it counts */
 	uint32_t usual_gap; /* at its refresh rate, or 0 */
-};
-
-struct stored_phase {
-	uint64_t end;
-	uint32_t kind, thread;
 };
 
 /* One surface in one segment. The slices of all segments together are one surface. */
@@ -75,11 +70,11 @@ struct frame_table {
 
 	ARRAY(struct frame_row) rows; /* of every segment in turn, by label `slice` */
 	ARRAY(struct surface) surfaces;
-	ARRAY(struct stored_phase) phases; /* for frame_phase() */
-	size_t first;			   /* the current segment's first row */
-	bool has_frames;		   /* some segment came through sp-frames */
-	bool is_unsliced;		   /* some other segment had samples in no slice */
-	uint64_t doubtful;		   /* whole slices whose ends their samples leave open */
+	struct buffer phases; /* for frame_phases(); packed, since a run may last for hours */
+	size_t first;	      /* the current segment's first row */
+	bool has_frames;      /* some segment came through sp-frames */
+	bool is_unsliced;     /* some other segment had samples in no slice */
+	uint64_t doubtful;    /* whole slices whose ends their samples leave open */
 	uint64_t trailing;    /* the longest time that followed a segment's last whole slice */
 	uint64_t count, slow; /* of all surfaces, once judged */
 
@@ -89,7 +84,7 @@ struct frame_table {
 	} segment;
 	struct memo by_context;
 	struct string_table texts;
-	struct tuple_table surface_index, tids;
+	struct tuple_table surface_index;
 };
 
 /* The number in a sample's label `slice`, or NO_FRAME. `known` remembers it. */
@@ -130,14 +125,9 @@ static inline bool frame_is_slow(const struct frame_row *row)
 	return row->counts && row->verdict >= VERDICT_LATE;
 }
 
-static inline struct phase frame_phase(const struct frame_table *table, const struct frame_row *row,
-				       size_t index)
-{
-	const struct stored_phase *phase = &table->phases.items[row->first_phase + index];
-	return (struct phase){ (enum phase_kind)phase->kind,
-			       ((const int64_t *)table->tids.keys)[phase->thread],
-			       { index ? phase[-1].end : row->span.begin, phase->end } };
-}
+/* Returns their number. */
+size_t frame_phases(const struct frame_table *table, const struct frame_row *row,
+		    struct phase phases[PHASE_KINDS]);
 
 /* "-" for 0. */
 static inline struct text frame_text(const struct frame_table *table, uint32_t text)

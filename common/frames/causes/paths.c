@@ -43,11 +43,10 @@ static bool involves(const struct circumstances *who, int64_t tid)
 static bool was_at_work(const struct frame_table *table, const struct frame_row *row,
 			const struct circumstances *who, uint64_t time)
 {
-	for (size_t i = 0; i < row->phase_count; i++) {
-		struct phase phase = frame_phase(table, row, i);
-		if (phase.span.begin <= time && time < phase.span.end)
-			return phase.kind != PHASE_GPU && involves(who, phase.tid);
-	}
+	struct phase phases[PHASE_KINDS];
+	for (size_t i = 0, count = frame_phases(table, row, phases); i < count; i++)
+		if (phases[i].span.begin <= time && time < phases[i].span.end)
+			return phases[i].kind != PHASE_GPU && involves(who, phases[i].tid);
 	return false;
 }
 

@@ -66,8 +66,9 @@ static void measure_frame(struct profile *profile, struct hitches *hitches, uint
 	profile->gpu_time += row->gpu_time == NO_TIME ? 0 : row->gpu_time;
 	if (row->deadline != NO_TIME && row->deadline > row->span.begin)
 		profile->allowed += row->deadline - row->span.begin;
-	for (size_t i = 0; i < row->phase_count; i++) {
-		struct phase phase = frame_phase(&hitches->table, row, i);
+	struct phase phases[PHASE_KINDS];
+	for (size_t i = 0, count = frame_phases(&hitches->table, row, phases); i < count; i++) {
+		struct phase phase = phases[i];
 		add_to_part(&profile->phases, phase.kind, nth_word(PHASE_NAMES, phase.kind),
 			    phase.span.end - phase.span.begin);
 	}

@@ -217,13 +217,13 @@ static unsigned flags_of(const struct frame_row *row)
 
 /* Each is its kind, its length, and its thread's id plus one. */
 static void pack_phases(const struct frame_table *table, const struct frame_row *row,
-			struct packed_column *phases)
+			struct packed_column *column)
 {
-	for (size_t i = 0; i < row->phase_count; i++) {
-		struct phase phase = frame_phase(table, row, i);
-		column_add(phases, phase.kind);
-		column_add(phases, phase.span.end - phase.span.begin);
-		column_add(phases, phase.tid < 0 ? 0 : (uint64_t)phase.tid + 1);
+	struct phase phases[PHASE_KINDS];
+	for (size_t i = 0, count = frame_phases(table, row, phases); i < count; i++) {
+		column_add(column, phases[i].kind);
+		column_add(column, phases[i].span.end - phases[i].span.begin);
+		column_add(column, phases[i].tid < 0 ? 0 : (uint64_t)phases[i].tid + 1);
 	}
 }
 
