@@ -89,9 +89,9 @@ static bool has_key(const struct grouping *grouping, const char *titles)
 static enum trace_use trace_use_of(const struct aggregate *self)
 {
 	const struct grouping *grouping = self->summary.grouping;
-	if (grouping->conditions.count || self->scale.frames || self->per_slice)
+	if (grouping->conditions.count || self->scale.frames)
 		return USES_WHOLE_TRACE;
-	bool reads_stacks = !self->stage.view->reads_only_leaves;
+	bool reads_stacks = !self->stage.view->reads_only_leaves || self->per_slice;
 	for (size_t i = 0; i < grouping->keys.count; i++) {
 		const struct key *key = grouping->keys.items[i];
 		struct text title = text_of(key->title);
@@ -121,6 +121,10 @@ static void start(struct stage *stage)
 	stage->view->reads_only_leaves = !self->tree && grouping_reads_only_leaves(grouping);
 	stage->trace_use = trace_use_of(self);
 	self->sums_repeats = !grouping_may_divide_time(grouping);
+	stage->view->only_sums = stage->view->reads_only_leaves && self->sums_repeats &&
+				 !self->per_slice && !self->scale.frames &&
+				 stage->view->fields_read != UINT64_MAX;
+	stage->view->reads_no_stacks = !grouping_reads_leaves(grouping);
 	enum { GAPS_BY_THREAD = 20, GAPS_BY_STATE = 5 };
 	if (has_key(grouping, "thread tid"))
 		self->listed_gaps = self->top ? self->top : GAPS_BY_THREAD;

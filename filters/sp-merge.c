@@ -70,6 +70,7 @@ const struct stage_type sp_merge = {
 	.tables = { { options }, STREAM_ENCODING_OPTIONS, STREAM_IO_OPTIONS },
 	},
 	.size = sizeof(struct merge),
+	.renumbers = true,
 	.start = start,
 	.item = take_item,
 	.finish = finish,

@@ -185,17 +185,22 @@ static bool foresee_begin(const struct window *window, uint64_t now, uint64_t *b
 	return from->is_absolute && now <= from->time;
 }
 
+bool window_is_narrowed(const struct window *window)
+{
+	const struct window_settings *settings = &window->settings;
+	return window->from.is_given || window->to.is_given || settings->skip ||
+	       settings->has_head || settings->has_tail;
+}
+
 bool window_may_stream(const struct window *window, bool is_sliced)
 {
 	const struct window_settings *settings = &window->settings;
 	const struct segment *segment = &window->view->segment;
-	bool is_narrowed = window->from.is_given || window->to.is_given || settings->skip ||
-			   settings->has_head;
 	bool has_waits = segment->trace_offcpu || segment->is_traced;
 	/* A wait comes at its end, long after the time at which it matches or crosses a boundary.
 	 */
-	return (is_narrowed || is_sliced) && segment->decoded && !settings->has_tail &&
-	       !window->from.takes_last && !window->to.marker &&
+	return (window_is_narrowed(window) || is_sliced) && segment->decoded &&
+	       !settings->has_tail && !window->from.takes_last && !window->to.marker &&
 	       (window->to.is_absolute || !window->to.is_given || segment->has_start) &&
 	       !(has_waits && (window->from.marker || is_sliced));
 }

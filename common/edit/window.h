@@ -18,6 +18,8 @@ struct window_settings {
 struct window *window_create(struct stream_view *view, const struct window_settings *settings);
 void window_destroy(struct window *window);
 
+bool window_is_narrowed(const struct window *window);
+
 /* Looks for markers. */
 void window_note_sample(struct window *window, const struct sample *sample);
 /* At the end of each segment. Fails on a marker that never occurred, and on an empty window. */

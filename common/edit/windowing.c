@@ -5,6 +5,7 @@
 #include "frames/count.h"
 #include "hold/sample_list.h"
 #include "stream/record.h"
+#include "stream/unread.h"
 
 /* --every for an ordered stream whose end is not known yet. */
 
@@ -107,6 +108,7 @@ struct windowing {
 	struct sample_list ties;
 	struct segment_spool *spool;
 	uint64_t spooled;
+	bool drops_timed; /* which the next stage would not read */
 	bool has_lasting; /* samples that a boundary could divide */
 	struct clipper clipper;
 	struct live_slicer live;
@@ -141,6 +143,7 @@ struct windowing *windowing_create(struct stage *stage, const struct windowing_s
 		compile(stage, settings->between ? settings->between : settings->during,
 			self->markers.option);
 	self->clipper.dictionary = stage->dictionary;
+	stage->reads_only_times = settings->has_every && !window_is_narrowed(self->window);
 	return self;
 }
 
@@ -351,13 +354,16 @@ void windowing_add_item(struct windowing *self, const struct stream_item *item)
 	if (item->kind == ITEM_BEGIN) {
 		self->meta_info.size = 0;
 		buffer_add(&self->meta_info, item->record);
+		self->drops_timed = self->stage->reads_only_times &&
+				    reads_few_fields(stage_next_trace_use(self->stage));
 	}
 	if (item->kind == ITEM_TIMED) {
 		if (self->markers.pattern)
 			marker_slices_note(&self->markers, self->stage->dictionary, &item->sample);
 		if (self->course < FLOWING)
 			steer(self, &item->sample);
-		pass(self, &item->sample);
+		if (!self->drops_timed)
+			pass(self, &item->sample);
 	} else if (item->kind == ITEM_END) {
 		end_segment(self, item);
 	} else if (self->course == UNDECIDED) {

@@ -1,6 +1,5 @@
 #include "stream/stage.h"
 
-#include "os/file.h"
 #include "stream/repeat.h"
 
 const struct option_spec stream_io_options[] = {
@@ -57,7 +56,8 @@ void stage_suggest_encoding(struct stage *stage, enum stream_encoding encoding)
 
 bool stage_asks_for_compact(const struct stage *stage)
 {
-	return stage && (stage->settings.compact || stage_asks_for_compact(stage->next));
+	return stage && !stage->type->renumbers &&
+	       (stage->settings.compact || stage_asks_for_compact(stage->next));
 }
 
 void stage_start(struct stage *stage)
@@ -176,41 +176,6 @@ void stage_catch_up(struct stage *source)
 	for (struct stage *later = source->next; later; later = later->next)
 		if (later->type->catch_up)
 			later->type->catch_up(later);
-}
-
-enum { TRACE_USE_BITS = 3, READS_ONLY_LEAVES = 4 };
-
-uint8_t stage_unread_parts(const struct stage *stage)
-{
-	return (uint8_t)(stage->trace_use |
-			 (stage->view->reads_only_leaves ? READS_ONLY_LEAVES : 0));
-}
-
-bool stage_may_ask_reader(const struct stage *last)
-{
-	return !last->writes_report && !last->settings.text && !last->output->compressor &&
-	       file_status_of(last->output->fd).kind == FILE_IS_PIPE;
-}
-
-static uint8_t next_unread_parts(const struct stage *stage)
-{
-	while (stage->next && stage->next->type->is_plumbing)
-		stage = stage->next;
-	if (stage->next)
-		return stage_unread_parts(stage->next);
-	uint8_t parts = stage_may_ask_reader(stage) ? pipe_announced_number(stage->output->fd) : 0;
-	/* A later release may mean more by it. */
-	return parts & ~(TRACE_USE_BITS | READS_ONLY_LEAVES) ? 0 : parts;
-}
-
-bool stage_feeds_only_leaves(const struct stage *source)
-{
-	return next_unread_parts(source) & READS_ONLY_LEAVES;
-}
-
-enum trace_use stage_next_trace_use(const struct stage *source)
-{
-	return (enum trace_use)(next_unread_parts(source) & TRACE_USE_BITS);
 }
 
 void stage_finish(struct stage *stage)

@@ -17,6 +17,7 @@ struct stage_type {
 	struct command command;
 	size_t size; /* of its own struct, which starts with a `struct stage` and starts zeroed */
 	bool writes_report; /* the first value of stage.writes_report */
+	bool renumbers;	    /* its ids are the same, whatever those of its input are */
 	bool is_plumbing; /* `sample` takes timed records too, and the view is not told of either */
 	bool stands_alone; /* a program that only has `read`, opens no output, and joins no chain */
 
@@ -62,6 +63,11 @@ enum trace_use {
 	USES_ONLY_TIMED,  /* no intervals */
 };
 
+static inline bool reads_few_fields(enum trace_use use)
+{
+	return use == USES_ONLY_STATES || use == USES_ONLY_STACKS;
+}
+
 struct stage {
 	const struct stage_type *type;
 	const char *name; /* in messages */
@@ -78,6 +84,7 @@ struct stage {
 	bool imports_ids; /* it only reads that dictionary, and fills in the input itself */
 
 	enum trace_use trace_use; /* it may set this in `start` too */
+	bool reads_only_times;	  /* it hands every sample on, so the next stage's use counts */
 
 	/* Of its input. A source has none, and uses only the dictionary. */
 	struct stream_view *view;
@@ -124,21 +131,10 @@ void stage_emit(struct stage *stage, const struct stream_item *item);
 
 /* What it writes unless -c or --text says otherwise. The first call holds; a view makes one. */
 void stage_suggest_encoding(struct stage *stage, enum stream_encoding encoding);
-/* Whether it or a later stage was given -c. */
+/* Whether -c makes it or a later stage write the ids of its input. */
 bool stage_asks_for_compact(const struct stage *stage);
 /* Returns when the later stages have taken all that a source has handed on. */
 void stage_catch_up(struct stage *source);
-
-/* What a started stage leaves unread, as a number for stream_reader.unread; 0 for nothing. */
-uint8_t stage_unread_parts(const struct stage *stage);
-/*
- * These ask the stage or program that takes what `source` hands on. A program may not have started
- * yet, so ask again later, but not often.
- */
-bool stage_feeds_only_leaves(const struct stage *source);
-enum trace_use stage_next_trace_use(const struct stage *source);
-/* Whether the last stage writes a stream into a pipe, and may suit it to the reader. */
-bool stage_may_ask_reader(const struct stage *last);
 
 /* The `repeat` of a report that has no use for markers and counters. */
 bool stage_skip_timed_repeats(struct stage *stage, const struct sample *packed);

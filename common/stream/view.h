@@ -21,8 +21,14 @@ struct stream_view {
 	bool reads_only_leaves; /* so a source may leave out the callers */
 	/* With that, the only built-in fields that it reads: a bit for each key, and 0 for cpu. */
 	uint64_t fields_read;
-	bool skips_markers; /* and counters, in a segment that has a sample */
-	bool lists_missing; /* it tells the user of missing events, so earlier stages need not */
+	/*
+	 * With those: it reads no timed record, and takes threads in any order. A thread's
+	 * neighbouring samples may come as one.
+	 */
+	bool only_sums;
+	bool reads_no_stacks; /* with that */
+	bool skips_markers;   /* and counters, in a segment that has a sample */
+	bool lists_missing;   /* it tells the user of missing events, so earlier stages need not */
 	struct pattern_style patterns;
 
 	struct dictionary *dictionary; /* reset between items when it is full */

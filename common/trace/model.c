@@ -8,7 +8,7 @@ static void ask_for_use(struct trace_model *model)
 	enum trace_use use = sink_trace_use(model->sink);
 	if (!model->has_stacks)
 		model->pieces.use = use;
-	else if (use == USES_ONLY_STATES || use == USES_ONLY_STACKS)
+	else if (reads_few_fields(use))
 		model->pieces.use = USES_ONLY_STACKS;
 }
 

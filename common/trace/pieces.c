@@ -32,7 +32,7 @@ ALWAYS_INLINE void key_outcome(struct pieces *pieces, struct record_key *key,
 			       const struct outcome *outcome)
 {
 	key->state = (uint8_t)outcome->state;
-	if (pieces->use == USES_ONLY_STATES || pieces->use == USES_ONLY_STACKS)
+	if (reads_few_fields(pieces->use))
 		return;
 	key->flags |= (uint8_t)((outcome->is_partial ? IS_PARTIAL : 0) |
 				(outcome->waker_is_inferred ? IS_INFERRED : 0) |

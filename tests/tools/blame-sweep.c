@@ -320,6 +320,7 @@ int main(int argc, char **argv)
 	sweep_init(&blame.sweep, stage, NULL);
 	struct stream_view output = { .dictionary = stage->dictionary, .input = "blamed" };
 	check->stage.view = &output;
+	check->stage.writes_report = true;
 	if (mode)
 		blame.frames = each_frame_create(
 			&blame.sweep, (struct each_frame_options){ check->is_live, true });

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "frames/path/piece_context.h"
 #include "stream/fields.h"
+#include "stream/unread.h"
 
 /* What sp-record puts in `waits_on` when a process that it does not record held the CPU. */
 #define OUTSIDE_PROCESS "process:"
@@ -12,9 +13,14 @@ struct piece_writer {
 	struct dictionary *dictionary;
 	struct kinds *kinds;
 	struct piece_contexts contexts;
-	bool writes_only_leaves;
+	size_t depth_read; /* of a stack, at most */
 	frame_list stack;
 	struct buffer text;
+
+	/* Of sum_piece(), when it has a weight. */
+	struct sample sum;
+	struct recipe sum_recipe;
+	frame_id sum_leaf;
 
 	struct reset_watch watch;
 	frame_id empty_frame;
@@ -46,11 +52,10 @@ static void forget_after_reset(struct piece_writer *writer)
 {
 	if (!dictionary_was_reset(writer->dictionary, &writer->watch))
 		return;
-	/* Fast path for a table that follows in the same process: only what it reads is made. */
-	const struct stage *next = writer->stage->next;
-	writer->writes_only_leaves = !next->type->is_plumbing && next->view->reads_only_leaves;
-	writer->contexts.fields_read =
-		writer->writes_only_leaves ? next->view->fields_read : UINT64_MAX;
+	/* Fast path for a table that follows: only what it reads is made. */
+	struct sample_needs needs = stage_next_needs(writer->stage);
+	writer->depth_read = needs.depth;
+	writer->contexts.fields_read = needs.fields;
 	piece_contexts_forget(&writer->contexts);
 	writer->empty_frame = intern_empty_frame(writer->dictionary);
 }
@@ -114,7 +119,12 @@ static struct recipe recipe_of_chain(struct piece_writer *writer, const struct c
 	if (is_read(&writer->contexts, KEY_KIND) || is_read(&writer->contexts, KEY_WAITS_ON))
 		recipe.kind = kind_of_chain(writer->kinds, chain, &decider);
 	name_id awaited = 0;
+	bool reads_inferred = is_read(&writer->contexts, KEY_INFERRED);
 	for (size_t i = last + 1; i--;) {
+		/* The links between may have nothing more to give. */
+		if (writer->stack.count >= writer->depth_read && !reads_inferred &&
+		    recipe.last_thread)
+			i = decider <= i ? decider : 0;
 		const struct interval *interval = chain_interval(chain, i);
 		const struct timeline *timeline = chain->links.items[i].timeline;
 		struct context_summary summary = summary_of(&writer->contexts, interval->context);
@@ -124,16 +134,18 @@ static struct recipe recipe_of_chain(struct piece_writer *writer, const struct c
 			recipe.culprit = summary.thread;
 		if (i == last && summary.waits_on && !chain->is_cut)
 			add_loose_end(writer, interval, summary.waits_on, &recipe);
-		if (!writer->writes_only_leaves || !writer->stack.count) {
+		if (writer->stack.count < writer->depth_read) {
 			if (i < last)
 				ARRAY_PUSH(writer->stack, joint(writer, via_of(interval), awaited));
 			add_stack(writer, timeline_stack(timeline, interval), interval->depth);
 		}
 		recipe.waits_on = i == decider ? summary.waits_on : recipe.waits_on;
-		recipe.inferred = summary.inferred ? summary.inferred : recipe.inferred;
+		recipe.inferred =
+			summary.inferred && reads_inferred ? summary.inferred : recipe.inferred;
 		recipe.waiter = summary.own;
 		awaited = summary.name;
 	}
+	recipe.waits_on = is_read(&writer->contexts, KEY_WAITS_ON) ? recipe.waits_on : 0;
 	return recipe;
 }
 
@@ -187,7 +199,7 @@ static struct recipe recipe_of_gap(struct piece_writer *writer, const struct tim
 static bool is_continued(const struct chain *chain)
 {
 	bool found = false;
-	for (size_t i = 0; i < chain->links.count; i++) {
+	for (size_t i = chain->links.count; i--;) {
 		const struct interval *interval = chain_interval(chain, i);
 		if (interval->span.begin == chain->span.begin && !interval->is_continued)
 			return false;
@@ -204,7 +216,6 @@ void write_piece(struct piece_writer *writer, const struct timeline *thread,
 	struct recipe recipe = chain->links.count ? recipe_of_chain(writer, chain)
 						  : recipe_of_gap(writer, thread, phase);
 	recipe.phase = phase ? phase->kind : PHASE_KINDS;
-	recipe.waits_on = is_read(&writer->contexts, KEY_WAITS_ON) ? recipe.waits_on : 0;
 	if (!writer->stack.count)
 		ARRAY_PUSH(writer->stack, writer->empty_frame);
 	struct sample piece = {
@@ -216,6 +227,37 @@ void write_piece(struct piece_writer *writer, const struct timeline *thread,
 		.frames = writer->stack.items,
 	};
 	stage_emit_sample(writer->stage, &piece);
+}
+
+void sum_piece(struct piece_writer *writer, const struct chain *chain)
+{
+	forget_after_reset(writer);
+	writer->stack.count = 0;
+	struct recipe recipe = recipe_of_chain(writer, chain);
+	recipe.phase = PHASE_KINDS;
+	frame_id leaf = writer->stack.count && writer->depth_read ? writer->stack.items[0]
+								  : writer->empty_frame;
+	if (leaf != writer->sum_leaf || memcmp(&recipe, &writer->sum_recipe, sizeof(recipe)) != 0)
+		flush_pieces(writer);
+	if (!writer->sum.weight) {
+		writer->sum.time = chain->span.begin;
+		writer->sum_recipe = recipe;
+		writer->sum_leaf = leaf;
+	}
+	writer->sum.weight += chain->span.end - chain->span.begin;
+	writer->sum.count += !is_continued(chain);
+}
+
+void flush_pieces(struct piece_writer *writer)
+{
+	struct sample *sum = &writer->sum;
+	if (!sum->weight)
+		return;
+	sum->context = context_of_piece(&writer->contexts, &writer->sum_recipe, 0);
+	sum->depth = 1;
+	sum->frames = &writer->sum_leaf;
+	stage_emit_sample(writer->stage, sum);
+	sum->weight = sum->count = 0;
 }
 
 void write_passing(struct piece_writer *writer, struct sample sample)

@@ -20,5 +20,11 @@ void piece_writer_destroy(struct piece_writer *writer);
 /* `phase` is NULL outside frames, and then the chain has links. */
 void write_piece(struct piece_writer *writer, const struct timeline *thread,
 		 const struct chain *chain, const struct frame_phase *phase);
+/*
+ * Fast path for a next stage that only sums, outside frames: neighbouring pieces that it cannot
+ * tell apart are written as one. Flush before another thread's piece, and before a reset.
+ */
+void sum_piece(struct piece_writer *writer, const struct chain *chain);
+void flush_pieces(struct piece_writer *writer);
 /* A sample of another event becomes its thread's own; a timed record stays as it is. */
 void write_passing(struct piece_writer *writer, struct sample sample);

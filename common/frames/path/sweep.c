@@ -107,20 +107,26 @@ static bool has_waited_enough(const struct sweep *sweep, const struct sweep_task
 		history->now - task->rest.end > sweep->patience);
 }
 
-static void write_chain(struct sweep *sweep, struct sweep_task *task)
+static void pass_chain(struct sweep *sweep, struct sweep_task *task)
 {
 	const struct chain *chain = &task->chain;
 	uint64_t length = chain->span.end - chain->span.begin;
-	history_renew_dictionary(&sweep->history);
-	struct timeline *thread = task->thread;
-	if (!chain->links.count && timeline_last(thread))
-		history_import(&sweep->history, thread, timeline_last(thread));
-	write_piece(sweep->writer, thread, chain, task->frame ? &task->frame->facts : NULL);
 	if (chain->is_cut)
 		sweep->cut += length;
 	if (chain->missing)
 		chain->missing->missed += length;
 	task->rest.begin = chain->span.end;
+}
+
+static void write_chain(struct sweep *sweep, struct sweep_task *task)
+{
+	const struct chain *chain = &task->chain;
+	history_renew_dictionary(&sweep->history);
+	struct timeline *thread = task->thread;
+	if (!chain->links.count && timeline_last(thread))
+		history_import(&sweep->history, thread, timeline_last(thread));
+	write_piece(sweep->writer, thread, chain, task->frame ? &task->frame->facts : NULL);
+	pass_chain(sweep, task);
 }
 
 /* For sweep.passes, which must know before the piece is written. */
@@ -148,19 +154,39 @@ static bool find_chain(struct sweep *sweep, struct sweep_task *task)
 			  has_waited_enough(sweep, task), ++sweep->serial);
 }
 
+/*
+ * Takes all of a task's pieces that end before `time`, without waiting for their turn. Returns
+ * whether it has found a later one.
+ */
+static bool sum_chains(struct sweep *sweep, struct sweep_task *task, uint64_t time)
+{
+	history_renew_dictionary(&sweep->history);
+	bool has_chain;
+	do {
+		sum_piece(sweep->writer, &task->chain);
+		pass_chain(sweep, task);
+		has_chain = has_rest(sweep, task) && find_chain(sweep, task);
+	} while (has_chain && task->chain.span.end < time);
+	flush_pieces(sweep->writer);
+	return has_chain;
+}
+
 /* Writes the first task's piece, and finds its next. False when that must wait for more input. */
-static bool step(struct sweep *sweep)
+static bool step(struct sweep *sweep, uint64_t time)
 {
 	struct merge_head head = sweep->due.items[0];
 	struct sweep_task *task = &sweep->tasks.items[head.source];
-	if (task->has_chain)
+	bool has_next = false;
+	if (task->has_chain && sweep->only_sums)
+		has_next = sum_chains(sweep, task, time);
+	else if (task->has_chain)
 		write_chain(sweep, task);
 	task->has_chain = false;
 	if (!has_rest(sweep, task)) {
 		end_first_task(sweep, task);
 		return true;
 	}
-	task->has_chain = find_chain(sweep, task);
+	task->has_chain = has_next || find_chain(sweep, task);
 	if (!task->has_chain && sweep->history.complete_before <= head.time)
 		return false;
 	if (task->has_chain && sweep->passes)
@@ -191,7 +217,7 @@ uint64_t sweep_advance(struct sweep *sweep, uint64_t time)
 	for (;;) {
 		uint64_t next = sweep->due.count ? sweep->due.items[0].time : UINT64_MAX;
 		write_passing_before(sweep, MIN(next, time));
-		if (!sweep->due.count || (next >= time && time != UINT64_MAX) || !step(sweep))
+		if (!sweep->due.count || (next >= time && time != UINT64_MAX) || !step(sweep, time))
 			return next;
 	}
 }

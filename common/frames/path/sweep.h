@@ -18,6 +18,7 @@ struct sweep {
 	bool (*passes)(void *owner, const struct dictionary *dictionary,
 		       const struct sample *sample);
 	void *owner;
+	bool only_sums;	   /* see sum_piece() */
 	uint64_t patience; /* ns after a phase for which it waits for a thread's interval, or 0 */
 
 	struct kinds *kinds;

@@ -5,6 +5,7 @@
 #include "match/pattern.h"
 #include "stream/fields.h"
 #include "stream/repeat.h"
+#include "stream/unread.h"
 
 /* The stream is nearly in order, so more memory would make the sort no faster. */
 enum { SORT_BYTES = 16 << 20, SAMPLES_A_ROUND = 256 };
@@ -140,8 +141,10 @@ static void take_timed(struct waiters *waiters, const struct sample *timed)
 		sort_sample(waiters, ROLE_JOB, timed);
 	if (context->kind == KIND_MARKER && gave_slice(waiters, timed, context))
 		add_id(&waiters->slice_pids, context->pid);
-	if (fields_find(dictionary, context->fields, KEY_TRACK) ||
-	    has_id(&waiters->tids, context->tid) || pattern_matches(waiters->pattern, timed))
+	bool passes = fields_find(dictionary, context->fields, KEY_TRACK) ||
+		      has_id(&waiters->tids, context->tid) ||
+		      pattern_matches(waiters->pattern, timed);
+	if (passes && !waiters->sweep->only_sums)
 		sort_sample(waiters, ROLE_PASSING, timed);
 }
 
@@ -195,6 +198,7 @@ static void restore(struct waiters *waiters, struct sorter_item item)
 static void sweep_segment(struct waiters *waiters)
 {
 	struct sweep *sweep = waiters->sweep;
+	sweep->only_sums = stage_next_needs(waiters->stage).only_sums;
 	keeper_switch(&waiters->keeper, sweep->history.dictionary);
 	/* A round takes up again each waiter whose chain ends in a gap, so it must outweigh those.
 	 */
@@ -233,6 +237,7 @@ static void begin_segment(struct waiters *waiters)
 	waiters->keeper = (struct keeper){ .dictionary = waiters->stage->view->dictionary };
 	sweep_begin(waiters->sweep, waiters->stage->dictionary);
 	waiters->sweep->history.keeper = &waiters->keeper;
+	waiters->sweep->only_sums = stage_next_needs(waiters->stage).only_sums;
 	waiters->sorter = sorter_create(SORT_BYTES);
 	waiters->has_intervals = false;
 	waiters->slice_begin = NO_TIME;

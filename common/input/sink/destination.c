@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "input/sink/report_sample.h"
+#include "stream/unread.h"
 
 enum { EXACT_GAP_SAMPLES = 20000, GAP_STRIDE = 17 };
 

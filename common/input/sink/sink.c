@@ -161,11 +161,10 @@ static struct info *started_info(struct sink *sink)
 	return info;
 }
 
-static bool reads_few_fields(const struct sink *sink)
+static bool feeds_few_fields(const struct sink *sink)
 {
 	const struct sink *last = sink->settings.parent ? sink->settings.parent : sink;
-	enum trace_use use = destination_trace_use(last->destination);
-	return use == USES_ONLY_STATES || use == USES_ONLY_STACKS;
+	return reads_few_fields(destination_trace_use(last->destination));
 }
 
 static void begin(struct sink *sink, struct text meta_info, enum input_order order,
@@ -189,7 +188,7 @@ static void begin(struct sink *sink, struct text meta_info, enum input_order ord
 	started_info(sink);
 	destination_begin(sink->destination, buffer_text(&record), encoding);
 	/* Then a thread has a few contexts, and would need them all again after a reset. */
-	if (reads_few_fields(sink))
+	if (feeds_few_fields(sink))
 		sink->dictionary->extra_contexts = 3 * FULL_CONTEXTS;
 	buffer_release(&record);
 }
@@ -348,7 +347,7 @@ enum trace_use sink_trace_use(const struct sink *sink)
 	if (!sink->settings.parent && !sink->segment.is_intercepted)
 		return destination_trace_use(sink->destination);
 	/* A join needs every interval with its markers, but only passes their fields on. */
-	return reads_few_fields(sink) ? USES_ONLY_STACKS : USES_WHOLE_TRACE;
+	return feeds_few_fields(sink) ? USES_ONLY_STACKS : USES_WHOLE_TRACE;
 }
 
 void sink_switch(struct sink *sink, struct context_switch change)

@@ -4,6 +4,7 @@
 #include "stream/chain/relay.h"
 #include "stream/encoding/reader.h"
 #include "stream/encoding/writer.h"
+#include "stream/unread.h"
 
 static void insert_after(struct stage *stage, const struct stage_type *type)
 {
@@ -104,6 +105,12 @@ static int drive_from_source(struct stage *source, struct arguments files, struc
 	return status;
 }
 
+static void announce_unread_parts(struct stream_reader *reader, const struct stage *first)
+{
+	reader->unread = stage_unread_parts(first);
+	stream_reader_announce(reader);
+}
+
 static int drive_from_streams(struct stage *first, struct arguments files, struct output *output,
 			      struct dictionary *dictionary)
 {
@@ -113,11 +120,14 @@ static int drive_from_streams(struct stage *first, struct arguments files, struc
 	reader->waiter = output;
 	stream_reader_announce(reader);
 	start_all(first, &reader->view, output);
-	reader->unread = stage_unread_parts(first);
-	stream_reader_announce(reader);
+	announce_unread_parts(reader, first);
 	diagnostics_program = first->name;
-	for (struct stream_item item; stream_read(reader, &item);)
+	for (struct stream_item item; stream_read(reader, &item);) {
+		/* By now the next program has started, and has said what it reads. */
+		if (item.kind == ITEM_BEGIN && first->reads_only_times && !reader->unread)
+			announce_unread_parts(reader, first);
 		stage_take(first, &item);
+	}
 	int status = finish_all(first, output);
 	stream_reader_close(reader);
 	return status;

@@ -4,6 +4,7 @@
 #include "stream/encoding/lane.h"
 #include "stream/fields.h"
 #include "stream/record.h"
+#include "stream/unread.h"
 
 /* The tables of whole stacks grow in one heap, and leave holes in it. */
 enum { SAMPLES_PER_TRIM = 1 << 14 };

@@ -88,9 +88,12 @@ static void announce(struct stream_reader *reader)
 
 void stream_reader_announce(const struct stream_reader *reader)
 {
-	if (reader->allows_switch && !reader->allow_truncated &&
-	    !strcmp(reader->state->files.items[0], "-") &&
-	    file_status_of(STANDARD_INPUT).kind == FILE_IS_PIPE)
+	const struct reader_state *state = reader->state;
+	if (state->input && state->is_announced)
+		announce_on(reader, state->input->fd);
+	else if (!state->input && reader->allows_switch && !reader->allow_truncated &&
+		 !strcmp(state->files.items[0], "-") &&
+		 file_status_of(STANDARD_INPUT).kind == FILE_IS_PIPE)
 		announce_on(reader, STANDARD_INPUT);
 }
 

@@ -5,6 +5,7 @@
 #include "stream/encoding/text_format.h"
 #include "stream/record.h"
 #include "stream/repeat.h"
+#include "stream/unread.h"
 
 /* Text samples between two looks for a reader that takes the compact encoding. */
 enum { SAMPLES_PER_LOOK = 32 };

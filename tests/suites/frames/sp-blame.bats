@@ -99,12 +99,13 @@ frame;waits for render;draw;preempted by audio 30000'
 	same "$(sp-blame event=trace-clock stream | sp-select --text "tid=$tid" | as_truth | grep ^interval)" "$(cat alone)"
 }
 
-@test "a table in the same process, for which it makes less, equals one behind a pipe" {
+@test "a table right after it, for which it makes less, equals that of a stored path" {
 	simulate-trace --threads 9 --cpus 2 --events 3000 | sp-decode -c >stream
 	sp-blame thread~. stream >blamed
-	for keys in symbol culprit tid,culprit_tid,via,sched,cpu kind,state,preempted marker,waker,culprit_pid main,waits_on; do
+	for keys in symbol culprit tid,culprit_tid,via,sched,cpu kind,state,preempted marker,waker,culprit_pid main,waits_on via,kind,file; do
 		sp-aggregate --by $keys blamed >expected
 		sp blame thread~. stream 'then' aggregate --by $keys | cmp - expected
+		{ sleep 0.1 && cat stream; } | sp-blame thread~. | sp-aggregate --by $keys | cmp - expected
 	done
 }
 

@@ -39,7 +39,7 @@ late() {
 
 @test "the last stage writes the same bytes whether or not its input switched" {
 	sp-decode "$FRAMELOOP/offcpu.data" >text
-	for stage in 'prune --short' 'prune -c --short' 'aggregate --inclusive' 'export -f pprof' decode; do
+	for stage in 'prune --short' 'prune -c --short' 'merge -c' 'aggregate --inclusive' 'export -f pprof' decode; do
 		# shellcheck disable=SC2086
 		sp $stage <text >expected && late sp-decode "$FRAMELOOP/offcpu.data" | sp $stage | cmp expected -
 	done
@@ -49,7 +49,7 @@ late() {
 	needs python3
 	simulate-trace --events 6000 --exits >trace
 	sp-decode -c trace >whole
-	for report in '6 aggregate --by thread,sched' '5 aggregate --by tid,symbol' '1 aggregate --tree' '3 markers'; do
+	for report in '30 aggregate --by thread,sched' '13 aggregate --by tid,symbol' '1 aggregate --tree' '3 markers'; do
 		read -ra stage <<<"${report#* }"
 		sp "${stage[@]}" <whole >expected
 		for bytes in 0 1 200000; do
@@ -70,7 +70,22 @@ lock = struct.unpack("hhqqi4x", fcntl.fcntl(1, fcntl.F_GETLK, struct.pack("hhqqi
 print(lock[2] & 255, file=sys.stderr)' 2>number | "$@" &>/dev/null || true
 		cat number
 	}
-	same "$(number sp-aggregate --by thread,sched) $(number sp-markers) $(number sp-select .)" '6 3 0'
+	same "$(number sp-aggregate --by thread,sched) $(number sp-aggregate --by cpu) $(number sp-markers) $(number sp-select .)" '30 4 3 0'
+}
+
+@test "slices for a table leave out what it does not read, and it is the same" {
+	simulate-trace --events 6000 --exits >trace
+	sp-decode trace | sp-window --every 1ms --text -o sliced
+	for table in '--per slice' '--by thread,sched --per slice' '--by tid' '--by waker --per slice'; do
+		read -ra options <<<"$table"
+		sp-aggregate "${options[@]}" sliced >expected
+		sp decode trace 'then' window --every 1ms 'then' aggregate "${options[@]}" | cmp expected -
+		late sp-decode trace | sp-window --every 1ms | sp-aggregate "${options[@]}" | cmp expected -
+		sp-decode trace | sp-window --every 1ms | {
+			sleep 0.2
+			sp-aggregate "${options[@]}"
+		} | cmp expected -
+	done
 }
 
 @test "a stored switch is refused, and a cut after one is noticed" {

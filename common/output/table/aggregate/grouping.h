@@ -87,6 +87,8 @@ struct grouping *grouping_create(struct stream_view *view,
 				 const struct grouping_settings *settings);
 void grouping_destroy(struct grouping *grouping);
 bool grouping_reads_only_leaves(const struct grouping *grouping);
+/* Whether any key looks at the stack. */
+bool grouping_reads_leaves(const struct grouping *grouping);
 /* False when the pieces of one sample are sure to be in one row. */
 bool grouping_may_divide_time(const struct grouping *grouping);
 

@@ -137,6 +137,14 @@ bool grouping_reads_only_leaves(const struct grouping *grouping)
 	return !grouping->settings.inclusive && !grouping->conditions.count;
 }
 
+bool grouping_reads_leaves(const struct grouping *grouping)
+{
+	for (size_t i = 0; i < grouping->keys.count; i++)
+		if (grouping->keys.items[i]->kind != KEY_OF_CONTEXT)
+			return true;
+	return false;
+}
+
 static bool mentions_slice(const char *typed)
 {
 	return typed && strstr(typed, SLICE_LABEL);
