@@ -6,8 +6,8 @@
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <getopt.h>
-#include <search.h>
 #include <pthread.h>
+#include <search.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
