@@ -35,7 +35,7 @@ check-tiny-dictionary:
 		CPPFLAGS='-DCHECKS_IDS -DDICTIONARY_SHRINK=14'
 
 # The tests in which a second thread has work: it unpacks, unwinds, relays or disassembles.
-THREADED_TESTS = fast-paths gzip live-text unwind sp-annotate sp-hitches acceptance android-frames
+THREADED_TESTS = fast-paths gzip live-text perfetto unwind sp-annotate sp-hitches acceptance android-frames
 check-threads:
 	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory check BUILD=$(BUILD)/threads \
 		CFLAGS='-O1 -g -fsanitize=thread' TESTS='$(wildcard $(THREADED_TESTS:%=tests/suites/*/%.bats))'
