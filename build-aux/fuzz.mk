@@ -16,7 +16,7 @@ $(BUILD)/obj/common/%.o $(BUILD)/obj/filters/%.o: CPPFLAGS = -include tests/fuzz
 $(BUILD)/obj/main/%.o: CPPFLAGS = -Wno-missing-prototypes \
 	-Dmain=$(subst -,_,$(basename $(@F)))_main
 WRAPPED = quick_exit calloc reallocarray free ZSTD_createDCtx ZSTD_freeDCtx elf_begin elf_end \
-	dwarf_begin_elf dwarf_end thread_start
+	dwarf_begin_elf dwarf_end thread_start directory_walk
 
 $(BUILD)/fuzzer: LIBRARIES += -fsanitize=fuzzer $(WRAPPED:%=-Wl,--wrap=%)
 $(BUILD)/fuzzer: $(FILTERS:%=$(BUILD)/obj/main/%.o)

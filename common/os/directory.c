@@ -6,13 +6,23 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/tuple_table.h"
 #include "os/file.h"
+
+/* Directories that link to each other have more paths than could ever be listed. */
+enum { MOST_PATHS = 8 };
+
+struct visits {
+	unsigned count;
+	bool is_ancestor;
+};
 
 struct directory_walk {
 	file_visitor *visit;
 	void *context;
 	struct buffer path;
-	ARRAY(struct file_status) ancestors;
+	struct tuple_table directories; /* device and inode */
+	ARRAY(struct visits) visits;
 };
 
 bool directory_remove(const char *path)
@@ -23,14 +33,6 @@ bool directory_remove(const char *path)
 static int by_name(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static bool is_ancestor(const struct directory_walk *walk, struct file_status directory)
-{
-	for (size_t i = 0; i < walk->ancestors.count; i++)
-		if (file_is_same(walk->ancestors.items[i], directory))
-			return true;
-	return false;
 }
 
 static void walk_path(struct directory_walk *walk);
@@ -65,11 +67,17 @@ static void walk_path(struct directory_walk *walk)
 	struct file_status status = file_status(path);
 	if (status.kind == FILE_IS_REGULAR)
 		walk->visit(walk->context, path);
-	if (status.kind != FILE_IS_DIRECTORY || is_ancestor(walk, status))
+	if (status.kind != FILE_IS_DIRECTORY)
 		return;
-	ARRAY_PUSH(walk->ancestors, status);
+	uint64_t key[] = { status.device, status.inode };
+	uint32_t id = tuple_table_intern(&walk->directories, key, sizeof(key));
+	ARRAY_EXTEND(walk->visits, (size_t)id + 1);
+	struct visits before = walk->visits.items[id];
+	if (before.is_ancestor || before.count == MOST_PATHS)
+		return;
+	walk->visits.items[id] = (struct visits){ before.count + 1, true };
 	walk_entries(walk);
-	walk->ancestors.count--;
+	walk->visits.items[id].is_ancestor = false;
 }
 
 void directory_walk(const char *root, file_visitor *visit, void *context)
@@ -78,5 +86,6 @@ void directory_walk(const char *root, file_visitor *visit, void *context)
 	buffer_add(&walk.path, text_of(root));
 	walk_path(&walk);
 	buffer_release(&walk.path);
-	free(walk.ancestors.items);
+	tuple_table_release(&walk.directories);
+	free(walk.visits.items);
 }

@@ -12,7 +12,8 @@ typedef void file_visitor(void *context, const char *path);
 
 /*
  * Visits each regular file below `root`, in byte order of the names at each level. It follows
- * symbolic links but not their cycles, and warns of a directory that it cannot read.
+ * symbolic links but not their cycles, enters a directory by only the first few of its paths, and
+ * warns of one that it cannot read.
  */
 void directory_walk(const char *root, file_visitor *visit, void *context);
 

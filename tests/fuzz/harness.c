@@ -17,6 +17,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "os/directory.h"
 #include "targets.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker gives these names. */
@@ -115,6 +116,13 @@ WRAP(int, dwarf_end, Dwarf *dwarf)
 WRAP(bool, thread_start, pthread_t *thread, void *(*start)(void *), void *argument)
 {
 	return !is_running && __real_thread_start(thread, start, argument);
+}
+
+/* An input may name any directory of the machine, whose size is no fault of the program. */
+WRAP(void, directory_walk, const char *root, file_visitor *visit, void *context)
+{
+	if (root[0] != '/' && !strstr(root, ".."))
+		__real_directory_walk(root, visit, context);
 }
 
 static void free_unpacker(void *context)

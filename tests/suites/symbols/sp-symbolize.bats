@@ -171,6 +171,24 @@ sp-symbolize: warning: a: unnamed frames in 60.0% of the weight (60.0% as the le
 	contains "$stderr" "could be symbols/lib/libsmall.so or symbols/lib64/libsmall.so; using neither"
 }
 
+@test "--symdir follows links, and ends when directories all link to each other" {
+	local from address
+	mkdir -p symbols/{1..16} elsewhere
+	for from in {1..16}; do
+		ln -s ../{1..16} "symbols/$from"
+	done
+	ln -s ../../elsewhere symbols/9/out
+	small elsewhere/renamed
+	names_hidden elsewhere/renamed --symdir symbols
+
+	mkdir -p root/{usr,opt}/lib
+	ln -s usr/lib root/lib
+	small root/usr/lib/libsmall.so
+	small root/opt/lib/libsmall.so -O0
+	address=$(address_of root/usr/lib/libsmall.so hidden)
+	same "$(frames /usr/lib/libsmall.so "$address" | sp-symbolize --symdir root 2>&1 | values symbol)" hidden
+}
+
 @test "--symfs finds a file by its path, or through a build_id_list saved on Windows" {
 	mkdir -p root/lib cache/x
 	small root/lib/libsmall.so
